@@ -1,0 +1,26 @@
+"""Where a Claude plugin works, what it can touch, and what a policy does to it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from os import PathLike, fspath
+from typing import TYPE_CHECKING
+
+from plugproof.errors import PlugproofError
+
+if TYPE_CHECKING:
+    from plugproof.checker.result import Result
+
+__all__ = ["PlugproofError", "check"]
+__version__ = "0.1.0"
+
+
+def check(path: str | PathLike[str], *, surfaces: Iterable[str] = ()) -> Result:
+    """Check everything under `path`, as `plugproof check` does, with the plugproof.toml that applies there.
+
+    Raises PlugproofError when the path cannot be read or holds nothing to check.
+    """
+    from plugproof.checker.config import find_config
+    from plugproof.checker.run import check_paths
+
+    return check_paths([fspath(path)], find_config(fspath(path)).override(surfaces=surfaces))

@@ -1,0 +1,3 @@
+from plugproof.cli.main import main
+
+main()

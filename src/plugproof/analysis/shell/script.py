@@ -1,0 +1,153 @@
+"""What reading a shell script yields.
+
+A value is a string as far as it is known: `${NAME}` stands for a variable from the environment, and UNKNOWN for
+anything that only a run could tell.
+"""
+
+from __future__ import annotations
+
+import posixpath
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from plugproof.source.text import Snippet, Span
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+UNKNOWN = "…"
+Stream = Literal["stdout", "stderr", "captured", "file"]
+
+
+class Source:
+    """A snippet as the bytes that a parser counts in."""
+
+    def __init__(self, snippet: Snippet) -> None:
+        self.snippet = snippet
+        self.data = snippet.text.encode(errors="replace")
+        self._ascii = snippet.text.isascii()
+
+    def offset(self, byte: int) -> int:
+        return byte if self._ascii else len(self.data[:byte].decode(errors="ignore"))
+
+    def text(self, node: Node) -> str:
+        return self.data[node.start_byte : node.end_byte].decode(errors="replace")
+
+    def at(self, node: Node) -> At:
+        return At(self, node.start_byte, node.end_byte)
+
+
+class At(NamedTuple):
+    """A range of bytes in a Source. Its span is worked out on demand."""
+
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def text(self) -> str:
+        return self.source.data[self.start : self.end].decode(errors="replace")
+
+    @property
+    def span(self) -> Span:
+        return self.source.snippet.span(self.source.offset(self.start), self.source.offset(self.end))
+
+
+class Use(NamedTuple):
+    """One `$NAME` or `${NAME...}`. `operator` is such as `:-`. `assigned`: the script has set it by then."""
+
+    name: str
+    braced: bool
+    operator: str
+    quoted: bool
+    assigned: bool
+    at: At
+
+
+class Word(NamedTuple):
+    """`values` are the strings that it may expand to, the likeliest first. `uses` are the variables written in it."""
+
+    values: tuple[str, ...]
+    at: At
+    uses: tuple[Use, ...] = ()
+
+    @property
+    def value(self) -> str:
+        return self.values[0]
+
+    @property
+    def text(self) -> str:
+        """As typed."""
+        return self.at.text
+
+    @property
+    def span(self) -> Span:
+        return self.at.span
+
+
+def literal_word(snippet: Snippet) -> Word:
+    """An argument that no shell reads, as in exec form or a server's `args`."""
+    source = Source(snippet)
+    return Word((snippet.text,), At(source, 0, len(source.data)))
+
+
+class Redirect(NamedTuple):
+    """`operator` is without its descriptor: `>`, `>>`, `<`, `>&`, `&>`, and `<<` for any here-text."""
+
+    descriptor: str
+    operator: str
+    target: Word
+
+    @property
+    def writes_file(self) -> bool:
+        return ">" in self.operator and self.operator != ">&" and not self.target.value.startswith("/dev/")
+
+
+class Branch(NamedTuple):
+    """Code that runs only sometimes: `body`, depending on `condition`."""
+
+    condition: At
+    body: At
+
+
+class Command(NamedTuple):
+    """A simple command. Tests in brackets are commands named `[` or `[[`; a bare redirection has no words."""
+
+    words: tuple[Word, ...]
+    at: At
+    redirects: tuple[Redirect, ...] = ()
+    stdout: Stream = "stdout"
+    branches: tuple[Branch, ...] = ()
+    piped_from: Command | None = None
+    has_fallback: bool = False  # its failure is handled: `x || y`, or it is a condition
+    in_subshell: bool = False
+    directory: str = ""  # where an earlier `cd` went
+    environment: tuple[str, ...] = ()  # names set for it alone, as in `A=1 x`
+
+    @property
+    def program(self) -> str:
+        return posixpath.basename(self.words[0].value) if self.words else ""
+
+    @property
+    def arguments(self) -> list[str]:
+        return [word.value for word in self.words[1:]]
+
+    @property
+    def stdin(self) -> Word | None:
+        return next((redirect.target for redirect in self.redirects if redirect.operator == "<<"), None)
+
+
+class Assignment(NamedTuple):
+    name: str
+    word: Word
+    exported: bool
+
+
+class Script(NamedTuple):
+    """All in the order of a run. Functions are followed where they are called, so one that nobody calls is absent."""
+
+    commands: list[Command]
+    uses: list[Use]
+    assignments: list[Assignment]
+    cases: list[tuple[Word, list[Word]]]  # each `case` statement's subject and patterns
+    sources: list[tuple[Source, Node]]  # the text itself and each file that it sources, with their syntax trees
+    gaps: list[tuple[At, str]]  # what was not read, and why

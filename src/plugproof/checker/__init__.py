@@ -1,0 +1,1 @@
+"""Configuration, running the rules, and verdicts."""

@@ -1,0 +1,107 @@
+"""plugproof.toml, and what the command line lays over it."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
+
+from plugproof.errors import PlugproofError
+from plugproof.host.surfaces import DEFAULT_TARGETS, DEPLOYMENTS, SURFACES, expand
+from plugproof.rules.base import all_rules, did_you_mean
+
+FILE_NAME = "plugproof.toml"
+_KEYS = {"format": int, "targets": list, "deployment": str, "claude-code": str, "desktop": str, "ignore": dict}
+
+
+class Config(NamedTuple):
+    """`claude_code` and `desktop` are the oldest versions to support. `ignore` patterns start from `folder`."""
+
+    targets: tuple[str, ...] = DEFAULT_TARGETS
+    deployment: str = "standard"
+    claude_code: str = ""
+    desktop: str = ""
+    ignore: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    folder: str = ""
+    inline_ignores: bool = True
+
+    def override(
+        self, *, surfaces: Iterable[str] = (), deployment: str = "", claude_code: str = "", desktop: str = ""
+    ) -> Config:
+        names = tuple(surfaces)
+        for name in names:
+            if name not in (*SURFACES, "all"):
+                hint = did_you_mean(str(name), SURFACES, f"choose from all, {', '.join(SURFACES)}")
+                raise PlugproofError(f"{name} is not a surface; {hint}")
+        if deployment not in ("", *DEPLOYMENTS):
+            raise PlugproofError(f"{deployment} is not a deployment; choose {' or '.join(DEPLOYMENTS)}")
+        for version in (claude_code, desktop):
+            if version and not re.fullmatch(r"\d+(\.\d+)*", version):
+                raise PlugproofError(f"{version} is not a version; write one such as 2.1.272")
+        return self._replace(
+            targets=expand(names) or self.targets,
+            deployment=deployment or self.deployment,
+            claude_code=claude_code or self.claude_code,
+            desktop=desktop or self.desktop,
+        )
+
+    def ignores(self, rule: str, shown_path: str) -> bool:
+        """A pattern that matches a folder covers all below it."""
+        if not self.ignore:
+            return False
+        path = os.path.relpath(shown_path, self.folder).replace(os.sep, "/")
+        return any(
+            fnmatchcase(path, pattern) or fnmatchcase(path, pattern.rstrip("/") + "/*")
+            for pattern, rules in self.ignore
+            if rule in rules or "*" in rules
+        )
+
+
+def find_config(path: str) -> Config:
+    """The nearest plugproof.toml at or above `path`, up to the top of its repository."""
+    folder = os.path.abspath(path if os.path.exists(path) else ".")
+    while not os.path.isfile(candidate := os.path.join(folder, FILE_NAME)):
+        parent = os.path.dirname(folder)
+        if parent == folder or os.path.exists(os.path.join(folder, ".git")):
+            return Config()
+        folder = parent
+    return read_config(candidate)
+
+
+def read_config(path: str) -> Config:
+    import tomllib
+
+    try:
+        with open(path, encoding="utf-8-sig") as stream:
+            return _from_table(tomllib.loads(stream.read()), os.path.dirname(os.path.abspath(path)))
+    except (OSError, ValueError, RecursionError, PlugproofError) as error:
+        raise PlugproofError(f"{path}: {error}") from None
+
+
+def _from_table(table: dict[str, Any], folder: str) -> Config:
+    if table.get("format", 1) != 1:
+        raise PlugproofError(f"format {table['format']!r} is not one that this plugproof reads; it reads format 1")
+    for key, value in table.items():
+        if key not in _KEYS:
+            raise PlugproofError(f"{key} is not a setting; {did_you_mean(key, _KEYS, 'see docs/configuration.md')}")
+        if not isinstance(value, _KEYS[key]):
+            kind = {list: "a list", str: "a string", dict: "a table", int: "a number"}[_KEYS[key]]
+            raise PlugproofError(f"{key} must be {kind}")
+    ignore = table.get("ignore", {})
+    for pattern, rules in ignore.items():
+        if not isinstance(rules, list):
+            raise PlugproofError(f'ignore."{pattern}" must be a list of rule names')
+        for name in map(str, rules):
+            if name != "*" and name not in all_rules():
+                raise PlugproofError(
+                    f"{name} is not a rule; {did_you_mean(name, all_rules(), 'see plugproof explain')}"
+                )
+    patterns = tuple((pattern.removeprefix("./"), tuple(rules)) for pattern, rules in ignore.items())
+    return Config(ignore=patterns, folder=folder).override(
+        surfaces=table.get("targets", ()),
+        deployment=table.get("deployment", ""),
+        claude_code=table.get("claude-code", ""),
+        desktop=table.get("desktop", ""),
+    )

@@ -1,0 +1,49 @@
+"""What a check returns. Paths are as shown to users."""
+
+from typing import NamedTuple
+
+from plugproof.host.fact import Fact
+from plugproof.rules.base import Severity
+from plugproof.source.tree import Unread
+
+
+class Diagnostic(NamedTuple):
+    """A finding with its rule, fact and place. `source_line` is the line it stands on, `width` how much of that."""
+
+    rule: str
+    severity: Severity
+    surfaces: tuple[str, ...]
+    subject: str
+    path: str
+    line: int
+    column: int
+    message: str
+    help: str
+    fact: Fact
+    refuses: bool = False
+    source_line: str = ""
+    width: int = 0
+
+
+class Judged(NamedTuple):
+    """A subject with its verdict on every surface. `limits` are the components that a surface skips or may skip."""
+
+    name: str
+    path: str
+    kind: str
+    verdicts: dict[str, str]
+    limits: dict[str, list[str]]
+
+
+class Result(NamedTuple):
+    """`findings` are those that touch a target. Verdicts cover every surface."""
+
+    targets: tuple[str, ...]
+    subjects: list[Judged]
+    findings: list[Diagnostic]
+    unread: list[Unread]
+
+    def failed(self, strict: bool = False) -> bool:
+        """Whether there is an error. When strict, a warning or an unread file counts too."""
+        severities = {finding.severity for finding in self.findings}
+        return "error" in severities or (strict and ("warning" in severities or bool(self.unread)))

@@ -1,0 +1,136 @@
+"""Run every rule over every subject."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from plugproof.checker.config import Config
+from plugproof.checker.result import Diagnostic, Judged, Result
+from plugproof.checker.verdict import judge
+from plugproof.errors import PlugproofError
+from plugproof.host.fact import HOST_NAMES, fact, version_key
+from plugproof.host.surfaces import expand
+from plugproof.model.discover import discover
+from plugproof.model.subject import Subject
+from plugproof.rules.base import Finding, Rule, all_rules
+from plugproof.source.local import Opened, open_path
+from plugproof.source.text import Span
+from plugproof.source.tree import Unread, is_under
+
+_RANK = {"error": 0, "warning": 1, "note": 2}
+
+
+def check_paths(paths: Iterable[str], config: Config) -> Result:
+    results = []
+    for path in paths:
+        with open_path(path) as opened:
+            results.append(check_tree(opened, config))
+        if not results[-1].subjects:
+            unread = "".join(f"; {item.path} was not read: {item.reason}" for item in results[-1].unread[:3])
+            raise PlugproofError(f"{path} holds no plugin, marketplace, skill, project or policy{unread}")
+    return merge(config, results)
+
+
+def merge(config: Config, results: list[Result]) -> Result:
+    """Paths may overlap, and two marketplace entries may share files: each thing is said once."""
+    subjects = {(s.path, s.kind, s.name): s for result in results for s in result.subjects}
+    findings = {(f.path, f.line, f.column, f.rule, f.message): f for result in results for f in result.findings}
+    return Result(
+        config.targets,
+        list(subjects.values()),
+        sorted(findings.values(), key=lambda f: (_RANK[f.severity], f.path, f.line, f.column, f.rule)),
+        sorted({item for result in results for item in result.unread}),
+    )
+
+
+def check_tree(opened: Opened, config: Config) -> Result:
+    tree, focus = opened
+    result = Result(config.targets, [], [], [])
+    for subject in discover(tree):
+        if _is_in_focus(subject, focus):
+            judged, findings = check_subject(subject, config, focus)
+            result.subjects.append(judged)
+            result.findings.extend(f for f in findings if any(surface in config.targets for surface in f.surfaces))
+    result.unread.extend(Unread(tree.show(path), why) for path, why in tree.unread if is_under(path, focus))
+    return result
+
+
+def _is_in_focus(subject: Subject, focus: str) -> bool:
+    if subject.kind == "plugin" and is_under(focus, subject.path(".claude")):
+        return False
+    return is_under(subject.location, focus) or is_under(focus, subject.location)
+
+
+def check_subject(subject: Subject, config: Config, focus: str = "") -> tuple[Judged, list[Diagnostic]]:
+    """The verdicts, and the findings on every surface. With a `focus` inside the subject, only those there."""
+    tree = subject.tree
+    first_unread = len(tree.unread)
+    findings = [
+        diagnostic
+        for rule, finding, reach in run_rules(subject)
+        if is_under(subject.location, focus) or is_under(finding.span.path, focus)
+        if (diagnostic := _diagnose(subject, rule, finding, reach, config))
+    ]
+    unread = len(tree.unread) > first_unread or (
+        subject.kind != "marketplace" and any(is_under(path, subject.location) for path, _ in tree.unread)
+    )
+    unread = unread or any(path == subject.location for path, _ in tree.unread)
+    return judge(subject, findings, unread, config.deployment), findings
+
+
+def run_rules(subject: Subject) -> Iterator[tuple[Rule, Finding, tuple[str, ...]]]:
+    """Each finding, with the surfaces that load the part that it is about."""
+    for part in (subject, *subject.parts()):
+        reach = ("project",) if subject.kind == "project" and part is not subject else subject.surfaces
+        kind: type = type(part)
+        for rule in _rules_for(kind):
+            for finding in rule.run(part):
+                yield rule, finding, reach
+
+
+@cache
+def _rules_for(kind: type) -> list[Rule]:
+    return [rule for rule in all_rules().values() if issubclass(kind, rule.takes)]
+
+
+@cache
+def _surfaces(deployment: str, *narrowings: tuple[str, ...]) -> tuple[str, ...]:
+    first, *rest = (expand(names, deployment) for names in narrowings if names)
+    return tuple(surface for surface in first if all(surface in others for others in rest))
+
+
+def _diagnose(
+    subject: Subject, rule: Rule, finding: Finding, reach: tuple[str, ...], config: Config
+) -> Diagnostic | None:
+    cited, span = fact(finding.fact or rule.facts[0]), finding.span
+    path = subject.tree.show(span.path)
+    surfaces = _surfaces(config.deployment, tuple(cited.surfaces), finding.on, reach)
+    if not surfaces or cited.deployment not in ("", config.deployment) or config.ignores(rule.name, path):
+        return None
+    if config.inline_ignores and _is_ignored_inline(span, rule.name):
+        return None
+    severity, message = finding.severity, finding.message
+    if cited.until:
+        oldest = config.desktop if cited.host == "desktop" else config.claude_code
+        if not oldest or version_key(oldest) >= version_key(cited.until):
+            severity = "note"
+        if cited.until not in message:
+            message += f" (on {HOST_NAMES[cited.host]} before {cited.until})"
+    line, column = span.line, span.column
+    source_line = span.file.lines[line - 1]
+    width = min(span.end - span.start, len(source_line) - column + 1)
+    owner = subject.tree.show(subject.location)
+    return Diagnostic(
+        rule.name, severity, surfaces, owner, path, line, column, message, finding.help, cited,
+        finding.refuses, source_line, width,
+    )  # fmt: skip
+
+
+def _is_ignored_inline(span: Span, rule: str) -> bool:
+    if "plugproof:" not in span.file.text:
+        return False
+    for match in re.finditer(r"plugproof: *ignore(-file)?\[([\w, -]+)\]", span.file.text):
+        near = span.line - span.file.span(match.start()).line in (0, 1)
+        if (match[1] or near) and rule in re.split(r"[, ]+", match[2]):
+            return True
+    return False

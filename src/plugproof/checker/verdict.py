@@ -1,0 +1,44 @@
+"""One word for a subject on each surface."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from plugproof.checker.result import Diagnostic, Judged
+from plugproof.host.surfaces import SURFACES, expand, support
+from plugproof.model.subject import Subject
+
+
+def judge(subject: Subject, findings: Sequence[Diagnostic], unread: bool, deployment: str) -> Judged:
+    verdicts, limits = {}, {}
+    for surface, clean, missing in _by_components(subject.surfaces, frozenset(subject.components()), deployment):
+        here = [finding for finding in findings if surface in finding.surfaces]
+        if clean == "n/a":
+            verdicts[surface] = clean
+        elif any(finding.severity == "error" for finding in here):
+            refused = any(finding.refuses and finding.severity == "error" for finding in here)
+            verdicts[surface] = "refused" if refused else "broken"
+        elif unread or clean == "unknown":
+            verdicts[surface] = "unknown"
+        else:
+            verdicts[surface] = "partial" if any(finding.severity == "warning" for finding in here) else clean
+        if missing:
+            limits[surface] = missing
+    return Judged(subject.name, subject.tree.show(subject.location), subject.kind, verdicts, limits)
+
+
+@cache
+def _by_components(
+    surfaces: tuple[str, ...], components: frozenset[str], deployment: str
+) -> list[tuple[str, str, list[str]]]:
+    """Each surface, the verdict there without findings, and the components that hold it below `works`."""
+    rows = []
+    for surface in SURFACES:
+        states = {component: support(component, surface, deployment) for component in sorted(components)}
+        missing = [component for component, state in states.items() if state in ("skipped", "unknown")]
+        if surface not in expand(surfaces):
+            rows.append((surface, "n/a", list[str]()))
+        else:
+            rows.append(
+                (surface, "unknown" if "unknown" in states.values() else "partial" if missing else "works", missing)
+            )
+    return rows

@@ -1,0 +1,50 @@
+import sys
+
+import click
+
+from plugproof.checker.config import find_config, read_config
+from plugproof.checker.run import check_paths
+from plugproof.cli.common import format_option, show
+from plugproof.host.surfaces import DEPLOYMENTS, SURFACES
+from plugproof.report.check_json import check_document
+from plugproof.report.check_text import check_text
+from plugproof.report.safe import to_json
+
+
+@click.command("check")
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path())
+@click.option("--surface", "surfaces", multiple=True, metavar="S", help=f"Judge on S: all, {', '.join(SURFACES)}.")
+@click.option("--deployment", type=click.Choice(DEPLOYMENTS), help="third-party: Desktop on another model provider.")
+@click.option("--claude-code", metavar="VERSION", default="", help="The oldest Claude Code to support.")
+@click.option("--desktop", metavar="VERSION", default="", help="The oldest Claude Desktop to support.")
+@click.option("--config", "config_file", type=click.Path(), help="Use this file instead of the nearest plugproof.toml.")
+@click.option("--strict", is_flag=True, help="Exit 1 on a warning or an unread file too.")
+@click.option("--notes", is_flag=True, help="Show notes instead of counting them.")
+@click.option("--verbose", "-v", is_flag=True, help="Show notes, every repeat and every subject.")
+@format_option()
+def command(
+    paths: tuple[str, ...],
+    surfaces: tuple[str, ...],
+    deployment: str | None,
+    claude_code: str,
+    desktop: str,
+    config_file: str | None,
+    strict: bool,
+    notes: bool,
+    verbose: bool,
+    output_format: str,
+) -> None:
+    """Say on which surfaces a plugin works, and why not.
+
+    PATH is a plugin, marketplace, skill, project, archive, or a tree that holds several. The default targets are
+    cli, cowork-local and cowork-cloud. None of the plugin's code is run.
+    """
+    paths = paths or (".",)
+    config = (read_config(config_file) if config_file else find_config(paths[0])).override(
+        surfaces=surfaces, deployment=deployment or "", claude_code=claude_code, desktop=desktop
+    )
+    result = check_paths(paths, config)
+    show(
+        to_json(check_document(result)) if output_format == "json" else check_text(result, notes=notes, verbose=verbose)
+    )
+    sys.exit(int(result.failed(strict)))

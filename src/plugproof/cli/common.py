@@ -1,0 +1,21 @@
+"""What several commands share."""
+
+import os
+import sys
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+
+def format_option(*others: str) -> Callable[[_Command], _Command]:
+    choices = click.Choice(["text", "json", *others])
+    return click.option("--format", "output_format", type=choices, default="text", help="What to print.")
+
+
+def show(text: str) -> None:
+    """Print a result. Colour goes only to a terminal, and never under NO_COLOR."""
+    encoding = sys.stdout.encoding or "utf-8"
+    click.echo(text.encode(encoding, "replace").decode(encoding), color=False if os.environ.get("NO_COLOR") else None)

@@ -1,0 +1,5 @@
+"""The one exception that reaches users."""
+
+
+class PlugproofError(Exception):
+    """The job could not be done. The message names the cause; the command line exits 2."""

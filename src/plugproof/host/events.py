@@ -1,0 +1,169 @@
+"""The hook events, and what the host does around each."""
+
+from typing import Literal, NamedTuple
+
+ALL_HANDLERS = ("command", "http", "mcp_tool", "prompt", "agent")
+_NO_MODEL = ("command", "http", "mcp_tool")
+_AT_START = ("command", "mcp_tool")
+_TOOL = "tool_name tool_input tool_use_id"
+_STOP = "stop_hook_active last_assistant_message background_tasks session_crons"
+
+COMMON_FIELDS = (
+    *("session_id", "transcript_path", "cwd", "hook_event_name", "prompt_id", "permission_mode", "effort", "model"),
+    *("context_window", "agent_id", "agent_type"),
+)
+
+
+class Event(NamedTuple):
+    """`fields`, `values` and `outputs` are words with spaces between them."""
+
+    name: str
+    fields: str  # what the payload has beside COMMON_FIELDS
+    matches: str = ""  # the field that a matcher is compared with; empty when matchers are ignored
+    values: str = ""  # all that this field can hold, where the set is closed
+    exit_2: Literal["blocks", "tells-model", "nothing"] = "nothing"
+    stops: str = ""  # what a block stops
+    outputs: str = ""  # keys of hookSpecificOutput that it reads
+    decision: bool = False  # whether it reads a top-level "decision"
+    plain_stdout: bool = False  # whether stdout that is not JSON reaches the model
+    handlers: tuple[str, ...] = _NO_MODEL
+    timeout: float = 600
+
+    @property
+    def is_tool_event(self) -> bool:
+        return self.matches == "tool_name"
+
+
+def _gate(name: str, fields: str, stops: str, matches: str = "", outputs: str = "additionalContext") -> Event:
+    return Event(name, fields, matches, "", "blocks", stops, outputs, decision=True, handlers=ALL_HANDLERS)
+
+
+def _after_tool(name: str, fields: str, outputs: str) -> Event:
+    return _gate(name, f"{_TOOL} duration_ms {fields}", "", "tool_name", outputs)._replace(exit_2="tells-model")
+
+
+_PERMISSION = "permissionDecision permissionDecisionReason updatedInput additionalContext"
+_TASK = "task_id task_subject task_description teammate_name team_name"
+_EVENTS = (
+    _gate("PreToolUse", _TOOL, "the tool call", "tool_name", _PERMISSION),
+    _gate(
+        "PreSkillShellCommand",
+        f"{_TOOL} command_name command_source invoked_by",
+        "the command",
+        "tool_name",
+        _PERMISSION,
+    ),
+    _after_tool(
+        "PostToolUse", "tool_response", "additionalContext updatedToolOutput updatedMCPToolOutput classifierContext"
+    ),
+    _after_tool("PostToolUseFailure", "error is_interrupt", "additionalContext"),
+    _gate("PostToolBatch", "tool_calls", "the turn"),
+    Event(
+        "PermissionRequest",
+        "tool_name tool_input permission_suggestions",
+        "tool_name",
+        outputs="decision",
+        handlers=ALL_HANDLERS,
+    ),
+    Event("PermissionDenied", f"{_TOOL} reason", "tool_name", outputs="retry", handlers=ALL_HANDLERS),
+    _gate(
+        "UserPromptSubmit",
+        "prompt source session_title",
+        "the prompt",
+        outputs="additionalContext sessionTitle suppressOriginalPrompt",
+    )._replace(plain_stdout=True, timeout=30),
+    _gate(
+        "UserPromptExpansion",
+        "expansion_type command_name command_args command_source prompt",
+        "the command",
+        "command_name",
+    )._replace(plain_stdout=True),
+    _gate("Stop", _STOP, "the end of the turn"),
+    _gate("SubagentStop", f"{_STOP} agent_transcript_path", "the end of the sub-agent", "agent_type"),
+    _gate("TeammateIdle", "teammate_name team_name", "going idle", outputs="")._replace(decision=False),
+    _gate("TaskCreated", _TASK, "the new task", outputs=""),
+    _gate("TaskCompleted", _TASK, "completing the task", outputs="")._replace(decision=False),
+    Event("StopFailure", "error error_details last_assistant_message", "error"),
+    Event("SubagentStart", "", "agent_type", outputs="additionalContext"),
+    Event(
+        "SessionStart",
+        "source session_title",
+        "source",
+        "startup resume clear compact fork",
+        outputs="additionalContext initialUserMessage watchPaths sessionTitle reloadSkills",
+        plain_stdout=True,
+        handlers=_AT_START,
+    ),
+    Event("Setup", "trigger", "trigger", "init maintenance", outputs="additionalContext", handlers=_AT_START),
+    Event(
+        "SessionEnd",
+        "reason",
+        "reason",
+        "clear resume logout prompt_input_exit bypass_permissions_disabled other",
+        timeout=1.5,
+    ),
+    Event("Notification", "message title notification_type", "notification_type", outputs="additionalContext"),
+    Event(
+        "ConfigChange",
+        "source file_path",
+        "source",
+        "user_settings project_settings local_settings policy_settings skills",
+        "blocks",
+        "the change",
+        decision=True,
+    ),
+    Event("CwdChanged", "old_cwd new_cwd", outputs="watchPaths"),
+    Event("DirectoryAdded", "directory source", "source", "slash_command register_repo_root"),
+    Event("FileChanged", "file_path event", "file_path", outputs="watchPaths"),
+    Event("PreCompact", "trigger custom_instructions", "trigger", "manual auto", "blocks", "compaction", decision=True),
+    Event("PostCompact", "trigger compact_summary", "trigger", "manual auto"),
+    Event(
+        "PreModelSwitch",
+        "from_model to_model requested_model source",
+        "to_model",
+        "",
+        "blocks",
+        "the switch",
+        "permissionDecision permissionDecisionReason",
+        True,
+    ),
+    Event(
+        "PostModelSwitch",
+        "from_model to_model requested_model source",
+        "to_model",
+        outputs="additionalContext",
+        plain_stdout=True,
+    ),
+    Event(
+        "Elicitation",
+        "mcp_server_name message mode url elicitation_id requested_schema",
+        "mcp_server_name",
+        "",
+        "blocks",
+        "the request",
+        "action content",
+    ),
+    Event(
+        "ElicitationResult",
+        "mcp_server_name action mode elicitation_id content",
+        "mcp_server_name",
+        "",
+        "blocks",
+        "the answer",
+        "action content",
+    ),
+    Event("WorktreeCreate", "name", exit_2="blocks", stops="the worktree", outputs="worktreePath"),
+    Event("WorktreeRemove", "worktree_path"),
+    Event(
+        "InstructionsLoaded",
+        "file_path memory_type load_reason globs trigger_file_path parent_file_path",
+        "load_reason",
+        "session_start nested_traversal path_glob_match include compact",
+    ),
+    Event("MessageDisplay", "turn_id message_id index final delta", outputs="displayContent", timeout=10),
+    Event("Interrupt", ""),
+)
+EVENTS = {event.name: event for event in _EVENTS}
+
+# One entry that does not load under these takes the whole plugin or settings file with it.
+GUARD_EVENTS = ("PreToolUse", "PermissionRequest", "PreSkillShellCommand")

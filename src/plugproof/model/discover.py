@@ -1,0 +1,62 @@
+"""Find the subjects in a tree, in one walk."""
+
+from collections.abc import Iterator
+
+from plugproof.model.json_file import read_json
+from plugproof.model.marketplace import CATALOG, Marketplace
+from plugproof.model.plugin import MANIFEST, Plugin
+from plugproof.model.project import LoneSkill, Project
+from plugproof.model.subject import Subject
+from plugproof.source.tree import Kind, Tree, join
+
+_PROJECT_NAMES = ("settings.json", "settings.local.json", "hooks.json", "skills", "commands", "agents")
+
+
+def discover(tree: Tree) -> Iterator[Subject]:
+    """Parents come before their children, and a marketplace before its plugins."""
+    plugins: set[str] = set()
+    claimed: set[str] = set()  # folders whose SKILL.md files belong to a subject already
+    for folder, entries in tree.folders():
+        found: list[Subject] = []
+        if ".claude-plugin" in entries and tree.kind(join(folder, CATALOG)):
+            found += _marketplace(Marketplace(tree, folder))
+            plugins.update(subject.root for subject in found[1:])
+        if folder not in plugins and _is_plugin(tree, folder, entries):
+            found.append(Plugin(tree, folder))
+            plugins.add(folder)
+        if ".claude" in entries and any(name in tree.entries(join(folder, ".claude")) for name in _PROJECT_NAMES):
+            found.append(Project(tree, folder))
+            claimed.add(join(folder, ".claude/skills"))
+        if folder in plugins:
+            claimed.add(folder)
+        if "SKILL.md" in entries and not _is_claimed(folder, claimed):
+            found.append(LoneSkill(tree, folder))
+            claimed.add(folder)
+        while found:  # a subject keeps its files in memory, so let go of each
+            yield found.pop(0)
+
+
+def _marketplace(marketplace: Marketplace) -> Iterator[Subject]:
+    yield marketplace
+    for entry in marketplace.entries:
+        path = marketplace.local_path(entry)
+        if path is not None and marketplace.tree.is_folder(path):
+            yield Plugin(marketplace.tree, path, entry)
+
+
+def _is_plugin(tree: Tree, folder: str, entries: dict[str, Kind]) -> bool:
+    if ".claude-plugin" in entries:
+        return tree.kind(join(folder, MANIFEST)) is not None
+    if folder.rpartition("/")[2].startswith("."):
+        return False
+    has_components = any(entries.get(name) == "folder" for name in ("skills", "commands", "agents", "hooks"))
+    if "plugin.json" in entries and has_components:
+        return "name" in read_json(tree, join(folder, "plugin.json"))
+    return not folder and (
+        tree.is_file("hooks/hooks.json")
+        or any(name.endswith(".md") for kind in ("commands", "agents") for name in tree.entries(kind))
+    )
+
+
+def _is_claimed(folder: str, claimed: set[str]) -> bool:
+    return folder in claimed or (bool(folder) and _is_claimed(folder.rpartition("/")[0], claimed))

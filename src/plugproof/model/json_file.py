@@ -1,0 +1,100 @@
+"""JSON files as Values."""
+
+import json
+import re
+from functools import cache
+
+from plugproof.model.value import Place, Problem, Route, Value, depth
+from plugproof.source import limits
+from plugproof.source.text import File, Snippet
+from plugproof.source.tree import Tree
+
+_DECODER = json.JSONDecoder()
+_GAP = r"[\s,:]*"
+_CHARACTER = r"(?s)\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.|."
+
+
+class JsonDocument:
+    def __init__(self, file: File) -> None:
+        self.file = file
+        self.problem: Problem | None = None
+        self._members: dict[int, dict[str | int, Place]] = {}
+
+    def place(self, route: Route) -> Place:
+        if self.problem:
+            return Place(self.problem.span, self.problem.span)
+        whole = self.file.span(self._skip(0), len(self.file.text.rstrip()))
+        place = Place(whole, whole)
+        for step in route:
+            if (member := self._members_at(place.value.start).get(step)) is None:
+                break
+            place = member
+        return place
+
+    def snippet(self, route: Route, text: str) -> Snippet:
+        @cache
+        def offsets() -> list[int]:
+            span = self.place(route).value
+            characters = re.compile(_CHARACTER).finditer(self.file.text, span.start + 1, span.end - 1)
+            return [*(match.start() for match in characters), max(span.start, span.end - 1)]
+
+        return Snippet(text, self.file, lambda offset: offsets()[min(offset, len(offsets()) - 1)])
+
+    def _skip(self, offset: int) -> int:
+        gap = re.compile(_GAP).match(self.file.text, offset)
+        return gap.end() if gap else offset
+
+    def _members_at(self, start: int) -> dict[str | int, Place]:
+        text = self.file.text
+        if start not in self._members:
+            members = self._members[start] = {}
+            offset = self._skip(start + 1)
+            while text[start : start + 1] in ("{", "[") and text[offset] not in "}]":
+                first, end = _DECODER.raw_decode(text, offset)
+                key = value = self.file.span(offset, end)
+                if text[start] == "{":
+                    offset = self._skip(end)
+                    value = self.file.span(offset, _DECODER.raw_decode(text, offset)[1])
+                members[first if text[start] == "{" else len(members)] = Place(key, value)
+                offset = self._skip(value.end)
+        return self._members[start]
+
+
+def read_json(tree: Tree, path: str) -> Value:
+    """A false Value when the file is absent, unread, or does not parse. In the last case it has a `problem`."""
+    if (file := tree.read(path)) is None:
+        return Value(JsonDocument(File(path)))
+    try:
+        value = parse_json(file)
+        if file.text.count("{") + file.text.count("[") <= limits.NESTING or depth(value.raw) <= limits.NESTING:
+            return value
+    except RecursionError:
+        pass
+    tree.skip(path, f"it nests deeper than the limit of {limits.NESTING} levels")
+    return Value(JsonDocument(File(path)))
+
+
+def parse_json(file: File) -> Value:
+    document = JsonDocument(file)
+
+    def refuse(word: str) -> None:
+        raise json.JSONDecodeError(f"{word} is not a JSON value", file.text, file.text.find(word))
+
+    try:
+        return Value(document, json.loads(file.text, parse_constant=refuse))
+    except ValueError as error:
+        document.problem = _explain(file, getattr(error, "pos", 0), getattr(error, "msg", "a number is too long"))
+        return Value(document)
+
+
+def _explain(file: File, offset: int, message: str) -> Problem:
+    rest, before = file.text[offset:], file.text[:offset].rstrip()
+    if not file.text.strip():
+        message = "the file is empty"
+    elif rest.startswith(("//", "/*", "#")):
+        message = "JSON has no comments"
+    elif rest.startswith(("}", "]")) and before.endswith(","):
+        message, offset = "a comma has nothing after it", len(before) - 1
+    elif "trailing comma" in message:
+        message = "a comma has nothing after it"
+    return Problem(message[0].lower() + message[1:] if message[1].islower() else message, file.span(offset, offset + 1))

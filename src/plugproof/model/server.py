@@ -1,0 +1,41 @@
+"""MCP and LSP servers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from plugproof.model.subject import Subject
+from plugproof.model.value import Value
+
+
+class McpServer(NamedTuple):
+    owner: Subject
+    name: str
+    config: Value
+
+    @property
+    def transport(self) -> str:
+        return self.config["type"].string or "stdio"
+
+    @property
+    def component(self) -> str:
+        return "stdio-server" if self.transport == "stdio" else "remote-server"
+
+
+@dataclass(frozen=True, eq=False)
+class McpConfig:
+    """One file or inline object, with or without the `mcpServers` wrapper."""
+
+    owner: Subject
+    value: Value
+
+    @cached_property
+    def servers(self) -> list[McpServer]:
+        table = self.value["mcpServers"] or self.value
+        return [McpServer(self.owner, name, config) for name, config in table.items() if config.is_object]
+
+
+class LspServer(NamedTuple):
+    owner: Subject
+    name: str
+    config: Value

@@ -1,0 +1,1 @@
+"""Results as text and as documents. Every format masks credentials."""

@@ -1,0 +1,21 @@
+"""A check's result as JSON."""
+
+from typing import Any
+
+from plugproof.checker.result import Diagnostic, Result
+
+_FINDING_KEYS = ("rule", "severity", "surfaces", "subject", "path", "line", "column", "message", "help")
+
+
+def finding_document(finding: Diagnostic) -> dict[str, Any]:
+    fact = {key: getattr(finding.fact, key) for key in ("id", "source", "checked", "evidence")}
+    return {**{key: getattr(finding, key) for key in _FINDING_KEYS}, "fact": fact}
+
+
+def check_document(result: Result) -> dict[str, Any]:
+    return {
+        "targets": result.targets,
+        "subjects": [subject._asdict() for subject in result.subjects],
+        "findings": [finding_document(finding) for finding in result.findings],
+        "unread": [item._asdict() for item in result.unread],
+    }

@@ -1,0 +1,117 @@
+"""A check's result for a terminal."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from plugproof.checker.result import Diagnostic, Judged, Result
+from plugproof.host.surfaces import DEFAULT_TARGETS, SURFACES
+from plugproof.report.safe import safe
+from plugproof.report.terminal import COLOURS, count, paint, table
+
+_SNIPPET_WIDTH = 110
+_MOST_REPEATS = 8
+_MOST_ROWS = 25
+
+
+def check_text(result: Result, *, notes: bool = False, verbose: bool = False) -> str:
+    groups: dict[tuple[str, str, tuple[str, ...]], list[Diagnostic]] = {}
+    for finding in result.findings:
+        if finding.severity != "note" or notes or verbose:
+            groups.setdefault((finding.rule, finding.severity, finding.surfaces), []).append(finding)
+    blocks = [list(_group(group, result.targets, verbose)) for group in groups.values()]
+    blocks.append([f"{paint('unread', 'cyan')}: {safe(path)}: {safe(reason)}" for path, reason in result.unread])
+    blocks.append(verdict_table(result.subjects, result.targets, verbose))
+    blocks.append(list(_summary(result, notes or verbose)))
+    return "\n\n".join("\n".join(block) for block in blocks if block)
+
+
+def _place(finding: Diagnostic) -> str:
+    return safe(finding.path) + (f":{finding.line}:{finding.column}" if finding.source_line else "")
+
+
+def _group(group: list[Diagnostic], targets: tuple[str, ...], verbose: bool) -> Iterator[str]:
+    first, repeats = group[0], group[1:]
+    colour = COLOURS[first.severity]
+    yield f"{paint(f'{first.severity}[{first.rule}]', colour)}: {paint(safe(first.message), 'bold')}"
+    yield f"  {paint('-->', 'blue')} {_place(first)}"
+    if first.source_line.strip():
+        text, start, width = excerpt(first)
+        gutter = f"{first.line:>4}"
+        yield f"{paint(gutter + ' |', 'blue')} {text}"
+        yield f"{paint(' ' * len(gutter) + ' |', 'blue')} {' ' * _cells(text[:start])}" + paint(
+            "^" * max(1, _cells(text[start : start + width])), colour
+        )
+    yield f"  on: {', '.join(surface for surface in first.surfaces if surface in targets)}"
+    yield f"  help: {safe(first.help)}"
+    yield "  " + paint(first.fact.provenance, "dim")
+    shown = repeats if verbose or first.severity == "error" else repeats[:_MOST_REPEATS]
+    for repeat in shown:
+        yield f"  also {_place(repeat)}" + (f": {safe(repeat.message)}" if repeat.message != first.message else "")
+    if len(shown) < len(repeats):
+        yield f"  and {len(repeats) - len(shown):,} more (--verbose lists them)"
+
+
+def excerpt(finding: Diagnostic) -> tuple[str, int, int]:
+    """The safe part of the line around the finding, and where in it the finding starts and how wide it is."""
+    start = finding.column - 1
+    skipped = max(0, start - 2000)  # masking needs context, but not all of a minified file
+    text, start = safe(finding.source_line[skipped : start + 2000]), start - skipped
+    indent = max(0, min(start, len(text) - len(text.lstrip())) - 2)
+    text, start = text[indent:].rstrip(), start - indent
+    if start + min(finding.width, 60) > _SNIPPET_WIDTH:
+        text, start = "…" + text[start - 30 :], 31
+    if len(text) > _SNIPPET_WIDTH:
+        text = text[:_SNIPPET_WIDTH] + "…"
+    return text, start, finding.width
+
+
+def _cells(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from unicodedata import combining, east_asian_width
+
+    return sum(0 if combining(character) else 2 if east_asian_width(character) in "WF" else 1 for character in text)
+
+
+def verdict_table(subjects: list[Judged], targets: tuple[str, ...], verbose: bool = False) -> list[str]:
+    rows = subjects
+    if len(rows) > _MOST_ROWS and not verbose:
+        failing = [row for row in rows if any(row.verdicts[target] not in ("works", "n/a") for target in targets)]
+        rows = sorted(failing, key=lambda row: not {"broken", "refused"} & {row.verdicts[t] for t in targets})[
+            :_MOST_ROWS
+        ]
+    columns = [
+        surface
+        for surface in SURFACES
+        if surface in targets
+        or any(row.verdicts[surface] not in ("n/a", row.verdicts["cli"] * (surface == "desktop-code")) for row in rows)
+    ]
+    names = [row.name[:40] if row.kind in ("plugin", "skill") else f"{row.name[:40]} ({row.kind})" for row in rows]
+    cells = [[name, *(row.verdicts[surface] for surface in columns)] for name, row in zip(names, rows, strict=True)]
+    lines = table(["", *columns], cells, targets) if rows else []
+    if len(rows) < len(subjects):
+        lines.append(f"{count(len(subjects) - len(rows), 'subject')} not shown (--verbose lists all)")
+    elif len(rows) == 1:
+        lines += [paint(line, "dim") for line in _limits(rows[0])]
+    return lines
+
+
+def _limits(subject: Judged) -> Iterator[str]:
+    """Why a verdict is below `works` without a finding."""
+    for surface, components in subject.limits.items():
+        verb = {"partial": "skips", "unknown": "skips, or is not known to load"}.get(subject.verdicts[surface])
+        if verb:
+            yield f"{surface} {verb}: {', '.join(components)}"
+
+
+def _summary(result: Result, notes_shown: bool) -> Iterator[str]:
+    totals = Counter(finding.severity for finding in result.findings)
+    parts = [count(totals["error"], "error"), count(totals["warning"], "warning")]
+    if totals["note"]:
+        parts.append(count(totals["note"], "note") + ("" if notes_shown else " (--notes shows them)"))
+    if result.unread:
+        parts.append(f"{len(result.unread):,} unread")
+    yield f"{count(len(result.subjects), 'subject')} checked for {', '.join(result.targets)}: {', '.join(parts)}"
+    errors = [finding for finding in result.findings if finding.severity == "error"]
+    if errors and result.targets == DEFAULT_TARGETS and not any("cli" in finding.surfaces for finding in errors):
+        yield 'Only Cowork fails. To leave it out, pass --surface cli or set targets = ["cli"] in plugproof.toml.'

@@ -1,0 +1,99 @@
+"""How a rule is written, and the registry of all rules.
+
+A rule is a generator over one argument. The annotation of that argument says what it is run on: a kind of subject,
+or one of `Subject.parts`. The function's name is the rule's name, and its docstring is its documentation: a line of
+summary, then optional prose and examples. Every rule module is imported on every run, so keep regular expressions
+as strings until they are used.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from importlib import import_module
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from plugproof.source.text import Span
+
+Severity = Literal["error", "warning", "note"]
+_Function = TypeVar("_Function", bound=Callable[[Any], Iterator["Finding"]])
+
+
+class Finding(NamedTuple):
+    """`on` narrows the fact's surfaces, with names for `surfaces.expand`. `fact` picks one of the rule's facts."""
+
+    severity: Severity
+    span: Span
+    message: str
+    help: str
+    on: tuple[str, ...] = ()
+    fact: str = ""
+    refuses: bool = False
+
+
+class Rule(NamedTuple):
+    name: str
+    facts: tuple[str, ...]
+    takes: Any
+    run: Callable[[Any], Iterator[Finding]]
+
+
+_RULES: dict[str, Rule] = {}
+
+
+def rule(fact: str, *, also: Iterable[str] = ()) -> Callable[[_Function], _Function]:
+    """Register a rule. `also` lists further facts that its findings may cite."""
+
+    def register(function: _Function) -> _Function:
+        name = function.__name__.replace("_", "-")
+        takes = next(iter(function.__annotations__.values()))
+        if name in _RULES or isinstance(takes, str):
+            raise TypeError(f"{name}: a rule needs a name of its own and an annotation that is not postponed")
+        _RULES[name] = Rule(name, (fact, *also), takes, function)
+        return function
+
+    return register
+
+
+@cache
+def all_rules() -> dict[str, Rule]:
+    for file in sorted(os.listdir(os.path.dirname(__file__))):
+        if not file.startswith(("_", ".")):
+            import_module(f"plugproof.rules.{file.removesuffix('.py')}")
+    return _RULES
+
+
+def error(span: Span, message: str, *, help: str, on: Iterable[str] = (), fact: str = "") -> Finding:
+    """It misbehaves on the surface."""
+    return Finding("error", span, message, help, tuple(on), fact)
+
+
+def refusal(span: Span, message: str, *, help: str, on: Iterable[str] = (), fact: str = "") -> Finding:
+    """An error for which the surface rejects the whole package."""
+    return Finding("error", span, message, help, tuple(on), fact, refuses=True)
+
+
+def warning(span: Span, message: str, *, help: str, on: Iterable[str] = (), fact: str = "") -> Finding:
+    """It is likely to misbehave, or does under a common condition."""
+    return Finding("warning", span, message, help, tuple(on), fact)
+
+
+def note(span: Span, message: str, *, help: str, on: Iterable[str] = (), fact: str = "") -> Finding:
+    """A limit that the author may accept."""
+    return Finding("note", span, message, help, tuple(on), fact)
+
+
+def nearest(word: str, candidates: Iterable[str], cutoff: float = 0.75) -> str | None:
+    """The candidate that `word` is most likely a slip for."""
+    from difflib import get_close_matches
+
+    def folded(text: str) -> str:
+        return text.lower().replace("-", "").replace("_", "")
+
+    by_spelling = {folded(candidate): candidate for candidate in candidates}
+    matches = get_close_matches(folded(word[:200]), by_spelling, n=1, cutoff=cutoff)
+    return by_spelling[matches[0]] if matches else None
+
+
+def did_you_mean(word: str, candidates: Iterable[str], otherwise: str) -> str:
+    near = nearest(word, candidates)
+    return f"did you mean {near}?" if near else otherwise

@@ -1,0 +1,1 @@
+"""Bytes in: a folder or an archive becomes a read-only Tree. Limits and the unread list live here."""

@@ -1,0 +1,61 @@
+"""Unpack an archive into an empty folder, refusing what would leave it or outgrow the limits."""
+
+import os
+import shutil
+import stat
+import zipfile
+import zlib
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from plugproof.errors import PlugproofError
+from plugproof.source import limits
+
+_UNIX = 3  # ZipInfo.create_system
+
+
+def unpack_zip(archive: str, into: str, label: str) -> bool:
+    """Return whether the archive keeps run bits."""
+    try:
+        with zipfile.ZipFile(archive) as bundle:
+            entries = [entry for entry in bundle.infolist() if not entry.filename.startswith("__MACOSX/")]
+            _check_size(label, len(entries), sum(entry.file_size for entry in entries))
+            links = []
+            for entry in entries:
+                target, mode = _place(into, entry.filename, label), entry.external_attr >> 16
+                (target if entry.is_dir() else target.parent).mkdir(parents=True, exist_ok=True)
+                if stat.S_ISLNK(mode):
+                    with bundle.open(entry) as content:
+                        links.append((target, os.fsdecode(content.read(4096))))
+                elif not entry.is_dir():
+                    with bundle.open(entry) as content, target.open("wb") as copy:
+                        shutil.copyfileobj(content, copy)
+                    target.chmod(0o755 if mode & 0o111 else 0o644)
+            _make_links(into, links, label)
+            return any(entry.create_system == _UNIX for entry in entries)
+    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError) as error:
+        raise PlugproofError(f"{label} cannot be unpacked: {error}") from None
+
+
+def _check_size(label: str, count: int, size: int) -> None:
+    if count > limits.ARCHIVE_ENTRIES:
+        raise PlugproofError(f"{label} holds more than the limit of {limits.ARCHIVE_ENTRIES:,} entries")
+    if size > limits.ARCHIVE_BYTES:
+        raise PlugproofError(f"{label} unpacks to more than the limit of {limits.ARCHIVE_BYTES >> 20:,} MiB")
+
+
+def _place(into: str, name: str, label: str) -> Path:
+    path = PurePosixPath(name.replace("\\", "/"))
+    if path.is_absolute() or ".." in path.parts or PureWindowsPath(name).drive:
+        raise PlugproofError(f"{label} has an entry that leaves the archive: {name}")
+    if len(path.parts) > limits.FOLDER_DEPTH:
+        raise PlugproofError(f"{label} has an entry deeper than the limit of {limits.FOLDER_DEPTH} folders")
+    return Path(into, path)
+
+
+def _make_links(into: str, links: list[tuple[Path, str]], label: str) -> None:
+    """Links come last and their folders exist already, so nothing is ever written through one."""
+    for link, target in links:
+        link.symlink_to(target)
+    for link, _ in links:
+        if not Path(os.path.realpath(link)).is_relative_to(os.path.realpath(into)):
+            raise PlugproofError(f"{label} has a link that leaves the archive: {link.relative_to(into).as_posix()}")

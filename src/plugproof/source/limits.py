@@ -1,0 +1,9 @@
+"""The most that plugproof reads. Each limit is far above real use; docs/limits.md lists them."""
+
+FILE_BYTES = 16 * 2**20
+FILE_COUNT = 500_000
+FOLDER_DEPTH = 64
+NESTING = 100
+ARCHIVE_BYTES = 2**30
+ARCHIVE_ENTRIES = 100_000
+YAML_ALIASES = 16

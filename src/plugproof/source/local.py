@@ -1,0 +1,68 @@
+"""Open a path on this machine as a Tree."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from plugproof.errors import PlugproofError
+from plugproof.source.tree import Tree, join
+
+ARCHIVE_SUFFIXES = (".zip", ".skill", ".plugin")
+_COMPONENT_FOLDERS = frozenset({"skills", "commands", "agents", "hooks", "scripts", ".claude-plugin"})
+
+
+class Opened(NamedTuple):
+    """`focus` is the part of the tree that the user named. The tree starts higher when a plugin encloses that part."""
+
+    tree: Tree
+    focus: str = ""
+
+
+def shown(path: str) -> str:
+    """POSIX, and relative to the working directory when under it."""
+    full, here = os.path.abspath(path), os.getcwd()
+    inside = full == here or full.startswith(here.rstrip(os.sep) + os.sep)
+    return join((os.path.relpath(full) if inside else full).replace(os.sep, "/"))
+
+
+@contextmanager
+def open_path(path: str) -> Iterator[Opened]:
+    if not os.path.exists(path):
+        raise PlugproofError(f"{path} does not exist")
+    if os.path.isfile(path) and path.lower().endswith(ARCHIVE_SUFFIXES):
+        import tempfile
+
+        from plugproof.source.archive import unpack_zip
+
+        with tempfile.TemporaryDirectory(prefix="plugproof-") as scratch:
+            folder = os.path.join(scratch, os.path.splitext(os.path.basename(path))[0].lstrip(".") or "archive")
+            os.mkdir(folder)
+            modes_known = unpack_zip(path, folder, path)
+            yield Opened(Tree(folder, shown(path), packed=True, modes_known=modes_known))
+        return
+    full = os.path.abspath(path)
+    root = _enclosing_subject(full)
+    yield Opened(Tree(root, shown(root)), join(os.path.relpath(full, root).replace(os.sep, "/")))
+
+
+def _enclosing_subject(path: str) -> str:
+    """A skill, script or config file means what it means only inside its plugin or project."""
+    start = path if os.path.isdir(path) else os.path.dirname(path)
+    if _has_manifest(start):
+        return start
+    folder = start
+    while (parent := os.path.dirname(folder)) != folder:
+        name = os.path.basename(folder)
+        if name == ".claude" and os.path.relpath(start, folder).split(os.sep)[0] != "plugins":
+            return parent
+        if name in _COMPONENT_FOLDERS and _has_manifest(parent):
+            return parent
+        if os.path.exists(os.path.join(folder, ".git")):
+            break
+        folder = parent
+    return os.path.dirname(start) if os.path.basename(start) == ".claude-plugin" else start
+
+
+def _has_manifest(folder: str) -> bool:
+    return os.path.isfile(os.path.join(folder, ".claude-plugin", "plugin.json"))

@@ -1,0 +1,191 @@
+"""A read-only view of a folder. Paths are POSIX and relative to its root, which is the empty string."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from plugproof.source import limits
+from plugproof.source.ignored import ignored_paths
+from plugproof.source.text import File
+
+Kind = Literal["file", "folder", "dangling", "outside", "special"]
+
+DEPENDENCY_FOLDERS = frozenset(
+    {".git", ".hg", ".svn", "node_modules", "bower_components", ".venv", "venv", "site-packages", "__pycache__", ".tox"}
+)
+_NOT_READ = {
+    "dangling": "it is a link that leads nowhere or loops",
+    "outside": "it is a link that leads out of the checked folder",
+    "special": "it is not a regular file",
+}
+
+
+class Unread(NamedTuple):
+    path: str
+    reason: str
+
+
+def join(*parts: str) -> str:
+    """Join and normalise tree paths. The result starts with `..` when it leaves the tree."""
+    path = posixpath.normpath("/".join(part for part in parts if part))
+    return "" if path == "." else path
+
+
+def is_under(path: str, folder: str) -> bool:
+    if not folder:
+        return not (path == ".." or path.startswith(("../", "/")))
+    return path == folder or path.startswith(folder + "/")
+
+
+class Tree:
+    """Lists each folder once, compares names exactly on every system, and never follows a link out of its root.
+
+    `label` is how the root is shown to users. `packed` says that the files came from an archive or a download,
+    where all that is present was shipped.
+    """
+
+    def __init__(self, root: str, label: str = "", *, packed: bool = False, modes_known: bool = True) -> None:
+        self.root = os.path.realpath(root)
+        self.label = label
+        self.packed = packed
+        self.modes_known = modes_known and os.name != "nt"
+        self.unread: list[Unread] = []
+        self._entries: dict[str, dict[str, Kind]] = {}
+        self._links: set[str] = set()
+        self._count = 0
+
+    def show(self, path: str) -> str:
+        return join(self.label, path) or "."
+
+    def on_disk(self, path: str) -> str:
+        return f"{self.root}/{path}" if path else self.root
+
+    def entries(self, folder: str) -> dict[str, Kind]:
+        """The names in a folder, sorted. Empty when it is no folder."""
+        if (known := self._entries.get(folder)) is None:
+            known = self._entries[folder] = self._scan(folder) if self.is_folder(folder) else {}
+        return known
+
+    def kind(self, path: str) -> Kind | None:
+        if not path:
+            return "folder"
+        if path[0] == "/" or path.count("/") > 2 * limits.FOLDER_DEPTH:
+            return None
+        folder, _, name = path.rpartition("/")
+        found = self.entries(folder).get(name)
+        return "outside" if found is None and folder and self.kind(folder) == "outside" else found
+
+    def exists(self, path: str) -> bool:
+        return self.kind(path) not in (None, "dangling")
+
+    def is_file(self, path: str) -> bool:
+        return self.kind(path) == "file"
+
+    def is_folder(self, path: str) -> bool:
+        return self.kind(path) == "folder"
+
+    def is_link(self, path: str) -> bool:
+        return self.kind(path) is not None and path in self._links
+
+    def resolve(self, path: str) -> str:
+        """The tree path that `path` leads to once links are followed."""
+        return join(os.path.relpath(os.path.realpath(self.on_disk(path)), self.root).replace(os.sep, "/"))
+
+    def is_executable(self, path: str) -> bool:
+        """True also where the source keeps no run bits."""
+        return not self.modes_known or bool(os.stat(self.on_disk(path)).st_mode & 0o111)
+
+    def size(self, path: str) -> int:
+        return os.stat(self.on_disk(path)).st_size if self.is_file(path) else 0
+
+    @cached_property
+    def ignored(self) -> frozenset[str]:
+        return frozenset() if self.packed else ignored_paths(self.root)
+
+    def is_ignored(self, path: str) -> bool:
+        return bool(self.ignored and path) and (path in self.ignored or self.is_ignored(path.rpartition("/")[0]))
+
+    def folders(self, under: str = "") -> Iterator[tuple[str, dict[str, Kind]]]:
+        """Each folder from `under` down, parents first, without dependency folders, ignored folders or links."""
+        stack = [under]
+        while stack:
+            folder = stack.pop()
+            entries = self.entries(folder)
+            yield folder, entries
+            prefix = folder + "/" if folder else ""
+            for name in reversed(entries):
+                if entries[name] == "folder" and name not in DEPENDENCY_FOLDERS:
+                    path = prefix + name
+                    if path not in self._links and path not in self.ignored:
+                        stack.append(path)
+
+    def files(self, under: str = "") -> Iterator[str]:
+        """All in those folders that is not a folder itself and not ignored."""
+        for folder, entries in self.folders(under):
+            prefix = folder + "/" if folder else ""
+            for name, kind in entries.items():
+                if kind != "folder" and (path := prefix + name) not in self.ignored:
+                    yield path
+
+    def read_bytes(self, path: str, most: int | None = None) -> bytes | None:
+        """The content, or its first `most` bytes. None when it is absent, or unreadable and then listed as unread."""
+        kind = self.kind(path)
+        if kind is None or kind == "folder":
+            return None
+        if kind != "file":
+            self.skip(path, _NOT_READ[kind])
+            return None
+        try:
+            with open(self.on_disk(path), "rb", buffering=0) as stream:
+                if most is not None or os.fstat(stream.fileno()).st_size <= limits.FILE_BYTES:
+                    return stream.read(-1 if most is None else most)
+            self.skip(path, f"it is larger than the limit of {limits.FILE_BYTES >> 20} MiB")
+        except OSError as error:
+            self.skip(path, error.strerror or "it cannot be opened")
+        return None
+
+    def read(self, path: str) -> File | None:
+        """The text. None when it is absent, or unreadable and then listed as unread."""
+        if (data := self.read_bytes(path)) is None:
+            return None
+        try:
+            return File(path, data.decode())
+        except UnicodeDecodeError as error:
+            self.skip(path, f"it is not UTF-8 (line {data.count(10, 0, error.start) + 1}); save it as UTF-8")
+            return None
+
+    def skip(self, path: str, reason: str) -> None:
+        self.unread.append(Unread(path, reason))
+
+    def _scan(self, folder: str) -> dict[str, Kind]:
+        if folder.count("/") >= limits.FOLDER_DEPTH:
+            self.skip(folder, f"it lies deeper than the limit of {limits.FOLDER_DEPTH} folders")
+            return {}
+        found: dict[str, Kind] = {}
+        try:
+            with os.scandir(self.on_disk(folder)) as listing:
+                for entry in listing:
+                    if self._count + len(found) >= limits.FILE_COUNT:
+                        self.skip(folder, f"the tree holds more than the limit of {limits.FILE_COUNT:,} files")
+                        break
+                    if entry.is_symlink():
+                        found[entry.name] = self._follow(join(folder, entry.name))
+                    else:
+                        found[entry.name] = "file" if entry.is_file() else "folder" if entry.is_dir() else "special"
+        except OSError as error:
+            self.skip(folder, error.strerror or "it cannot be listed")
+        self._count += len(found)
+        return dict(sorted(found.items()))
+
+    def _follow(self, link: str) -> Kind:
+        self._links.add(link)
+        target = self.on_disk(link)
+        if not os.path.exists(target):
+            return "dangling"
+        if not is_under(self.resolve(link), ""):
+            return "outside"
+        return "file" if os.path.isfile(target) else "folder" if os.path.isdir(target) else "special"

@@ -1,0 +1,54 @@
+import itertools
+
+import pytest
+from click.testing import CliRunner
+from support import write
+
+from plugproof.checker.config import Config
+from plugproof.checker.run import check_paths
+from plugproof.cli.main import main
+
+
+@pytest.fixture
+def make(tmp_path, monkeypatch):
+    """Write files into a new folder named `demo`, which becomes the working directory."""
+    numbers = itertools.count()
+
+    def make(files):
+        folder = write(tmp_path / str(next(numbers)) / "demo", files)
+        monkeypatch.chdir(folder)
+        return folder
+
+    return make
+
+
+@pytest.fixture
+def check(make):
+    """Check files, or else the working directory, on all surfaces."""
+
+    def check(files=None, surfaces=("all",), **options):
+        if files is not None:
+            make(files)
+        return check_paths(["."], Config().override(surfaces=surfaces, **options))
+
+    return check
+
+
+@pytest.fixture
+def found(check):
+    """The findings of one rule."""
+    from plugproof.rules.base import all_rules
+
+    def found(rule, files=None, **options):
+        assert rule in all_rules()
+        return [finding for finding in check(files, **options).findings if finding.rule == rule]
+
+    return found
+
+
+@pytest.fixture
+def run():
+    """Run the command line in this process."""
+    return lambda *arguments, **options: CliRunner().invoke(
+        main, list(map(str, arguments)), catch_exceptions=False, **options
+    )

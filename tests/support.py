@@ -1,0 +1,39 @@
+"""Builders for test subjects. In a table of files, a dict or list becomes JSON and a `#!` file gets its run bit."""
+
+import json
+from pathlib import Path
+
+MANIFEST = ".claude-plugin/plugin.json"
+ROOT = "${CLAUDE_PLUGIN_ROOT}"
+
+
+def write(folder, files):
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not isinstance(content, str | bytes):
+            content = json.dumps(content, indent=2)
+        data = content.encode() if isinstance(content, str) else content
+        path.write_bytes(data)
+        path.chmod(0o755 if data.startswith(b"#!") else 0o644)
+    return folder
+
+
+def plugin(files=None, **manifest):
+    return {MANIFEST: {"name": "demo", **manifest}, **(files or {})}
+
+
+def skill(body="Do the thing.\n", name="greet", frontmatter="", folder="skills/"):
+    head = f"---\nname: {name}\ndescription: Greets the user. Use when the user says hello.\n{frontmatter}"
+    return {f"{folder}{name}/SKILL.md": f"{head.rstrip()}\n---\n{body}"}
+
+
+def hook_table(command, event="PreToolUse", matcher=None, **handler):
+    group = {"hooks": [{"type": "command", "command": command, **handler}]}
+    return {event: [group if matcher is None else {"matcher": matcher, **group}]}
+
+
+def hook(command, event="PreToolUse", matcher=None, **handler):
+    return {"hooks/hooks.json": {"hooks": hook_table(command, event, matcher, **handler)}}
