@@ -10,7 +10,7 @@ _STOP = "stop_hook_active last_assistant_message background_tasks session_crons"
 
 COMMON_FIELDS = (
     *("session_id", "transcript_path", "cwd", "hook_event_name", "prompt_id", "permission_mode", "effort", "model"),
-    *("context_window", "agent_id", "agent_type"),
+    *("context_window", "agent_id", "agent_type", "mcp_server"),
 )
 
 
@@ -68,7 +68,7 @@ _EVENTS = (
     Event("PermissionDenied", f"{_TOOL} reason", "tool_name", outputs="retry", handlers=ALL_HANDLERS),
     _gate(
         "UserPromptSubmit",
-        "prompt source session_title",
+        "prompt source session_title attachments",
         "the prompt",
         outputs="additionalContext sessionTitle suppressOriginalPrompt",
     )._replace(plain_stdout=True, timeout=30),
@@ -87,7 +87,7 @@ _EVENTS = (
     Event("SubagentStart", "", "agent_type", outputs="additionalContext"),
     Event(
         "SessionStart",
-        "source session_title",
+        "source session_title seconds_since_last_response context_tokens prompt_cache_likely_expired",
         "source",
         "startup resume clear compact fork",
         outputs="additionalContext initialUserMessage watchPaths sessionTitle reloadSkills",
@@ -161,9 +161,12 @@ _EVENTS = (
         "session_start nested_traversal path_glob_match include compact",
     ),
     Event("MessageDisplay", "turn_id message_id index final delta", outputs="displayContent", timeout=10),
-    Event("Interrupt", ""),
+    Event("Interrupt", "source reason via", "source"),
 )
 EVENTS = {event.name: event for event in _EVENTS}
 
 # One entry that does not load under these takes the whole plugin or settings file with it.
 GUARD_EVENTS = ("PreToolUse", "PermissionRequest", "PreSkillShellCommand")
+
+# The events of a format that guides teach and Claude Code never read.
+LOOKALIKE_EVENTS = {"pre-tool": "PreToolUse", "post-tool": "PostToolUse", "user-prompt-submit": "UserPromptSubmit"}

@@ -97,4 +97,6 @@ def _explain(file: File, offset: int, message: str) -> Problem:
         message, offset = "a comma has nothing after it", len(before) - 1
     elif "trailing comma" in message:
         message = "a comma has nothing after it"
-    return Problem(message[0].lower() + message[1:] if message[1].islower() else message, file.span(offset, offset + 1))
+    return Problem(
+        message[0].lower() + message[1:] if message.split()[0].istitle() else message, file.span(offset, offset + 1)
+    )

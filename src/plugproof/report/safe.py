@@ -6,8 +6,8 @@ from typing import Any
 
 # In each pattern, group 1 is the secret.
 _TOKEN = (
-    r"\b(?:sk-|sk_live_|rk_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|xapp-|npm_|hf_|pypi-|AKIA|ASIA|AIza|eyJ)"
-    r"(?=[\w.-]*[\dA-Z])([\w.-]{12,})"
+    r"(?:[sr]k_live_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-ant-|\b(?:sk-|xapp-|npm_|hf_|pypi-|A[KS]IA|AIza|eyJ))"
+    r"(?=[\w.-]{0,99}[\dA-Z])([\w.-]{12,})"
 )
 _NAME = (
     r"(?:token|secret|passw(?:or)?d|passphrase|api[_-]?key|access[_-]?key|private[_-]?key|credentials?|[_-]key|[_-]pat)"

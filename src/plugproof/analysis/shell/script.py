@@ -83,6 +83,23 @@ class Word(NamedTuple):
     def span(self) -> Span:
         return self.at.span
 
+    @property
+    def snippet(self) -> Snippet:
+        """The value as code for another parser. Its lines are exact; columns drift where something was expanded."""
+        source, text, value = self.at.source, self.text, self.value
+        start = source.offset(self.at.start) + (text != value and text.startswith(("'", '"')))
+        lines = [0, *(index + 1 for index, character in enumerate(text) if character == "\n")]
+
+        def locate(offset: int) -> int:
+            line = min(value.count("\n", 0, offset), len(lines) - 1)
+            column = offset - value.rfind("\n", 0, offset) - 1
+            inside = min(lines[line] + column, lines[line + 1] - 1 if line + 1 < len(lines) else len(text))
+            return source.snippet.locate(
+                min(start + inside - (line > 0 and text[0] in "'\""), len(source.snippet.text))
+            )
+
+        return Snippet(value, source.snippet.file, locate)
+
 
 def literal_word(snippet: Snippet) -> Word:
     """An argument that no shell reads, as in exec form or a server's `args`."""

@@ -1,0 +1,18 @@
+"""What comes of a hook whose script is absent."""
+
+from plugproof.host.events import Event
+
+# Events on which the host notices that exit 2 came from a missing script, and lets it pass.
+_EXCUSED = ("Stop", "SubagentStop", "TaskCompleted", "TeammateIdle")
+
+
+def missing_script_exit(launcher: str) -> int:
+    """With `sh` as dash. On macOS `sh` gives 127."""
+    if launcher in ("sh", "dash", ".", "python", "py", "uv", "perl"):
+        return 2
+    return 127 if launcher in ("", "bash", "zsh", "source") else 1
+
+
+def blocks_when_missing(event: Event, launcher: str, in_plugin: bool) -> bool:
+    excused = event.name in _EXCUSED or (in_plugin and event.name == "UserPromptSubmit")
+    return event.exit_2 == "blocks" and missing_script_exit(launcher) == 2 and not excused

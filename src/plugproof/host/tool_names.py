@@ -1,0 +1,33 @@
+"""The names that tools have in matchers and payloads."""
+
+import re
+
+BUILT_IN = tuple(
+    """Agent Artifact AskUserQuestion Bash CronCreate CronDelete CronList Edit EndConversation EnterPlanMode
+    EnterWorktree ExitPlanMode ExitWorktree Glob Grep ListAgents ListMcpResourcesTool LSP Monitor NotebookEdit
+    PowerShell PushNotification Read ReadMcpResourceTool RemoteTrigger ReportFindings ScheduleWakeup SendMessage
+    SendUserFile ShareOnboardingGuide Skill TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoWrite
+    ToolSearch WaitForMcpServers WebFetch WebSearch Workflow Write""".split()  # noqa: SIM905
+)
+COWORK_SHELL = "mcp__workspace__bash"
+COWORK_FETCH = "mcp__workspace__web_fetch"
+SHELL_TOOLS = ("Bash", "PowerShell", COWORK_SHELL)
+
+# Other names by which a matcher selects a tool. A payload never carries them.
+ALIASES = {
+    "Agent": ("Task",),
+    "TaskStop": ("KillShell", "KillBash"),
+    "TaskOutput": ("BashOutput",),
+    COWORK_SHELL: ("Bash",),
+    COWORK_FETCH: ("WebFetch",),
+}
+
+
+def name_on(surface: str, tool: str) -> str:
+    """What a tool is called in a payload on that surface."""
+    return {"Bash": COWORK_SHELL, "WebFetch": COWORK_FETCH}.get(tool, tool) if surface == "cowork-local" else tool
+
+
+def server_prefix(server: str, plugin: str = "") -> str:
+    """What the names of a server's tools start with."""
+    return "mcp__" + re.sub(r"[^A-Za-z0-9_-]", "_", f"plugin_{plugin}_{server}" if plugin else server) + "__"

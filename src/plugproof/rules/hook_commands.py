@@ -1,0 +1,277 @@
+"""Hook command lines that do not start what they name."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator
+
+from plugproof.analysis.hooks import Started, command_line, is_installed_later, started_files
+from plugproof.analysis.launch import SHELLS, launch
+from plugproof.host.launchers import blocks_when_missing
+from plugproof.model.hook import Hook
+from plugproof.rules.base import Finding, error, nearest, rule, warning
+from plugproof.source.text import File
+from plugproof.source.tree import is_under, join
+
+PATH_TOKENS = ("CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA", "CLAUDE_PROJECT_DIR")
+
+
+def _consequence(hook: Hook, started: Started) -> str:
+    by_launcher = started.word is started.launch.script and not started.command.has_fallback
+    launcher = started.launch.launcher if by_launcher else ""
+    if hook.is_async or hook.event.exit_2 != "blocks":
+        return "the hook fails on every run"
+    if hook.blocks_on_failure or blocks_when_missing(hook.event, launcher, hook.owner.kind == "plugin"):
+        calls = f"every {hook.matcher.string.strip('.*') or 'tool'} call is refused"
+        outcome = calls if hook.event.name == "PreToolUse" else f"it blocks {hook.event.stops} every time"
+        return outcome + (" (on macOS the hook is just off)" if launcher in ("sh", ".") else "")
+    return "the hook fails and guards nothing"
+
+
+def _shipped(hook: Hook) -> Iterator[tuple[Started, str]]:
+    for started in started_files(hook):
+        if started.path is not None and hook.owner.tree.is_file(started.path):
+            yield started, started.path
+
+
+@rule(fact="missing-script-exit-code")
+def hook_script_missing(hook: Hook) -> Iterator[Finding]:
+    """A hook starts a script that is not shipped.
+
+    `python3` and `sh` then exit 2, which blocks. Under other launchers the hook is simply off.
+    """
+    owner, tree = hook.owner, hook.owner.tree
+    for started in started_files(hook):
+        path = started.path
+        if path is None or started.tested or is_installed_later(path) or not is_under(path, owner.root):
+            continue
+        if tree.exists(path) or (started.launch.language == "javascript" and tree.exists(path + ".js")):
+            continue
+        name, files = owner.relative(path), [owner.relative(file) for file in tree.files(owner.root)][:5000]
+        same_name = [file for file in files if posixpath.basename(file) == posixpath.basename(name)]
+        near = same_name[0] if same_name else nearest(name, files)
+        message = f"{name} is not in the {owner.kind}, so {_consequence(hook, started)}"
+        yield error(
+            started.word.span, message, help=f"did you mean {near}?" if near else "ship the file, or remove the hook"
+        )
+
+
+@rule(fact="missing-script-exit-code")
+def hook_script_ignored_by_git(hook: Hook) -> Iterator[Finding]:
+    """A hook's script exists here, but git ignores it, so those who install from the repository do not get it."""
+    for started, path in _shipped(hook):
+        tree = hook.owner.tree
+        if (
+            hook.owner.kind == "plugin"
+            and not started.tested
+            and not is_installed_later(path)
+            and tree.is_ignored(path)
+        ):
+            message = (
+                f"git ignores {hook.owner.relative(path)}, so after an install from git {_consequence(hook, started)}"
+            )
+            yield error(started.word.span, message, help="commit it, with a ! line in .gitignore or git add --force")
+
+
+@rule(fact="script-start")
+def hook_script_not_executable(hook: Hook) -> Iterator[Finding]:
+    """A script is started directly, but has no run bit or no usable `#!` line."""
+    tree = hook.owner.tree
+    for started, path in _shipped(hook):
+        if not started.is_direct:
+            continue
+        name, head = hook.owner.relative(path), tree.read_bytes(path, 256) or b""
+        first_line = File(path, head.decode(errors="replace")).span(0, 2)
+        if not tree.is_executable(path) and not any(c.program == "chmod" for c in command_line(hook).commands):
+            message = f"{name} has no run bit, so {_consequence(hook, started)}"
+            yield error(
+                started.word.span, message, help=f"run: git update-index --chmod=+x {shlex.quote(name)}, and chmod +x"
+            )
+        elif head.startswith(b"\xef\xbb\xbf#!"):
+            message = f"a byte order mark hides the #! line of {name}, so its interpreter is not started"
+            yield error(first_line, message, help="save it as UTF-8 without a byte order mark")
+        elif (
+            not head.startswith(b"#!")
+            and b"\0" not in head
+            and (hook.is_exec_form or path.endswith((".py", "js", ".rb")))
+        ):
+            message = (
+                f"{name} has no #! line, so {'it cannot be started' if hook.is_exec_form else 'sh reads it as shell'}"
+            )
+            yield error(first_line, message, help="add a #! line, or name the interpreter in the hook")
+
+
+@rule(fact="script-start")
+def hook_script_crlf(hook: Hook) -> Iterator[Finding]:
+    """A script has Windows line ends where they break it: in its `#!` line, or anywhere in shell code."""
+    for started, path in _shipped(hook):
+        by_shell = started.word is started.launch.script and started.launch.launcher in SHELLS
+        head = hook.owner.tree.read_bytes(path, 4096) or b""
+        if b"\r\n" in head and (by_shell or (started.is_direct and re.match(rb"#![^\n]*\r\n", head))):
+            effect = "the shell takes the carriage returns for text" if by_shell else "its interpreter is not found"
+            span = File(path, head.decode(errors="replace")).span(0, head.find(b"\r"))
+            help = f"save it with LF, and put '*{posixpath.splitext(path)[1]} text eol=lf' in .gitattributes"
+            yield error(span, f"{hook.owner.relative(path)} has CRLF line ends, so {effect}", help=help)
+
+
+@rule(fact="hook-working-directory")
+def hook_script_relative(hook: Hook) -> Iterator[Finding]:
+    """A hook names its script by a relative path, but hooks start in the session's directory.
+
+    Bad:  ./scripts/guard.sh
+    Good: "${CLAUDE_PLUGIN_ROOT}/scripts/guard.sh"
+    """
+    owner = hook.owner
+    for started in started_files(hook):
+        if started.value.startswith(("/", "$")) or is_installed_later(started.value):
+            continue
+        beside = posixpath.dirname(hook.handler.file.path)
+        candidates = (join(folder, started.value) for folder in (owner.root, beside))
+        if (path := next((path for path in candidates if owner.tree.is_file(path)), None)) is None:
+            continue
+        token = "CLAUDE_PROJECT_DIR" if owner.kind == "project" else "CLAUDE_PLUGIN_ROOT"
+        help = f'write "${{{token}}}/{owner.relative(path)}"'
+        if owner.kind == "project" and path == owner.path(started.value):
+            message = f"once Claude changes directory, {started.value} is not found and {_consequence(hook, started)}"
+            yield warning(started.word.span, message, help=help)
+        else:
+            message = f"{started.value} is looked for in the user's project, so {_consequence(hook, started)}"
+            yield error(started.word.span, message, help=help)
+
+
+@rule(fact="hook-outside-plugin")
+def hook_script_outside_plugin(hook: Hook) -> Iterator[Finding]:
+    """A plugin's hook starts a script that an install does not copy: one above the plugin, or in its author's home."""
+    for started in started_files(hook) if hook.owner.kind == "plugin" else ():
+        help = "keep the script in the plugin, and start from ${CLAUDE_PLUGIN_ROOT}"
+        if started.tested:
+            continue
+        if started.path is not None and not is_under(started.path, hook.owner.root):
+            message = (
+                f"the script lies outside the plugin and is not installed with it, so {_consequence(hook, started)}"
+            )
+            yield error(started.word.span, message, help=help)
+        elif re.match(r"/(?:Users|home)/|\$\{HOME\}/\.claude/(?:plugins|hooks|scripts|skills)/", started.value):
+            yield warning(started.word.span, "installing the plugin does not put a script at this path", help=help)
+
+
+@rule(fact="hook-shell-form")
+def hook_path_unquoted(hook: Hook) -> Iterator[Finding]:
+    """A path token is outside quotes, so the shell splits it where the path has a space.
+
+    Bad:  node ${CLAUDE_PLUGIN_ROOT}/guard.js
+    Good: node "${CLAUDE_PLUGIN_ROOT}/guard.js"
+    """
+    for command in command_line(hook).commands:
+        for word in command.words if command.program not in ("[[", "echo") else ():
+            if use := next((use for use in word.uses if use.name in PATH_TOKENS and not use.quoted), None):
+                message = f"{use.name} is not quoted, so the hook fails for a user whose path has a space in it"
+                yield warning(use.at.span, message, help=f'write "{use.at.text}", or use "args"')
+
+
+@rule(fact="hook-shell-form", also=["hook-exec-form", "hook-tokens"])
+def hook_token_not_expanded(hook: Hook) -> Iterator[Finding]:
+    """A path token stays as typed, or is empty.
+
+    In shell form, single quotes keep it literal. In exec form there is no shell, so only the braced plugin tokens
+    are replaced. The skill directory token does not exist in hooks, nor the plugin's tokens outside a plugin.
+    """
+    if hook.type != "command":
+        return
+    yield from _absent_tokens(hook)
+    for command in command_line(hook).commands:
+        started = launch(command.words)
+        if started.language == "shell" and started.code:
+            continue
+        for word in command.words if command.program not in ("echo", "printf") else ():
+            if hook.is_exec_form:
+                match = re.search(r"^~(?=/)|\$CLAUDE_\w+|\$\{CLAUDE_\w+:[^}]*\}|\$HOME\b|\$\{HOME\}", word.value)
+                if match and word is not started.code:
+                    message = f'with "args" there is no shell, so {match[0]} stays as typed'
+                    help = "only plain braced tokens such as ${CLAUDE_PLUGIN_ROOT} are replaced here"
+                    yield error(word.span, message, help=help, fact="hook-exec-form")
+                continue
+            for token in PATH_TOKENS:
+                typed = re.search(rf"\$\{{?{token}\b", word.text)
+                if typed and all(use.name != token for use in word.uses) and "expandvars" not in word.text:
+                    message = (
+                        f"the shell does not expand {token} in single quotes or after a backslash, so the path is wrong"
+                    )
+                    yield error(word.span, message, help="use double quotes")
+
+
+def _absent_tokens(hook: Hook) -> Iterator[Finding]:
+    absent = {"CLAUDE_SKILL_DIR": "start from ${CLAUDE_PLUGIN_ROOT}, which outside a plugin is the skill's folder"}
+    if hook.origin == "frontmatter":
+        absent["CLAUDE_PLUGIN_DATA"] = "move the hook to hooks/hooks.json"
+    elif hook.origin == "settings":
+        absent = dict.fromkeys((*absent, *PATH_TOKENS[:2]), "start from ${CLAUDE_PROJECT_DIR}")
+    for value in (hook.command, *hook.handler["args"].elements()):
+        for match in re.finditer(r"\$\{(CLAUDE_\w+)\}|\$(CLAUDE_\w+)(?=\"?/)", value.string):
+            if (token := match[1] or match[2]) in absent:
+                message = f"{token} is not set for a hook declared here, so the hook fails"
+                yield error(value.snippet.span(*match.span()), message, help=absent[token], fact="hook-tokens")
+
+
+@rule(fact="hook-exec-form")
+def hook_exec_form_shell_syntax(hook: Hook) -> Iterator[Finding]:
+    """A hook has `args`, so no shell reads it, yet it is written for one.
+
+    Bad:  "command": "node guard.js", "args": []
+    Good: "command": "node", "args": ["${CLAUDE_PLUGIN_ROOT}/guard.js"]
+    """
+    if not hook.is_exec_form:
+        return
+    if re.match(r"[\"']|[^\s/\\]+\s", hook.command.string):
+        message = 'with "args", the whole command is taken as the name of one program, which does not exist'
+        yield error(
+            hook.command.span, message, help='name only the program, without quotes, and move the rest to "args"'
+        )
+    for argument in hook.handler["args"].elements():
+        if argument.string in ("&&", "||", "|", ">", ">>", "2>&1", "2>/dev/null") or argument.string.startswith(
+            '"${CLAUDE_'
+        ):
+            message = f'with "args" there is no shell, so {argument.string} reaches the program as typed'
+            yield error(argument.span, message, help='drop the shell syntax, or remove "args" and write one command')
+
+
+@rule(fact="hook-user-config")
+def hook_user_config_in_shell(hook: Hook) -> Iterator[Finding]:
+    """A shell-form hook uses `${user_config.*}`, which Claude Code refuses to run.
+
+    Good: "$CLAUDE_PLUGIN_OPTION_TOKEN", or the same placeholder in "args"
+    """
+    if (
+        hook.type == "command"
+        and not hook.is_exec_form
+        and (match := re.search(r"\$\{user_config\.(\w+)\}", hook.command.string))
+    ):
+        message = "options are not put into shell commands, so the hook fails on every run"
+        help = f'read "$CLAUDE_PLUGIN_OPTION_{match[1].upper()}", or pass the option in "args"'
+        yield error(hook.command.snippet.span(*match.span()), message, help=help)
+
+
+@rule(fact="hook-shell-form")
+def hook_command_unclosed_quote(hook: Hook) -> Iterator[Finding]:
+    """A command has a quote that never closes. The shell exits 2, which blocks on events that can block."""
+    if any(root.has_error for _, root in command_line(hook).sources) and "<<" not in hook.command.string:
+        try:
+            shlex.split(hook.command.string, comments=True)
+        except ValueError:
+            outcome = f"blocks {hook.event.stops}" if hook.event.exit_2 == "blocks" else "fails"
+            message = f"a quote is never closed, so the hook {outcome} every time"
+            yield error(hook.command.span, message, help="close the quote; long commands are safer in a script")
+
+
+@rule(fact="worktree-create")
+def hook_replaces_worktree_creation(hook: Hook) -> Iterator[Finding]:
+    """A WorktreeCreate hook takes over making the worktree, but this one makes none."""
+    if hook.event.name != "WorktreeCreate" or hook.type != "command":
+        return
+    files = [hook.owner.tree.read(path) for _, path in _shipped(hook)]
+    text = "\n".join([hook.label, *(file.text for file in files if file)])
+    if (files or (command_line(hook).commands[:1] and hook.label.startswith("echo"))) and not re.search(
+        r"(?i)worktree\W+add|clone|checkout|workspace|mktemp", text
+    ):
+        message = "this hook replaces git's worktree creation but makes none, so every worktree request fails"
+        yield warning(hook.command.span, message, help="remove the hook, or have it make the copy and print its path")

@@ -1,0 +1,85 @@
+"""Hooks that do not start on Windows."""
+
+import re
+from collections.abc import Iterator
+
+from plugproof.analysis.hooks import command_line
+from plugproof.analysis.launch import SHELLS
+from plugproof.analysis.shell import Script
+from plugproof.model.hook import Hook
+from plugproof.rules.base import Finding, error, rule, warning
+
+_POSIX_PROGRAMS = (*SHELLS, "[", "[[", "test", "grep", "sed", "awk", "chmod", "touch", "true", "env", "xargs", "head")
+_SHIMS = ("npx", "npm", "pnpm", "yarn", "eslint", "prettier", "tsc", "tsx")
+
+
+def _needs_posix_shell(script: Script) -> str:
+    for command in script.commands:
+        if command.program in _POSIX_PROGRAMS or command.program.endswith(".sh"):
+            return f"cannot run {command.program}"
+        if len(command.words) > 1 and command.words[0].text.startswith(("'", '"')):
+            return "rejects a quoted program with arguments"
+        if command.branches or command.environment or any(r.target.value == "/dev/null" for r in command.redirects):
+            return "does not read POSIX syntax"
+    for use in script.uses:
+        if not (use.braced and use.name.startswith(("CLAUDE_PLUGIN_", "CLAUDE_PROJECT_")) and not use.operator):
+            return f"leaves {use.at.text} empty"
+    return "does not read POSIX syntax" if script.assignments else ""
+
+
+@rule(fact="windows-shell-fallback")
+def hook_needs_git_bash(hook: Hook) -> Iterator[Finding]:
+    """A shell-form hook is written for a POSIX shell, which Windows has only with Git for Windows.
+
+    Good: "command": "node", "args": ["${CLAUDE_PLUGIN_ROOT}/guard.js"]
+    """
+    if hook.is_posix_shell and (reason := _needs_posix_shell(command_line(hook))):
+        blocks = hook.event.name in ("PreToolUse", "PermissionRequest") and not hook.handler["onFailure"]
+        outcome = "every matched call is blocked" if blocks else "the hook fails"
+        message = f"without Git for Windows this goes to PowerShell, which {reason}, so {outcome}"
+        yield warning(hook.command.span, message, help='use a real program with "args", or require Git for Windows')
+
+
+@rule(fact="windows-exec-form")
+def hook_program_not_windows_executable(hook: Hook) -> Iterator[Finding]:
+    """With `args`, Windows starts only real executables: no npm shim and no script."""
+    program = hook.command.string.rpartition("/")[2]
+    if hook.is_exec_form and (
+        program in _SHIMS or program.endswith((".cmd", ".bat", ".sh", ".py", ".js", ".cjs", ".mjs", ".ps1"))
+    ):
+        message = f'{program} is no Windows executable, so with "args" the hook does not start there'
+        yield error(hook.command.span, message, help='name the interpreter, such as node, and put the script in "args"')
+
+
+@rule(fact="windows-python3")
+def hook_python3_on_windows(hook: Hook) -> Iterator[Finding]:
+    """On most Windows machines `python3` is only a stub that points to the Microsoft Store."""
+    commands = command_line(hook).commands
+    if not any(command.program in ("python", "py", "command", "which") for command in commands):
+        for command in commands:
+            if command.program == "python3":
+                message = "on Windows python3 is usually the Microsoft Store's stub, so the hook does not run"
+                yield warning(command.words[0].span, message, help="fall back to python and py, or use uv run or node")
+
+
+_POWERSHELL_TRAPS = {
+    r"""^\s*(["'])[^"']+\.(?:exe|cmd|bat|ps1)\1""": (
+        "a quoted program is only a string, so it is not started",
+        "put & before it",
+    ),
+    r"\$CLAUDE_\w+": ("this is an unset PowerShell variable", "write $env: before the name"),
+    r"2>&1": ("PowerShell 5.1 can count redirected stderr as a failure", "leave stderr alone"),
+    r"exit \$LASTEXITCODE\s*$": (
+        "this exits 0 when the program never started",
+        'end with the program, and set "onFailure"',
+    ),
+}
+
+
+@rule(fact="windows-exec-form")
+def hook_powershell_trap(hook: Hook) -> Iterator[Finding]:
+    """A PowerShell hook uses a form that fails quietly there."""
+    if hook.type == "command" and not hook.is_exec_form and not hook.is_posix_shell:
+        for pattern, (message, help) in _POWERSHELL_TRAPS.items():
+            if match := re.search(pattern, hook.command.string):
+                yield warning(hook.command.snippet.span(*match.span()), message, help=help)

@@ -1,0 +1,171 @@
+import json
+import subprocess
+
+import pytest
+from support import ROOT, hook, hook_table, plugin, skill
+
+SCRIPT = "#!/bin/sh\nexit 0\n"
+
+
+def with_script(command, content=SCRIPT, name="scripts/x.sh", **options):
+    return plugin({name: content, **hook(command, **options)})
+
+
+@pytest.mark.parametrize(
+    ("command", "blocks"),
+    [
+        (f'python3 "{ROOT}/gone.py"', True),
+        (f'sh "{ROOT}"/gone.sh', True),
+        (f'env A=1 python3.12 -u "{ROOT}/gone.py"', True),
+        (f'uv run --with x "{ROOT}/gone.py"', True),
+        (f'cd "{ROOT}" && python3 gone.py', True),
+        ('R="$CLAUDE_PLUGIN_ROOT"; python3 "$R/gone.py"', True),
+        (f"bash -c 'python3 \"{ROOT}/gone.py\"'", True),
+        (f'bash -euo pipefail "{ROOT}/gone.sh"', False),
+        (f'cat | timeout 5 node "{ROOT}/gone.js"', False),
+        (f'"{ROOT}/gone"', False),
+        (f'python3 "{ROOT}/gone.py" || true', False),
+        (f'"{ROOT}/scripts/x.sh" "{ROOT}/gone.py"', False),
+        (f'"{ROOT}/Scripts/x.sh"', False),
+    ],
+)
+def test_missing_script_and_whether_it_blocks(found, command, blocks):
+    [finding] = found("hook-script-missing", with_script(command, matcher="Bash"))
+    assert ("every Bash call is refused" in finding.message) == blocks
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f'sh "{ROOT}/scripts/x.sh"',
+        "prettier --write x.js",
+        'python3 "${CLAUDE_PLUGIN_DATA}/venv/x.py"',
+        'sh "${CLAUDE_PROJECT_DIR}/x.sh"',
+        f'[ -f "{ROOT}/gone.sh" ] && sh "{ROOT}/gone.sh"',
+        f'test -x "{ROOT}/gone.sh" || exit 0; "{ROOT}/gone.sh"',
+        f'node "{ROOT}/node_modules/a/cli.js"',
+        f'sh "{ROOT}/scripts/$NAME.sh"',
+        f'echo "see {ROOT}/gone.sh"',
+    ],
+)
+def test_script_is_not_missing(found, command):
+    assert not found("hook-script-missing", with_script(command))
+
+
+def test_missing_script_points_at_the_word_and_offers_a_near_name(found):
+    [finding] = found("hook-script-missing", with_script("sh", args=[f"{ROOT}/hooks/x.sh"], event="Stop"))
+    assert finding.help == "did you mean scripts/x.sh?"
+    assert finding.source_line[finding.column - 1 :][: finding.width] == f"{ROOT}/hooks/x.sh"
+    assert "blocks" not in finding.message
+
+
+def test_scripts_of_a_project_and_of_a_lone_skill(found):
+    settings = {".claude/settings.json": {"hooks": hook_table('sh "$CLAUDE_PROJECT_DIR/.claude/x.sh"')}}
+    assert found("hook-script-missing", settings)
+    assert not found("hook-script-missing", {**settings, ".claude/x.sh": SCRIPT})
+    lone = skill(frontmatter="hooks: " + json.dumps(hook_table(f'sh "{ROOT}/x.sh"')), folder=".claude/skills/")
+    assert found("hook-script-missing", lone)
+    assert not found("hook-script-missing", {**lone, ".claude/skills/greet/x.sh": SCRIPT})
+
+
+def test_ignored_script_counts_as_shipped_once_it_is_tracked(make, found):
+    make({**with_script(f'node "{ROOT}/dist/x.js"', name="dist/x.js"), ".gitignore": "dist/\n"})
+    assert found("hook-script-ignored-by-git")
+    subprocess.run(["git", "init", "-q"], check=True)
+    assert found("hook-script-ignored-by-git")
+    subprocess.run(["git", "add", "-f", "dist/x.js"], check=True)
+    assert not found("hook-script-ignored-by-git")
+
+
+def test_run_bit_matters_only_for_a_direct_start(make, found):
+    for command, fires in ((f'"{ROOT}/scripts/x.sh"', True), (f'sh "{ROOT}/scripts/x.sh"', False)):
+        (make(with_script(command)) / "scripts/x.sh").chmod(0o644)
+        assert bool(found("hook-script-not-executable")) == fires
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options", "fires"),
+    [
+        ("x.sh", "\ufeff" + SCRIPT, {}, True),
+        ("x.py", "import sys\n", {}, True),
+        ("x.sh", "exit 0\n", {"args": []}, True),
+        ("x.sh", "exit 0\n", {}, False),
+        ("x", b"\x7fELF\0", {"args": []}, False),
+    ],
+)
+def test_first_line_of_a_directly_started_script(make, found, name, content, options, fires):
+    (make(with_script(f"{ROOT}/{name}", content, name, **options)) / name).chmod(0o755)
+    assert bool(found("hook-script-not-executable")) == fires
+
+
+@pytest.mark.parametrize(("launcher", "fires"), [("", True), ("bash ", True), ("python3 ", False), ("node ", False)])
+def test_crlf(found, launcher, fires):
+    files = with_script(f'{launcher}"{ROOT}/scripts/x.sh"', SCRIPT.replace("\n", "\r\n"))
+    assert bool(found("hook-script-crlf", files)) == fires
+
+
+@pytest.mark.parametrize(
+    ("rule", "command", "options"),
+    [
+        ("hook-script-relative", "./scripts/x.sh", {}),
+        ("hook-script-relative", "bash scripts/x.sh", {}),
+        ("hook-script-relative", "sh", {"args": ["../scripts/x.sh"]}),
+        ("hook-script-outside-plugin", f'sh "{ROOT}/../shared/x.sh"', {}),
+        ("hook-script-outside-plugin", "python3 /Users/me/x.py", {}),
+        ("hook-script-outside-plugin", "~/.claude/plugins/demo/x.sh", {}),
+        ("hook-path-unquoted", f"sh {ROOT}/scripts/x.sh", {}),
+        ("hook-path-unquoted", "$CLAUDE_PROJECT_DIR/x.sh", {}),
+        ("hook-token-not-expanded", f"sh '{ROOT}/scripts/x.sh'", {}),
+        ("hook-token-not-expanded", f'sh "\\{ROOT}/scripts/x.sh"', {}),
+        ("hook-token-not-expanded", "sh", {"args": ["$CLAUDE_PLUGIN_ROOT/scripts/x.sh"]}),
+        ("hook-token-not-expanded", "sh", {"args": ["~/x.sh"]}),
+        ("hook-token-not-expanded", 'sh "${CLAUDE_SKILL_DIR}/x.sh"', {}),
+        ("hook-exec-form-shell-syntax", "node x.js", {"args": []}),
+        ("hook-exec-form-shell-syntax", "node", {"args": ["x.js", "||", "true"]}),
+        ("hook-user-config-in-shell", 'curl "${user_config.url}"', {}),
+        ("hook-command-unclosed-quote", 'X=$(jq -r \'.a // ""); echo $X', {}),
+        ("hook-needs-git-bash", f'bash "{ROOT}/scripts/x.sh"', {}),
+        ("hook-needs-git-bash", 'node "$CLAUDE_PLUGIN_ROOT/x.js"', {}),
+        ("hook-needs-git-bash", f'"{ROOT}/run.cmd" start', {}),
+        ("hook-program-not-windows-executable", "npx", {"args": ["prettier"]}),
+        ("hook-program-not-windows-executable", f"{ROOT}/scripts/x.sh", {"args": []}),
+        ("hook-python3-on-windows", "python3", {"args": ["x.py"]}),
+        ("hook-powershell-trap", '"C:/a b/x.exe" run', {"shell": "powershell"}),
+        ("hook-powershell-trap", 'node "$CLAUDE_PLUGIN_ROOT/x.js"', {"shell": "powershell"}),
+        ("hook-replaces-worktree-creation", "echo created >> log", {"event": "WorktreeCreate"}),
+    ],
+)
+def test_fires(found, rule, command, options):
+    assert found(rule, with_script(command, **options))
+
+
+@pytest.mark.parametrize(
+    ("rule", "command", "options"),
+    [
+        ("hook-script-relative", "./gradlew check", {}),
+        ("hook-script-relative", f'cd "{ROOT}" && ./scripts/x.sh', {}),
+        ("hook-script-outside-plugin", "/usr/bin/env true", {}),
+        ("hook-script-outside-plugin", f'sh "{ROOT}/hooks/../scripts/x.sh"', {}),
+        ("hook-path-unquoted", f'sh "{ROOT}"/scripts/x.sh', {}),
+        ("hook-path-unquoted", f'R={ROOT}; sh "$R/scripts/x.sh"', {}),
+        ("hook-path-unquoted", "sh", {"args": [f"{ROOT}/scripts/x.sh"]}),
+        ("hook-token-not-expanded", f"bash -c 'sh \"{ROOT}/scripts/x.sh\"'", {}),
+        ("hook-token-not-expanded", f"node -e \"require('{ROOT}/x.js')\"", {}),
+        ("hook-token-not-expanded", "sh", {"args": ["-c", 'cat "$HOME/x"']}),
+        ("hook-token-not-expanded", f"echo 'use {ROOT}'", {}),
+        ("hook-exec-form-shell-syntax", "C:\\Program Files\\node.exe", {"args": []}),
+        ("hook-user-config-in-shell", "curl", {"args": ["${user_config.url}"]}),
+        ("hook-command-unclosed-quote", "echo \"it's $(date)\" # don't", {}),
+        ("hook-needs-git-bash", f'node "{ROOT}/x.js" --fix', {}),
+        ("hook-program-not-windows-executable", "npx prettier", {}),
+        ("hook-python3-on-windows", "python3 x.py || python x.py", {}),
+        ("hook-powershell-trap", f'& "{ROOT}/x.ps1" $env:CLAUDE_PROJECT_DIR', {"shell": "powershell"}),
+        ("hook-replaces-worktree-creation", "git worktree add /w >&2 && echo /w", {"event": "WorktreeCreate"}),
+    ],
+)
+def test_does_not_fire(found, rule, command, options):
+    assert not found(rule, with_script(command, **options))
+
+
+def test_plugin_root_in_project_settings(found):
+    assert found("hook-token-not-expanded", {".claude/settings.json": {"hooks": hook_table(f'sh "{ROOT}/x.sh"')}})
