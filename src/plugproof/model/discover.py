@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from plugproof.model.json_file import read_json
 from plugproof.model.marketplace import CATALOG, Marketplace
-from plugproof.model.plugin import MANIFEST, Plugin
+from plugproof.model.plugin import MANIFEST, Plugin, is_skill_file
 from plugproof.model.project import LoneSkill, Project
 from plugproof.model.subject import Subject
 from plugproof.source.tree import Kind, Tree, join
@@ -18,8 +18,8 @@ def discover(tree: Tree) -> Iterator[Subject]:
     claimed: set[str] = set()  # folders whose SKILL.md files belong to a subject already
     for folder, entries in tree.folders():
         found: list[Subject] = []
-        if ".claude-plugin" in entries and tree.kind(join(folder, CATALOG)):
-            found += _marketplace(Marketplace(tree, folder))
+        if catalog := _catalog(tree, folder, entries):
+            found += _marketplace(Marketplace(tree, folder, catalog))
             plugins.update(subject.root for subject in found[1:])
         if folder not in plugins and _is_plugin(tree, folder, entries):
             found.append(Plugin(tree, folder))
@@ -29,7 +29,7 @@ def discover(tree: Tree) -> Iterator[Subject]:
             claimed.add(join(folder, ".claude/skills"))
         if folder in plugins:
             claimed.add(folder)
-        if "SKILL.md" in entries and not _is_claimed(folder, claimed):
+        if _is_skill(folder, entries) and not _is_claimed(folder, claimed):
             found.append(LoneSkill(tree, folder))
             claimed.add(folder)
         while found:  # a subject keeps its files in memory, so let go of each
@@ -41,15 +41,37 @@ def _marketplace(marketplace: Marketplace) -> Iterator[Subject]:
     for entry in marketplace.entries:
         path = marketplace.local_path(entry)
         if path is not None and marketplace.tree.is_folder(path):
-            yield Plugin(marketplace.tree, path, entry)
+            yield Plugin(marketplace.tree, path, entry, marketplace)
+
+
+def _catalog(tree: Tree, folder: str, entries: dict[str, Kind]) -> str | None:
+    """The folder's marketplace file. At the top of the tree, also one that was meant to be it."""
+    if ".claude-plugin" in entries and tree.kind(join(folder, CATALOG)):
+        return CATALOG
+    for name, sign in (("marketplace.json", b'"source"'), ("catalog.json", b'"downloadUrl"')):
+        if not folder and entries.get(name) == "file":
+            head = tree.read_bytes(name, 2**16) or b""
+            if b'"plugins"' in head and sign in head:
+                return name
+    return None
+
+
+def _is_skill(folder: str, entries: dict[str, Kind]) -> bool:
+    """A wrongly cased skill file counts only where little else could be meant."""
+    return "SKILL.md" in entries or ((not folder or "skill.json" in entries) and any(map(is_skill_file, entries)))
 
 
 def _is_plugin(tree: Tree, folder: str, entries: dict[str, Kind]) -> bool:
     if ".claude-plugin" in entries:
-        return tree.kind(join(folder, MANIFEST)) is not None
+        if tree.kind(join(folder, MANIFEST)):
+            return True
+        if tree.kind(join(folder, CATALOG)):
+            return False
     if folder.rpartition("/")[2].startswith("."):
         return False
     has_components = any(entries.get(name) == "folder" for name in ("skills", "commands", "agents", "hooks"))
+    if has_components and tree.entries(join(folder, ".claude-plugin")):
+        return True
     if "plugin.json" in entries and has_components:
         return "name" in read_json(tree, join(folder, "plugin.json"))
     return not folder and (

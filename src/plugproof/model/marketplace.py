@@ -12,6 +12,9 @@ CATALOG = ".claude-plugin/marketplace.json"
 
 @dataclass(frozen=True, eq=False)
 class Marketplace(Subject):
+    """`file` is its catalog, which only a misplaced one has elsewhere."""
+
+    file: str = CATALOG
     kind = "marketplace"
 
     @cached_property
@@ -24,7 +27,7 @@ class Marketplace(Subject):
 
     @property
     def location(self) -> str:
-        return self.path(CATALOG)
+        return self.path(self.file)
 
     @property
     def surfaces(self) -> tuple[str, ...]:
@@ -35,10 +38,10 @@ class Marketplace(Subject):
         return list(self.catalog["plugins"].elements())
 
     def local_path(self, entry: Value) -> str | None:
-        """Where a relative source points. None for every other kind of source."""
-        source = entry["source"].string
-        if not source:
-            return None
-        return self.path(
-            source if source.startswith(".") else f"{self.catalog['metadata']['pluginRoot'].string}/{source}"
-        )
+        """Where a relative source points. None for one that Claude Code refuses, and for every other kind."""
+        source, base = entry["source"].string, self.catalog["metadata"]["pluginRoot"].string
+        if source != "." and not source.startswith("./"):
+            if not source or not base or "/" in source or base.startswith("/"):
+                return None
+            source = f"{base}/{source}"
+        return None if "\\" in source or ".." in source.split("/") else self.path(source)

@@ -1,25 +1,29 @@
 """A plugin: its manifest, and its components from default and declared paths."""
 
+import os
 import posixpath
 from dataclasses import dataclass
 from functools import cached_property
 
-from plugproof.model.definition import Definition, markdown_files, read_definitions, skill_files
+from plugproof.host.manifest import ENTRY_FALLBACKS
+from plugproof.model.definition import Definition, read_definitions, skill_files
 from plugproof.model.hook import HookConfig, Mod, frontmatter_hooks
 from plugproof.model.json_file import read_json
+from plugproof.model.marketplace import CATALOG, Marketplace
 from plugproof.model.server import LspServer, McpConfig
 from plugproof.model.subject import Subject
 from plugproof.model.value import Value
-from plugproof.source.tree import is_under, join
+from plugproof.source.tree import Tree, is_under, join
 
 MANIFEST = ".claude-plugin/plugin.json"
 
 
 @dataclass(frozen=True, eq=False)
 class Plugin(Subject):
-    """`entry` is its entry in the marketplace that lists it, which may declare components too."""
+    """`entry` is its entry in the `marketplace` that lists it, and may declare components too."""
 
     entry: Value | None = None
+    marketplace: Marketplace | None = None
     kind = "plugin"
 
     @cached_property
@@ -34,13 +38,64 @@ class Plugin(Subject):
     def surfaces(self) -> tuple[str, ...]:
         return ("all",) if self.tree.is_file(self.path("SKILL.md")) else ("skill", "org-upload")
 
+    @property
+    def has_manifest(self) -> bool:
+        return self.tree.exists(self.path(MANIFEST))
+
+    @cached_property
+    def files(self) -> list[str]:
+        """All that it ships."""
+        return list(self.tree.files(self.root))
+
+    @property
+    def links(self) -> list[str]:
+        """The symbolic links that it ships, to files and to folders."""
+        tree = self.tree
+        paths = (f"{folder}/{name}" if folder else name for folder, names in tree.folders(self.root) for name in names)
+        return [path for path in paths if tree.is_link(path) and not tree.is_ignored(path)]
+
+    @cached_property
+    def reach_on_disk(self) -> str:
+        """The folder whose files a link may bring into an install: the marketplace around it, or else its own."""
+        if self.marketplace:
+            return self.tree.on_disk(self.marketplace.root)
+        folder = own = self.tree.on_disk(self.root)
+        while not os.path.isfile(os.path.join(folder, CATALOG)):
+            if folder == os.path.dirname(folder):
+                return own
+            folder = os.path.dirname(folder)
+        return folder
+
     def declared(self, key: str) -> list[Value]:
-        """What the manifest and the marketplace entry list under a component key."""
-        return [*self.manifest[key].one_or_many(), *(self.entry[key].one_or_many() if self.entry else ())]
+        """What the manifest and the marketplace entry list under a component key, where Claude Code heeds it."""
+        return [*self.manifest[key].one_or_many(), *self._declared_by_entry(key)]
+
+    def _declared_by_entry(self, key: str) -> list[Value]:
+        if self.entry is None or key not in self.entry or (key in ENTRY_FALLBACKS and self.has_manifest):
+            return []
+        return [] if key == "hooks" and not self.entry[key].is_object else self.entry[key].one_or_many()
+
+    def path_values(self, key: str) -> list[Value]:
+        """The strings under a component key that are paths. A table of commands has them under `source`."""
+        values = self.declared(key)
+        if key == "commands":
+            values += [command["source"] for table in values for _, command in table.items()]
+        return [value for value in values if value.string and "://" not in value.string]
 
     def declared_paths(self, key: str) -> list[str]:
-        paths = [self.path(value.string) for value in self.declared(key) if value.string]
+        paths = [self.path(value.string) for value in self.path_values(key)]
         return [path for path in paths if is_under(path, self.root)]
+
+    def searched(self, key: str) -> list[str]:
+        """The files and folders where Claude Code looks for `skills`, `commands` or `agents`."""
+        declared = self.declared_paths(key)
+        if key == "skills":
+            shares_root = self.marketplace is not None and self.marketplace.root == self.root
+            listed = self._declared_by_entry(key) if shares_root else []
+            replaced = any(self.tree.is_folder(self.path(value.string)) for value in listed)
+        else:
+            replaced = key in self.manifest
+        return declared if replaced else list(dict.fromkeys([self.path(key), *declared]))
 
     def _documents(self, key: str, default: str) -> list[Value]:
         paths = dict.fromkeys([self.path(default), *self.declared_paths(key)])
@@ -52,17 +107,17 @@ class Plugin(Subject):
 
     @cached_property
     def definitions(self) -> list[Definition]:
-        tree, declared = self.tree, self.declared_paths("skills")
-        shares_root = self.entry is not None and self.entry.file.path == self.path(".claude-plugin/marketplace.json")
-        folders = declared if declared and shares_root else [self.path("skills"), *declared]
-        skills = [path for folder in folders for path in skill_files(tree, folder)]
-        if not declared and not tree.exists(self.path("skills")) and tree.kind(self.path("SKILL.md")):
+        tree = self.tree
+        skills = [path for folder in self.searched("skills") for path in skill_files(tree, folder)]
+        if not self.declared("skills") and not tree.exists(self.path("skills")) and tree.kind(self.path("SKILL.md")):
             skills = [self.path("SKILL.md")]
-        found = list(read_definitions(self, "skill", skills))
-        for kind in ("command", "agent"):
-            paths = self.declared_paths(f"{kind}s") or [self.path(f"{kind}s")]
-            found += read_definitions(self, kind, (file for path in paths for file in markdown_files(tree, path)))
-        return found
+        commands = [file for path in self.searched("commands") for file in _markdown_files(tree, path, commands=True)]
+        agents = [file for path in self.searched("agents") for file in _markdown_files(tree, path, commands=False)]
+        return [
+            *read_definitions(self, "skill", [*skills, *filter(is_skill_file, commands)]),
+            *read_definitions(self, "command", (path for path in commands if not is_skill_file(path))),
+            *read_definitions(self, "agent", agents),
+        ]
 
     @cached_property
     def hook_configs(self) -> list[HookConfig]:
@@ -98,3 +153,19 @@ class Plugin(Subject):
     def components(self) -> set[str]:
         extras = (("output-style", "output-styles"), ("theme", "themes"), ("settings", "settings.json"))
         return super().components() | {kind for kind, name in extras if name in self.tree.entries(self.root)}
+
+
+def is_skill_file(path: str) -> bool:
+    """Whether the file is named SKILL.md, in any case."""
+    return path.rpartition("/")[2].lower() == "skill.md"
+
+
+def _markdown_files(tree: Tree, path: str, *, commands: bool) -> list[str]:
+    """One file, or a folder to any depth. Among commands, a folder with a skill file is that skill and no more."""
+    if not tree.is_folder(path):
+        return [path] if tree.kind(path) == "outside" or (tree.kind(path) and path.lower().endswith(".md")) else []
+    files = [file for file in tree.files(path) if file.lower().endswith(".md")]
+    for skill in filter(is_skill_file, files if commands else ()):
+        if skill in files:
+            files = [file for file in files if file == skill or not is_under(file, posixpath.dirname(skill))]
+    return files

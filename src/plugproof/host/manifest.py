@@ -1,0 +1,267 @@
+"""What Claude Code accepts in plugin.json and marketplace.json. Each shape was measured on the real program."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from plugproof.host.shapes import (
+    BOOLEAN,
+    NUMBER,
+    OBJECT,
+    STRING,
+    Fault,
+    Shape,
+    Trail,
+    anything,
+    array,
+    either,
+    one_of,
+    record,
+    refined,
+    table,
+    tagged,
+    text,
+)
+
+_STRINGS = array(STRING)
+_FILLED = text((r".", "must not be empty"))
+_PERSON = record({"name": _FILLED, "email": STRING, "url": STRING}, required=["name"])
+_WORD = r"[A-Za-z0-9][A-Za-z0-9._-]*"
+_ID = text((_WORD + r"\Z", 'must start with a letter or digit and hold only letters, digits, ".", "_" and "-"'))
+
+_RELATIVE = (r"\./", 'must start with "./"')
+_PATH = text(_RELATIVE)
+_JSON_PATH = text(_RELATIVE, (r".*\.json\Z", "must name a .json file"))
+
+
+def _paths(path: Shape, inline: Shape | None = None) -> Shape:
+    """One path or a list of them. Some fields take an inline definition wherever they take a path."""
+    one: dict[type, Shape] = {str: path, dict: inline} if inline else {str: path}
+    return either({**one, list: array(either(one))})
+
+
+def _choices(option: dict[str, Any], trail: Trail) -> Iterator[Fault]:
+    if "options" not in option:
+        return
+    if option["type"] != "string" or option.get("multiple") or option.get("sensitive"):
+        yield Fault((*trail, "options"), "is only for a string option that is neither multiple nor sensitive")
+    elif "default" in option and option["default"] not in option["options"]:
+        yield Fault((*trail, "default"), "must be one of the options", option["options"])
+    elif "default" not in option and not option.get("required"):
+        yield Fault((*trail, "options"), 'needs a default or "required": true beside it')
+
+
+def _one_body(command: dict[str, Any], trail: Trail) -> Iterator[Fault]:
+    if bool(command.get("source")) == bool(command.get("content")):
+        yield Fault(trail, "must have either source or content")
+
+
+_OPTION = record(
+    {
+        "type": one_of("string", "number", "boolean", "directory", "file"),
+        **dict.fromkeys(("title", "description"), STRING),
+        **dict.fromkeys(("required", "multiple", "sensitive"), BOOLEAN),
+        **dict.fromkeys(("min", "max"), NUMBER),
+        "default": either({str: anything, int: anything, float: anything, bool: anything, list: _STRINGS}),
+        "options": _STRINGS,
+    },
+    required=["type", "title", "description"],
+    closed=True,
+)
+_USER_CONFIG = table(
+    refined(_OPTION, _choices),
+    key=text((r"[A-Za-z_][A-Za-z0-9_]*\Z", "must be named with letters, digits and _ only, and no digit first")),
+)
+_COMMAND = refined(record({"source": _PATH, "content": STRING, "allowedTools": _STRINGS}), _one_body)
+_MONITOR = record(
+    {
+        **dict.fromkeys(("name", "command", "description"), STRING),
+        "when": text((r"always\Z|on-skill-invoke:.", 'must be "always" or "on-skill-invoke:<skill>"')),
+    },
+    required=["name", "command", "description"],
+    closed=True,
+)
+_MONITORS = either({str: _JSON_PATH, list: array(_MONITOR)})
+_REMOTE_SERVER = record({"url": STRING, "headers": table(STRING)}, required=["url"])
+_MCP_SERVER = tagged(
+    "type",
+    {
+        "stdio": record({"command": _FILLED, "args": _STRINGS, "env": table(STRING)}, required=["command"]),
+        **dict.fromkeys(("http", "streamable-http", "sse", "ws"), _REMOTE_SERVER),
+        "sdk": anything,
+    },
+    default="stdio",
+)
+_MCP_PATH = text(
+    (r"\./|https?://.*\.(mcpb|dxt)\Z", _RELATIVE[1]),
+    (r".*\.(json|mcpb|dxt)\Z", "must name a .json file or an .mcpb bundle"),
+)
+_LSP_SERVER = record(
+    {"command": _FILLED, "args": _STRINGS, "extensionToLanguage": table(STRING)},
+    required=["command", "extensionToLanguage"],
+)
+_DEPENDENCY = either(
+    {
+        str: text((rf"{_WORD}(@{_WORD})?(@\^[^@]*)?\Z", "must name another plugin, as name or name@marketplace")),
+        dict: record({"name": _ID}, required=["name"]),
+    }
+)
+_EXPERIMENTAL = record({"themes": _paths(_PATH), "monitors": _MONITORS, "evals": _paths(STRING)})
+
+
+def _experimental(value: Any, trail: Trail) -> Iterator[Fault]:
+    if isinstance(value, dict):  # any other type is ignored
+        yield from _EXPERIMENTAL(value, trail)
+
+
+_DISPLAY_FIELDS: dict[str, Shape] = {
+    **dict.fromkeys(("$schema", "displayName", "description", "repository", "license"), STRING),
+    "author": _PERSON,
+    "homepage": text((r"\s*[A-Za-z][A-Za-z0-9+.-]*:.", "must be a full URL")),
+    "keywords": _STRINGS,
+}
+_LOADED_FIELDS: dict[str, Shape] = {
+    "version": STRING,
+    "defaultEnabled": BOOLEAN,
+    "skills": _paths(text((r"\.(/|\Z)", _RELATIVE[1]))),
+    "commands": either({str: _PATH, list: array(_PATH), dict: table(_COMMAND)}),
+    "agents": _paths(text(_RELATIVE, (r".*\.md\Z", "must name a .md file, not a folder"))),
+    "hooks": _paths(_JSON_PATH, anything),
+    "mcpServers": _paths(_MCP_PATH, table(_MCP_SERVER)),
+    "lspServers": _paths(_JSON_PATH, table(_LSP_SERVER)),
+    **dict.fromkeys(("outputStyles", "workflows", "themes"), _paths(_PATH)),
+    "monitors": _MONITORS,
+    "experimental": _experimental,
+    "userConfig": _USER_CONFIG,
+    "channels": array(
+        record({"server": STRING, "displayName": STRING, "userConfig": _USER_CONFIG}, ["server"], closed=True)
+    ),
+    "dependencies": array(_DEPENDENCY),
+    "settings": OBJECT,
+    "types": text(_RELATIVE, (r".*\.d\.ts\Z", "must name a .d.ts file")),
+}
+MANIFEST_KEYS = ("name", "metadata", "engines", *_DISPLAY_FIELDS, *_LOADED_FIELDS)
+
+DEFAULT_PLACES = {
+    "skills": "skills/",
+    "commands": "commands/",
+    "agents": "agents/",
+    "hooks": "hooks/hooks.json",
+    "mcpServers": ".mcp.json",
+    "lspServers": ".lsp.json",
+    "outputStyles": "output-styles/",
+    "workflows": "workflows/",
+    "themes": "themes/",
+    "monitors": "monitors/monitors.json",
+}
+"""Each component key, and where that component loads from without it."""
+
+MANIFEST = record(
+    {"name": text((r".", "must not be empty"), (r"[^ \x00-\x1f]+\Z", "must hold no spaces")), **_LOADED_FIELDS},
+    required=["name"],
+)
+"""A fault here keeps the whole plugin from loading."""
+
+MANIFEST_DISPLAY = record(_DISPLAY_FIELDS)
+"""A fault here fails the validator. Older versions refuse the plugin; newer ones drop the field."""
+
+_PIN: dict[str, Shape] = {
+    "ref": STRING,
+    "sha": text((r"[0-9a-f]{40}\Z", "must be a whole commit hash of 40 lowercase digits")),
+}
+_SOURCES: dict[str, Shape] = {
+    "github": record({"repo": STRING, **_PIN}, required=["repo"]),
+    "url": record({"url": STRING, **_PIN}, required=["url"]),
+    "git-subdir": record({"url": STRING, "path": _FILLED, **_PIN}, required=["url", "path"]),
+    "npm": record(dict.fromkeys(("package", "version", "registry"), STRING), required=["package"]),
+    "archive": record(
+        {
+            "url": text((r"(?i)https://", "must be an https URL")),
+            "sha256": text((r"[0-9A-Fa-f]{64}\Z", "must be 64 hex digits with no prefix")),
+        },
+        required=["url"],
+    ),
+    "command": record({"command": _FILLED, "timeout": NUMBER, "mode": one_of("copy", "link")}, required=["command"]),
+}
+
+ENTRY = record(
+    {
+        **_DISPLAY_FIELDS,
+        **_LOADED_FIELDS,
+        "name": _ID,
+        "source": either({str: anything, dict: tagged("source", _SOURCES)}),
+        "category": STRING,
+        "tags": _STRINGS,
+        "strict": BOOLEAN,
+    },
+    required=["name", "source"],
+)
+"""A fault here keeps one entry from installing. The rest of its marketplace works."""
+
+MARKETPLACE = record(
+    {
+        "name": _ID,
+        "owner": _PERSON,
+        "plugins": array(anything),
+        **dict.fromkeys(("description", "version"), STRING),
+        "metadata": record(dict.fromkeys(("description", "version", "pluginRoot"), STRING)),
+        "allowCrossMarketplaceDependenciesOn": _STRINGS,
+    },
+    required=["name", "owner", "plugins"],
+)
+"""A fault here keeps the marketplace from being added."""
+
+ENTRY_COMPONENTS = ("commands", "agents", "skills", "hooks", "outputStyles", "themes")
+"""Entry fields that add to a plugin.json, or conflict with it under `"strict": false`."""
+
+ENTRY_FALLBACKS = ("mcpServers", "lspServers", "userConfig", "channels")
+"""Entry fields that apply only to a plugin with no plugin.json."""
+
+OFFICIAL_MARKETPLACES = frozenset(
+    [
+        "agent-skills",
+        "anthropic-agent-skills",
+        "anthropic-marketplace",
+        "anthropic-plugin-directory",
+        "anthropic-plugins",
+        "claude-code-marketplace",
+        "claude-code-plugins",
+        "claude-community",
+        "claude-for-financial-services",
+        "claude-for-legal",
+        "claude-plugin-directory",
+        "claude-plugins-community",
+        "claude-plugins-official",
+        "claude-tag-plugins",
+        "financial-services-plugins",
+        "first-party-plugins",
+        "healthcare",
+        "knowledge-work-plugins",
+        "life-sciences",
+    ]
+)
+"""Names that work only for a repository under github.com/anthropics."""
+
+_INTERNAL_MARKETPLACES = ("inline", "builtin", "skills-dir", "synced", "claude-plugin-test")
+_OFFICIAL_LOOK = (
+    r"official[^a-z0-9]*(anthropic|claude)|(anthropic|claude)[^a-z0-9]*official"
+    r"|^(anthropic|claude)[^a-z0-9]*(marketplace|plugins)|^claudeai-"
+)
+
+
+def is_refused_marketplace_name(name: str) -> bool:
+    """Whether the name is refused whoever publishes it."""
+    name = name.lower()
+    if name in OFFICIAL_MARKETPLACES:
+        return False
+    respelt = name.rstrip(".").replace(".", "-")
+    return respelt in (*OFFICIAL_MARKETPLACES, *_INTERNAL_MARKETPLACES) or bool(re.search(_OFFICIAL_LOOK, name))
+
+
+def is_reserved_plugin_name(name: str) -> bool:
+    """Whether the validator takes the name for one of Anthropic's own."""
+    words = re.sub(r"[^a-z0-9]+", "-", name.lower())
+    return bool(
+        re.match(r"(claude|anthropics?)(-|$)|cc-plugin-|claude(code|mods)$", words)
+        or re.search(r"(^|-)(official-(claude|anthropic)|(claude|anthropic)-official)(-|$)", words)
+    )

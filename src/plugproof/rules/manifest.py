@@ -1,0 +1,153 @@
+"""A plugin's manifest, and the component paths in it."""
+
+import re
+from collections.abc import Iterator
+
+from plugproof.host.manifest import DEFAULT_PLACES, MANIFEST, MANIFEST_DISPLAY, MANIFEST_KEYS, is_reserved_plugin_name
+from plugproof.model.plugin import Plugin
+from plugproof.model.value import Value
+from plugproof.rules._faults import faults, missing_path_help
+from plugproof.rules.base import Finding, error, nearest, note, refusal, rule, warning
+from plugproof.source.tree import is_under
+
+
+@rule(fact="manifest-schema")
+def manifest_invalid(plugin: Plugin) -> Iterator[Finding]:
+    """The manifest is not JSON, or has a field that keeps the whole plugin from loading.
+
+    Bad:  "agents": "./agents/"
+    Good: "agents": ["./agents/reviewer.md"]
+    """
+    if problem := plugin.manifest.problem:
+        message = f"plugin.json is not valid JSON ({problem.message}), so the plugin does not load"
+        yield refusal(problem.span, message, help="write plain JSON, with no comments or trailing commas")
+    for span, problem_text, help in faults(MANIFEST, plugin.manifest):
+        yield refusal(span, f"{problem_text}, so the plugin does not load", help=help)
+
+
+@rule(fact="manifest-display-fields")
+def manifest_metadata_invalid(plugin: Plugin) -> Iterator[Finding]:
+    """A descriptive field has the wrong type. The validator fails, and older versions refuse the plugin.
+
+    Bad:  "author": "Ada"
+    Good: "author": {"name": "Ada"}
+    """
+    if plugin.manifest.is_object:
+        for span, problem, help in faults(MANIFEST_DISPLAY, plugin.manifest):
+            message = f"{problem}: `claude plugin validate` fails, and older Claude Code does not load the plugin"
+            yield warning(span, message, help=help)
+
+
+@rule(fact="plugin-name-limits")
+def plugin_name_refused(plugin: Plugin) -> Iterator[Finding]:
+    """The plugin's name is reserved, or holds a character that `--plugin-dir` refuses.
+
+    Bad:  "name": "claude-notes"
+    Good: "name": "meeting-notes"
+    """
+    name = plugin.manifest["name"]
+    if is_reserved_plugin_name(name.string):
+        message = f"{name.string} is a name reserved for Anthropic, so `claude plugin validate` fails; it still loads"
+        yield warning(name.span, message, help="name it for what it does, without claude or anthropic in front")
+    elif any(character in name.string for character in "/\\@:"):
+        message = f"--plugin-dir does not load a plugin named {name.string}"
+        yield warning(name.span, message, help="use letters, digits and hyphens", on=["code"])
+
+
+@rule(fact="manifest-unknown-keys")
+def manifest_key_misspelt(plugin: Plugin) -> Iterator[Finding]:
+    """A component key is misspelt, so what it declares is ignored.
+
+    Bad:  "mcp_servers": "./servers.json"
+    Good: "mcpServers": "./servers.json"
+    """
+    for key, value in plugin.manifest.items():
+        if key in MANIFEST_KEYS or not any(value.strings()):
+            continue
+        meant = {"mcp": "mcpServers", "lsp": "lspServers"}.get(key) or nearest(
+            key, [*DEFAULT_PLACES, "userConfig"], 0.9
+        )
+        if not meant or meant in plugin.manifest:
+            continue
+        if meant not in DEFAULT_PLACES or not plugin.tree.exists(plugin.path(DEFAULT_PLACES[meant])):
+            message = f"Claude Code does not know the key {key}, so what it declares is ignored"
+            yield warning(value.key_span, message, help=f"did you mean {meant}?")
+
+
+@rule(fact="component-paths")
+def component_path_broken(plugin: Plugin) -> Iterator[Finding]:
+    """A declared component path leads to nothing that loads.
+
+    Bad:  "commands": "./commands/*.md"
+    Good: "commands": "./commands/"
+    """
+    declared = [(key, value) for key in DEFAULT_PLACES for value in plugin.path_values(key)]
+    if experimental := plugin.manifest["experimental"]:
+        declared += [(key, value) for key in ("themes", "monitors") for value in experimental[key].one_or_many()]
+    for key, value in declared:
+        if value.string.startswith("./"):  # any other form is a schema fault
+            yield from _path_findings(plugin, key, value)
+
+
+def _path_findings(plugin: Plugin, key: str, value: Value) -> Iterator[Finding]:
+    tree, written, path = plugin.tree, value.string, plugin.path(value.string)
+    lost = f"so no {key} load from it"
+    if "\\" in written:
+        message = f"{written} holds a backslash, {lost} on Linux or macOS"
+        yield error(value.span, message, help="write " + written.replace("\\", "/"), on=["posix"])
+    elif not is_under(path, plugin.root):
+        yield error(value.span, f"{written} leaves the plugin, {lost}", help="move the files into the plugin")
+    elif not tree.exists(path) and re.search(r"[*?]|\{.*,", written):
+        message = f"{written} is a pattern, which Claude Code does not expand, {lost}"
+        yield error(value.span, message, help=f"list each path, or drop the key to load {DEFAULT_PLACES[key]}")
+    elif not tree.exists(path):
+        help = missing_path_help(plugin, path, "paths start at the plugin's root, not at .claude-plugin/")
+        yield error(value.span, f"{written} is not in the plugin, {lost}", help=help)
+    elif tree.is_ignored(path):
+        message = f"git ignores {written}, {lost} in a copy installed from the repository"
+        yield error(value.span, message, help="commit it")
+    elif key == "skills" and tree.is_file(path):
+        message = f"{written} is a file where a folder is needed, {lost}"
+        yield error(value.span, message, help="name the folder that holds SKILL.md")
+    elif key == "commands" and tree.is_file(path) and not path.lower().endswith(".md"):
+        yield error(value.span, f"{written} is not a .md file, {lost}", help="write the command as a Markdown file")
+    elif ".." in written.split("/"):
+        message = f"{written} holds .., so `claude plugin validate` fails; it still loads"
+        yield warning(value.span, message, help=f"write ./{plugin.relative(path)}")
+
+
+@rule(fact="declared-paths-replace-defaults")
+def default_folder_replaced(plugin: Plugin) -> Iterator[Finding]:
+    """The manifest lists commands or agents, which turns off the default folder, and files there are left out.
+
+    Bad:  "commands": "./extras/"
+    Good: "commands": ["./commands/", "./extras/"]
+    """
+    for key in ("commands", "agents"):
+        if key not in plugin.manifest or any(faults(MANIFEST, plugin.manifest)):
+            continue
+        folder, searched = plugin.path(key), plugin.searched(key)
+        left_out = [
+            plugin.relative(path)
+            for path in plugin.tree.files(folder)
+            if path.endswith(".md") and not path.endswith("/README.md")
+            if not any(is_under(path, place) for place in searched)
+        ]
+        if left_out:
+            chosen = not plugin.declared(key) or any(is_under(place, folder) for place in searched)
+            more = f" and {len(left_out) - 1} more are" if len(left_out) > 1 else " is"
+            message = f"this key replaces the {key}/ folder, so {left_out[0]}{more} not loaded"
+            help = f"list ./{left_out[0]} too, or drop the key to load all of {key}/"
+            yield (note if chosen else warning)(plugin.manifest[key].key_span, message, help=help)
+
+
+@rule(fact="default-hooks-file-declared")
+def hooks_file_declared_twice(plugin: Plugin) -> Iterator[Finding]:
+    """The manifest names hooks/hooks.json, which loads anyway. Older versions report that as a load error."""
+    default = plugin.path(DEFAULT_PLACES["hooks"])
+    for value in plugin.path_values("hooks"):
+        if plugin.path(value.string) == default and plugin.tree.is_file(default):
+            message = (
+                "hooks/hooks.json loads by default; Claude Code 2.1.272 reports it as a duplicate, 2.1.358 does not"
+            )
+            yield warning(value.span, message, help="remove this path")
