@@ -6,6 +6,8 @@ import pytest
 from support import MANIFEST, ROOT, hook, plugin, skill, write
 
 import plugproof
+from plugproof.checker.config import Config
+from plugproof.checker.run import check_paths
 from plugproof.host.fact import fact, fact_ids
 from plugproof.host.surfaces import SURFACES, expand
 from plugproof.report.safe import mask
@@ -196,3 +198,10 @@ def test_every_fact_is_dated_and_sourced_and_every_rule_cites_one():
         assert set(expand(cited.surfaces, cited.deployment)) & set(SURFACES), cited.id
     for rule in all_rules().values():
         assert rule.run.__doc__ and set(rule.facts) <= set(fact_ids()), rule.name
+
+
+def test_several_processes_give_the_same_result(make):
+    make({f"p{n}/{path}": content for n in range(40) for path, content in {**BROKEN, "agents/a.md": b"\xff"}.items()})
+    alone = check_paths(["."], Config())
+    assert (len(alone.findings), len(alone.unread)) == (40, 40)
+    assert check_paths(["."], Config(), processes=2) == alone

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from plugproof.checker.config import Config
+from plugproof.checker.parallel import in_shares
 from plugproof.checker.result import Diagnostic, Judged, Result
 from plugproof.checker.verdict import judge
 from plugproof.errors import PlugproofError
@@ -17,14 +18,15 @@ from plugproof.source.local import Opened, open_path
 from plugproof.source.text import Span
 from plugproof.source.tree import Unread, is_under
 
+_SUBJECTS_A_PROCESS = 16
 _RANK = {"error": 0, "warning": 1, "note": 2}
 
 
-def check_paths(paths: Iterable[str], config: Config) -> Result:
+def check_paths(paths: Iterable[str], config: Config, processes: int = 1) -> Result:
     results = []
     for path in paths:
         with open_path(path) as opened:
-            results.append(check_tree(opened, config))
+            results.append(check_tree(opened, config, processes))
         if not results[-1].subjects:
             unread = "".join(f"; {item.path} was not read: {item.reason}" for item in results[-1].unread[:3])
             raise PlugproofError(f"{path} holds no plugin, marketplace, skill, project or policy{unread}")
@@ -43,16 +45,25 @@ def merge(config: Config, results: list[Result]) -> Result:
     )
 
 
-def check_tree(opened: Opened, config: Config) -> Result:
+def check_tree(opened: Opened, config: Config, processes: int = 1) -> Result:
     tree, focus = opened
-    result = Result(config.targets, [], [], [])
-    for subject in discover(tree):
-        if _is_in_focus(subject, focus):
-            judged, findings = check_subject(subject, config, focus)
-            result.subjects.append(judged)
-            result.findings.extend(f for f in findings if any(surface in config.targets for surface in f.surfaces))
-    result.unread.extend(Unread(tree.show(path), why) for path, why in tree.unread if is_under(path, focus))
-    return result
+    subjects = dict(enumerate(subject for subject in discover(tree) if _is_in_focus(subject, focus)))
+    total = len(subjects)
+    count = max(1, min(processes, total // _SUBJECTS_A_PROCESS))
+    all_rules()
+
+    def share(first: int) -> tuple[dict[int, tuple[Judged, list[Diagnostic]]], list[Unread]]:
+        # A subject keeps its files in memory, so each is let go of.
+        return {n: check_subject(subjects.pop(n), config, focus) for n in range(first, total, count)}, tree.unread
+
+    shares = in_shares(share, count)
+    checked = [shares[number % count][0][number] for number in range(total)]
+    return Result(
+        config.targets,
+        [judged for judged, _ in checked],
+        [f for _, findings in checked for f in findings if any(surface in config.targets for surface in f.surfaces)],
+        sorted({Unread(tree.show(path), why) for _, unread in shares for path, why in unread if is_under(path, focus)}),
+    )
 
 
 def _is_in_focus(subject: Subject, focus: str) -> bool:
@@ -116,8 +127,7 @@ def _diagnose(
             severity = "note"
         if cited.until not in message:
             message += f" (on {HOST_NAMES[cited.host]} before {cited.until})"
-    line, column = span.line, span.column
-    source_line = span.file.lines[line - 1]
+    line, column, source_line = span.line, span.column, span.source_line
     width = min(span.end - span.start, len(source_line) - column + 1)
     owner = subject.tree.show(subject.location)
     return Diagnostic(

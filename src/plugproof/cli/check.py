@@ -3,6 +3,7 @@ import sys
 import click
 
 from plugproof.checker.config import find_config, read_config
+from plugproof.checker.parallel import cores
 from plugproof.checker.run import check_paths
 from plugproof.cli.common import format_option, show
 from plugproof.host.surfaces import DEPLOYMENTS, SURFACES
@@ -43,7 +44,7 @@ def command(
     config = (read_config(config_file) if config_file else find_config(paths[0])).override(
         surfaces=surfaces, deployment=deployment or "", claude_code=claude_code, desktop=desktop
     )
-    result = check_paths(paths, config)
+    result = check_paths(paths, config, cores())
     show(
         to_json(check_document(result)) if output_format == "json" else check_text(result, notes=notes, verbose=verbose)
     )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Callable
 from functools import cached_property
 from itertools import accumulate
@@ -15,7 +14,7 @@ class File:
     def __init__(self, path: str, saved: str = "") -> None:
         self.path = path
         self.bom = saved.startswith("\ufeff")
-        self.crlf = "\r\n" in saved
+        self.crlf = "\r" in saved and "\r\n" in saved  # the first test is many times quicker
         self.text = (saved.replace("\r\n", "\n") if self.crlf else saved).removeprefix("\ufeff")
 
     @cached_property
@@ -50,11 +49,17 @@ class Span(NamedTuple):
 
     @property
     def line(self) -> int:
-        return bisect_right(self.file.line_starts, self.start)
+        return self.file.text.count("\n", 0, self.start) + 1
 
     @property
     def column(self) -> int:
-        return self.start - self.file.line_starts[self.line - 1] + 1
+        return self.start - self.file.text.rfind("\n", 0, self.start)
+
+    @property
+    def source_line(self) -> str:
+        """The line that it starts on."""
+        end = self.file.text.find("\n", self.start)
+        return self.file.text[self.start - self.column + 1 : end if end >= 0 else None]
 
 
 def whole(path: str) -> Span:

@@ -31,7 +31,9 @@ class Unread(NamedTuple):
 
 def join(*parts: str) -> str:
     """Join and normalise tree paths. The result starts with `..` when it leaves the tree."""
-    path = posixpath.normpath("/".join(part for part in parts if part))
+    path = "/".join(filter(None, parts))
+    if "./" in path or "//" in path or path.endswith((".", "/")):
+        path = posixpath.normpath(path)
     return "" if path == "." else path
 
 
@@ -73,11 +75,14 @@ class Tree:
     def kind(self, path: str) -> Kind | None:
         if not path:
             return "folder"
+        folder, _, name = path.rpartition("/")
+        entries = self._entries.get(folder)
+        if entries and path[0] != "/":
+            return entries.get(name)
         if path[0] == "/" or path.count("/") > 2 * limits.FOLDER_DEPTH:
             return None
-        folder, _, name = path.rpartition("/")
-        found = self.entries(folder).get(name)
-        return "outside" if found is None and folder and self.kind(folder) == "outside" else found
+        above = self.kind(folder)
+        return self.entries(folder).get(name) if above == "folder" else "outside" if above == "outside" else None
 
     def exists(self, path: str) -> bool:
         return self.kind(path) not in (None, "dangling")
