@@ -1,6 +1,7 @@
 """The shell text and the links in a Markdown file. Ask only after a cheap test on its text: most files need neither."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
@@ -42,10 +43,11 @@ def parse_markdown(file: File, start: int = 0) -> Markdown:
 
     text = file.text[start:]
     data = text.encode()
-    last = [0, start]  # offsets only grow, so each byte is decoded once
+    last = [0, start]  # offsets mostly grow, so each byte is decoded once
 
     def offset(byte: int) -> int:
-        last[:] = byte, last[1] + len(data[last[0] : byte].decode())
+        step = len(data[last[0] : byte].decode()) if byte >= last[0] else -len(data[byte : last[0]].decode())
+        last[:] = byte, last[1] + step
         return last[1]
 
     found = Markdown([], [])
@@ -70,14 +72,33 @@ def parse_markdown(file: File, start: int = 0) -> Markdown:
     return found
 
 
+def code_at(file: File, start: int, offset: int) -> Code | None:
+    """The fence or code span that holds an offset of the file."""
+    blocks = parse_markdown(file, start).code
+    index = bisect_right(blocks, offset, key=lambda code: code.snippet.locate(0)) - 1
+    snippet = blocks[index].snippet if index >= 0 else None
+    return blocks[index] if snippet and offset < snippet.locate(len(snippet.text)) else None
+
+
+def line_around(text: str, start: int, end: int) -> tuple[str, str]:
+    """What stands before and after a range on its line, up to 200 characters each."""
+    return text[max(0, start - 200) : start].rpartition("\n")[2], text[end : end + 200].partition("\n")[0]
+
+
+def inline_shell(file: File, start: int = 0) -> Iterator[Snippet]:
+    """The commands that the host runs itself. It finds them in the plain text, so inside other fences too."""
+    if "!" in file.text and re.search(r"!(?:`|(?<=```!))", file.text):
+        pattern = re.compile(r"```!\s*+((?s:.*?))```|(?<!\S)!`([^`]+)`|(?<!`)`[^`\n]+`(?!`)")
+        for match in pattern.finditer(file.text, start):
+            if match.lastindex:
+                yield file.snippet(*match.span(match.lastindex))
+
+
 def shell_texts(file: File, start: int = 0) -> Iterator[ShellText]:
+    for snippet in inline_shell(file, start):
+        yield ShellText("inline", snippet)
     for code in parse_markdown(file, start).code:
-        begin = code.snippet.locate(0)
-        if code.language == "!" or (
-            code.form == "span" and re.search(r"(?:^|\s)!`$", file.text[max(0, begin - 3) : begin])
-        ):
-            yield ShellText("inline", code.snippet)
-        elif code.language in SHELL_LANGUAGES:
+        if code.language in SHELL_LANGUAGES:
             yield ShellText("fence", code.snippet)
     for match in re.compile(r"\bBash\((?:command[=:] ?)?(['\"`]?)(.+?)\1\)(?![\w\"'/])").finditer(file.text, start):
         yield ShellText("directive", file.snippet(*match.span(2)))

@@ -1,10 +1,12 @@
 """Skills, commands and agents: the Markdown files that Claude Code loads."""
 
 import posixpath
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from plugproof.host.definitions import BOOLEANS
 from plugproof.model.frontmatter import split_frontmatter
 from plugproof.model.subject import Subject
 from plugproof.model.value import Value
@@ -32,6 +34,32 @@ class Definition:
         on_disk = self.owner.tree.on_disk(self.folder) if self.kind == "skill" else self.file.path.removesuffix(".md")
         declared = self.frontmatter["name"].string if self.kind != "command" else ""
         return declared or posixpath.basename(on_disk)
+
+    @property
+    def listed_name(self) -> str:
+        """What Claude calls it. A skill goes by its folder, and subfolders of commands/ and agents/ become prefixes."""
+        in_plugin = self.owner.kind == "plugin"
+        prefix = [self.owner.name] if in_plugin else []
+        if self.kind == "skill":
+            return ":".join([*prefix, self.name if self.folder == self.owner.root else posixpath.basename(self.folder)])
+        top, *below = self.owner.relative(self.folder).removeprefix(".claude/").split("/")
+        if top == f"{self.kind}s" and (in_plugin or self.kind == "command"):
+            prefix += below
+        return ":".join([*prefix, self.name])
+
+    def field(self, key: str) -> str:
+        """A frontmatter value as text. Empty when it is absent or is no single value."""
+        raw = self.frontmatter[key].raw
+        return str(raw).strip() if isinstance(raw, str | int | float) else ""
+
+    def flag(self, key: str) -> bool | None:
+        """None when the key is absent or is no spelling of true or false."""
+        return BOOLEANS.get(self.field(key).lower())
+
+    def words(self, key: str) -> list[tuple[str, Value]]:
+        """The entries of a list such as `tools`, which may be one string with commas or spaces."""
+        values = self.frontmatter[key].one_or_many()
+        return [(word, value) for value in values for word in re.findall(r"(?:[^\s,(]|\([^)]*\)?)+", value.string)]
 
     @property
     def body(self) -> Snippet:

@@ -81,37 +81,68 @@ def load_yaml(text: str) -> Any:
     """Raises ValueError."""
     if "&" in text and len(re.findall(r"(?m)(?:[:-]\s|[\[{,?]|^)\s*\*[^\s*]", text)) > limits.YAML_ALIASES:
         raise ValueError(f"it has more than the limit of {limits.YAML_ALIASES} aliases")
+    if len(text) > 4 * limits.NESTING and re.search(rf"(?m)^[ ?:-]{{{4 * limits.NESTING}}}", text):
+        raise ValueError(f"it nests deeper than the limit of {limits.NESTING} levels")
     return parse_yaml(text)
 
 
 def split_frontmatter(file: File) -> tuple[Value, int]:
-    """The frontmatter, which is false when there is none or it does not parse, and where the body starts."""
-    match = re.match(r"---[ \t]*\n((?s:.*?))^---[ \t]*$\n?", file.text, re.MULTILINE)
-    if match is None:
+    """The frontmatter, which is false when there is none or it does not parse, and where the body starts.
+
+    It ends at the next three hyphens, even in the middle of a line.
+    """
+    opening = re.match(r"---\s*\n", file.text)
+    end = file.text.find("---", opening.end()) if opening else -1
+    if opening is None or end < 0:
         return Value(YamlDocument(file, 0, 0)), 0
-    document = YamlDocument(file, *match.span(1))
+    document = YamlDocument(file, opening.end(), end)
+    body_start = end + 3 + file.text.startswith("\n", end + 3)
+    text = _to_standard_yaml(file.text[document.start : end])
     try:
         try:
-            raw = load_yaml(match[1])
+            raw = load_yaml(text)
         except ValueError:
-            raw = load_yaml(_quote_plain_values(match[1]))
+            raw = load_yaml(_second_try(text))
     except ValueError as error:
-        line = re.search(r"line (\d+)", str(error))
-        start = file.line_starts[min(int(line[1]), len(file.lines) - 1)] if line else match.start(1)
-        reason = re.sub(r"^YAML parse error: | at byte .*", "", str(error))
-        document.problem = Problem(reason, file.span(start, max(start, file.text.find("\n", start))))
-        return Value(document), match.end()
-    return Value(document, raw), match.end()
+        document.problem = _problem(document, str(error))
+        return Value(document), body_start
+    return Value(document, raw), body_start
 
 
-def _quote_plain_values(text: str) -> str:
-    """Claude Code's second try: a one-line value that holds YAML punctuation is taken as a string."""
+def _to_standard_yaml(text: str) -> str:
+    """Claude Code's parser also takes a tab after a key, and a closing bracket that is not indented."""
+    return text.replace(":\t", ": ").replace("\n]", "\n ]").replace("\n}", "\n }")
+
+
+def _problem(document: YamlDocument, message: str) -> Problem:
+    file = document.file
+    number = re.search(r"line (\d+)", message)
+    line = file.span(document.start).line - 2 + (int(number[1]) if number else 1)
+    line = min(line, file.span(document.end - 1).line - 1)
+    start = file.line_starts[line]
+    reason = re.sub(r"^YAML parse error: | at byte .*", "", message)
+    return Problem(reason, file.span(start, start + len(file.lines[line])))
+
+
+def _second_try(text: str) -> str:
+    """Claude Code's repair: tabs that indent become spaces, and a one-line value with punctuation becomes a string.
+
+    That includes the `|` or `>` that opens a block, so a file that needs the repair cannot have one.
+    """
 
     def quote(match: re.Match[str]) -> str:
-        value = match[2].strip()
-        quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
-        if quoted or re.fullmatch(r"[|>][+-]?", value) or not re.search(r"[{}\[\]*&#!|>%@`]|: ", value):
+        value = match[2]
+        quoted = value[0] == value[-1] and value[0] in "\"'"
+        if quoted or _is_list(value) or not re.search(r"[{}\[\]*&#!|>%@`]|: ", value):
             return match[0]
         return f"{match[1]}: {json.dumps(value, ensure_ascii=False)}"
 
-    return re.sub(r"(?m)^([A-Za-z_-]+):[ \t]+(.+)$", quote, text)
+    text = re.sub(r"(?m)^([A-Za-z_-]+):[ \t]+(.+)$", quote, text)
+    return re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text)
+
+
+def _is_list(value: str) -> bool:
+    try:
+        return value.startswith("[") and value.endswith("]") and isinstance(load_yaml(f"key: {value}")["key"], list)
+    except ValueError:
+        return False

@@ -29,10 +29,15 @@ class McpConfig:
     owner: Subject
     value: Value
 
+    @property
+    def table(self) -> Value:
+        """The servers by name. Only a plugin may leave the wrapper out."""
+        wrapped = self.value["mcpServers"]
+        return wrapped if wrapped or self.owner.kind != "plugin" else self.value
+
     @cached_property
     def servers(self) -> list[McpServer]:
-        table = self.value["mcpServers"] or self.value
-        return [McpServer(self.owner, name, config) for name, config in table.items() if config.is_object]
+        return [McpServer(self.owner, name, config) for name, config in self.table.items() if config.is_object]
 
 
 class LspServer(NamedTuple):

@@ -1,0 +1,107 @@
+"""Placeholders for the arguments of a skill or command."""
+
+import re
+from collections.abc import Iterator
+
+from plugproof.analysis.instructions import Page, body_page
+from plugproof.analysis.markdown import SHELL_LANGUAGES
+from plugproof.host.tokens import POSITIONAL, is_spared_positional
+from plugproof.model.definition import Definition
+from plugproof.rules.base import Finding, note, rule, warning
+
+_AMOUNT_AFTER = (
+    r"[.,]\d|\+|\s?(?:[-–]|to )\s?\$?\d+(?:[\dkKM]|[.,]\d|\s?(?:per|each))|[-–]\d|–"
+    r"|\s?/\s?(?:mo|month|yr|year|hr|hour|day|week|user|seat|unit|share|GB|TB|\d*[kKM])\b"
+    r"|\s(?:[mb]illion|trillion|per|each|USD|dollars?|a (?:day|month|year)|cost|fee|spent|budget)\b"
+)
+_AMOUNT_BEFORE = r"(?i)(?:\b(?:costs?|price[ds]?|pays?|spends?|worth|fees?|every|budget|revenue)\b[\s:*~]*|[~≈]|\d-)$"
+_OWN_PARAMETERS = r"(?m)^\s*(?:#!|function \w+|[\w-]+ ?\(\) ?\{)"
+_PROSE_FENCES = ("", "!", "text", "txt", "markdown", "md", "json", "yaml", "yml")
+
+
+def _literal_meaning(page: Page, match: re.Match[str]) -> str:
+    """What a `$N` stands for when that is not an argument. Empty when it may well be one."""
+    (before, after), code = page.around(match), page.code(match)
+    if re.match(_AMOUNT_AFTER, after) or re.search(_AMOUNT_BEFORE, before):
+        return "an amount"
+    if code is None:
+        return ""
+    earlier = page.file.text[max(code.snippet.locate(0), match.start() - 2000) : match.start()]
+    quoted_program = r"\b(?:g?awk|perl)\b(?:[^'\n]|'[^'\n]{1,3}')*'[^']*\Z"
+    if re.search(quoted_program, earlier) or re.search(r"\.replace\(|(?:dirname|basename) \"?$", before):
+        return "code"
+    if code.language in SHELL_LANGUAGES:
+        return "code" if re.search(_OWN_PARAMETERS, earlier) else ""
+    return "" if code.language in _PROSE_FENCES else "code"
+
+
+def _positionals(definition: Definition) -> list[tuple[re.Match[str], str]]:
+    if definition.kind == "agent" or "$" not in definition.file.text:
+        return []
+    page = body_page(definition)
+    return [(match, _literal_meaning(page, match)) for match in page.matches(POSITIONAL)]
+
+
+def _takes_arguments(definition: Definition) -> bool:
+    return "argument-hint" in definition.frontmatter or "$ARGUMENTS" in definition.file.text
+
+
+@rule(fact="positional-arguments", also=["positional-arguments-in-amounts"])
+def dollar_read_as_argument(definition: Definition) -> Iterator[Finding]:
+    r"""An amount or a piece of code holds `$` and a digit, which is replaced by a word of the arguments.
+
+    It is a note for code in a skill that asks for no arguments, though the model may still pass some.
+
+    Bad:  Seats cost $5 per month.
+    Good: Seats cost \$5 per month.
+    """
+    page, seen = body_page(definition), set()
+    for match, meaning in _positionals(definition):
+        spared = is_spared_positional(*page.around(match))
+        if not meaning or (meaning, spared) in seen or page.teaches:
+            continue
+        seen.add((meaning, spared))
+        report = warning if meaning == "an amount" or _takes_arguments(definition) else note
+        message = f"{match[0]} is part of {meaning}, but word {int(match[1]) + 1} of the arguments replaces it"
+        fact = "positional-arguments-in-amounts" if spared else ""
+        yield report(
+            page.span(match), message, help=f"write \\{match[0]}, here and wherever else it is meant", fact=fact
+        )
+
+
+@rule(fact="positional-arguments")
+def arguments_counted_from_one(definition: Definition) -> Iterator[Finding]:
+    """`$1` is used for the first argument, but the first is `$0`.
+
+    Bad:  Review pull request $1.
+    Good: Review pull request $0.
+    """
+    text = definition.file.text
+    if "argument-hint" not in definition.frontmatter and definition.kind != "command":
+        return
+    if "$1" not in text or "$ARGUMENTS[0]" in text or "arguments" in definition.frontmatter:
+        return
+    page = body_page(definition)
+    meant = [match for match, meaning in _positionals(definition) if not meaning]
+    first = next((match for match in meant if match[1] == "1"), None)
+    if first and all(match[1] != "0" for match in meant) and not page.teaches:
+        message = "$1 is the second argument, and stays as typed when there is only one"
+        yield warning(page.span(first), message, help="count from $0, or write $ARGUMENTS for all of them")
+
+
+@rule(fact="argument-placeholders")
+def placeholder_unknown(definition: Definition) -> Iterator[Finding]:
+    """A placeholder for arguments is one that Claude does not know, so the model gets it as typed.
+
+    Bad:  Summarise {{input}}
+    Good: Summarise $ARGUMENTS
+    """
+    text, page = definition.file.text, body_page(definition)
+    if definition.kind == "agent" or "{" not in text or "$ARGUMENTS" in text:
+        return
+    for match in page.matches(r"\{(?:\{ ?(?:input|files|args|arguments|ARGUMENTS) ?\}\}|(?<=\$\{)ARGUMENTS\})"):
+        written = match[0] if match[0].startswith("{{") else f"${match[0]}"
+        is_template = written[0] == "{" and page.code(match) and definition.kind == "skill"
+        if not is_template and not page.teaches and "ARGUMENTS=" not in text:
+            yield warning(page.span(match), f"{written} is not replaced by the arguments", help="write $ARGUMENTS")
+            return

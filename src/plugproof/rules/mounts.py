@@ -1,0 +1,148 @@
+"""Instructions that assume where a plugin or its output lies."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
+
+from plugproof.analysis.instructions import Page, body_page, pages_with, where_loaded
+from plugproof.analysis.markdown import parse_markdown, shell_texts
+from plugproof.host.tokens import PLUGIN_ROOT
+from plugproof.model.definition import Definition
+from plugproof.model.plugin import Plugin
+from plugproof.model.subject import Subject
+from plugproof.rules.base import Finding, did_you_mean, rule, warning
+from plugproof.source.tree import is_under, join
+
+if TYPE_CHECKING:
+    from plugproof.analysis.shell import Command, Word
+
+# From /sessions down to a file in a skill's folder, in the shallowest kind of mount.
+_SKILL_FILE_DEPTH = 7
+
+
+@rule(fact="install-path-varies")
+def install_path_hard_coded(plugin: Plugin) -> Iterator[Finding]:
+    """A plugin names one of its own files by where one kind of install puts it.
+
+    Bad:  python3 ~/.claude/skills/report/scripts/build.py
+    Good: python3 "${CLAUDE_SKILL_DIR}/scripts/build.py"
+    """
+    folders = {posixpath.basename(skill.folder): skill.folder for skill in plugin.skills}
+    pattern = (
+        r"(?:\.claude/skills|/mnt/skills/(?:user|plugins))/(?P<skill>[\w-]+)/(?P<file>[\w./-]*\w)"
+        r"|(?:\.claude/plugins|\.local-plugins|\.remote-plugins)/(?P<rest>[\w./-]*\w)"
+    )
+    for page in pages_with(plugin, ".claude/", "-plugins/", "/mnt/skills/"):
+        if "${CLAUDE_" in page.file.text or page.teaches:
+            continue  # it knows the portable way too
+        for match in page.matches(pattern):
+            parts = (match["rest"] or "").split("/")
+            tails = [plugin.path(*parts[index:]) for index in range(1, len(parts) - 1)]
+            if match["skill"] in folders:
+                tails = [join(folders[match["skill"]], match["file"])]
+            if own := next((path for path in tails if plugin.tree.is_file(path)), None):
+                message = "an installed plugin lies elsewhere, in a folder that differs by surface and version"
+                fix = f"write {PLUGIN_ROOT}/{plugin.relative(own)}" + (" in SKILL.md" if page.is_reference else "")
+                yield warning(page.span(match), message, help=fix)
+                break
+
+
+def _searches(page: Page) -> Iterator["Command"]:
+    """Each `find` that starts from a home folder or a mount."""
+    from plugproof.analysis.shell import parse_shell
+
+    snippets = [text.snippet for text in shell_texts(page.file, page.start)]
+    snippets += [code.snippet for code in parse_markdown(page.file, page.start).code if not code.language]
+    for snippet in snippets:
+        for command in parse_shell(snippet).commands if "find " in snippet.text else ():
+            start = next(iter(command.arguments), "")
+            if command.program == "find" and re.match(r"/$|/sessions|/root|/mnt|~|\$\{HOME\}", start):
+                yield command
+
+
+def _search_fault(subject: Subject, command: "Command") -> "tuple[Word, str] | None":
+    names = {name for skill in subject.skills for name in (skill.name, posixpath.basename(skill.folder))}
+    options = list(zip(command.arguments, command.words[2:], strict=False))
+    for option, word in options:
+        if option not in ("-path", "-ipath", "-wholename", "-name", "-iname"):
+            continue
+        named = re.search(r"skills/([\w-]+)(?:/|\*|$)", word.value)
+        if named and named[1] not in names:
+            return word, f"this searches for the skill {named[1]}, which is not shipped here"
+        before_skills = re.split(r"[/*]+", word.value.partition("skills/")[0])
+        by_plugin = subject.name in before_skills and (named or subject.name not in names)
+        if subject.kind == "plugin" and by_plugin:
+            return word, f"local Cowork mounts the plugin as plugin_<id>, so a search for {subject.name} finds nothing"
+    if command.arguments[0].rstrip("/") == "/sessions" and any(
+        fnmatchcase(word.value, "*SKILL.md") for _, word in options
+    ):
+        for option, word in options:
+            if option == "-maxdepth" and re.fullmatch(r"[0-9]", word.value) and int(word.value) < _SKILL_FILE_DEPTH:
+                return word, "Cowork mounts a plugin's skills deeper than this search goes"
+    return None
+
+
+@rule(fact="cowork-mount-names")
+def mount_search_misses(subject: Subject) -> Iterator[Finding]:
+    """A search for the plugin's folder names another skill, names the plugin, or stops too high.
+
+    Bad:  find /sessions -type d -name my-plugin
+    Good: find "$HOME" -path '*/skills/my-skill/SKILL.md'
+    """
+    for page in pages_with(subject, "find ") if subject.kind != "project" else ():
+        if not re.search(r"""find +["']?(?:/ |/sessions|/root|/mnt|~|\$\{?HOME)""", page.file.text) or page.teaches:
+            continue
+        for command in _searches(page):
+            if fault := _search_fault(subject, command):
+                own = subject.relative(page.definition.file.path)
+                own = own if subject.kind == "plugin" else f"skills/{subject.name}/SKILL.md"
+                yield warning(fault[0].span, fault[1], help=f"search with -path '*/{own}', to any depth")
+
+
+_LANES = (
+    (r"/sessions/[^\s/]+/mnt\b", "local Cowork's shell", ("code", "cowork-cloud", "chat")),
+    (r"/mnt/user-data\b|/home/claude\b", "cloud Cowork and Chat", ("code", "cowork-local")),
+    (r"/mnt/skills/(?:public|examples)\b", "Claude's cloud containers", ("code", "cowork-local")),
+)
+
+
+@rule(fact="lane-paths")
+def path_of_one_surface(subject: Subject) -> Iterator[Finding]:
+    """An instruction names a folder that only some surfaces have, and offers no other.
+
+    Bad:  Save the report in /mnt/user-data/outputs.
+    Good: Save the report in the outputs folder, by its absolute path, and present it.
+    """
+    for page in pages_with(subject, "/mnt", "/home/claude"):
+        found = [(match, lane) for lane in _LANES for match in page.matches(lane[0])]
+        if len({lane[2] for _, lane in found}) != 1:
+            continue
+        for match, (_, where, elsewhere) in found:
+            before, after = page.around(match)
+            branches = r"(?i)^\||\b(?:if|when|otherwise|else|or|e\.g|cowork|claude\.ai|sandbox)\b"
+            if not re.search(branches, f"{before} {after}") and not re.search(r"[\w}]$", before):
+                fix = "describe the folder by its purpose, or say what to use where it is missing"
+                on = where_loaded(subject) or elsewhere
+                yield warning(page.span(match), f"{match[0]} exists only in {where}", help=fix, on=on)
+                break
+
+
+@rule(fact="skill-files-read-on-demand")
+def linked_file_missing(skill: Definition) -> Iterator[Finding]:
+    """A skill links to a file in its own folder that is not there, so the model goes on without it."""
+    if skill.kind != "skill":
+        return
+    page, tree, seen = body_page(skill), skill.owner.tree, set()
+    for match in page.matches(r"\]\(((?:\./)?\w[\w./-]*\.(?:md|py|sh|js|ts|json|ya?ml|txt))(?:#[^\s)]*)?\)"):
+        path = join(skill.folder, match[1])
+        if path in seen or tree.exists(path) or tree.exists(skill.owner.path(match[1])) or page.code(match):
+            continue
+        seen.add(path)
+        top = match[1].removeprefix("./").partition("/")[0]
+        is_own = "/" not in match[1].removeprefix("./") or re.fullmatch(r"(?:reference|resource|script|asset)s?", top)
+        if is_under(path, skill.folder) and (is_own or tree.is_folder(join(skill.folder, top))) and not page.teaches:
+            shipped = [file.removeprefix(skill.folder + "/") for file in tree.files(skill.folder)]
+            fix = did_you_mean(match[1], shipped[:500], "add the file, or remove the link")
+            yield warning(page.span(match, 1), f"{match[1]} is not in the skill, so it cannot be read", help=fix)

@@ -1,0 +1,65 @@
+"""MCP and LSP files that Claude Code refuses. Servers written inside a manifest are judged with that manifest."""
+
+from collections.abc import Iterator
+
+from plugproof.host.servers import LSP_SERVER, MCP_SERVER, RESERVED_SERVER_NAMES
+from plugproof.model.plugin import Plugin
+from plugproof.model.server import McpConfig, McpServer
+from plugproof.model.value import Value
+from plugproof.rules._faults import faults
+from plugproof.rules.base import Finding, error, rule
+
+
+def _likely_slip(name: str, server: Value) -> str | None:
+    if not server.is_object:
+        return "put only servers here, under mcpServers"
+    if "url" in server and "command" not in server and server["type"].string in ("", "stdio"):
+        return 'a server with a url needs "type": "http"'
+    if any("command" in inner or "url" in inner for _, inner in server.items()):
+        return f"rename {name} to mcpServers"
+    return None
+
+
+@rule(fact="mcp-config-shape")
+def mcp_config_invalid(config: McpConfig) -> Iterator[Finding]:
+    """An MCP file does not parse, or a server in it has the wrong shape.
+
+    Bad:  {"url": "https://example.com/mcp"}
+    Good: {"type": "http", "url": "https://example.com/mcp"}
+    """
+    value, table = config.value, config.table
+    if value.route:
+        return
+    if value.problem:
+        yield error(value.problem.span, f"{value.problem.message}, so no server here loads", help="write strict JSON")
+    elif not table.is_object and value.raw != {}:
+        fix = 'write {"mcpServers": {"NAME": {...}}}'
+        yield error(table.span, "there is no mcpServers object, so no server here loads", help=fix)
+    for name, server in table.items():
+        for span, problem, fix in faults(MCP_SERVER, server):
+            yield error(span, f"{problem}, so {name} is not loaded", help=_likely_slip(name, server) or fix)
+
+
+@rule(fact="mcp-reserved-names")
+def mcp_name_reserved(server: McpServer) -> Iterator[Finding]:
+    """A project's server has the name of a built-in one."""
+    if server.owner.kind == "project" and server.name in RESERVED_SERVER_NAMES:
+        yield error(server.config.key_span, f"{server.name} is reserved, so the server is skipped", help="rename it")
+
+
+@rule(fact="lsp-config-shape")
+def lsp_config_invalid(plugin: Plugin) -> Iterator[Finding]:
+    """An LSP file does not parse, or a server in it has the wrong shape.
+
+    Bad:  {"command": "gopls serve", "extensionToLanguage": {"go": "go"}}
+    Good: {"command": "gopls", "args": ["serve"], "extensionToLanguage": {".go": "go"}}
+    """
+    for file in (config for config in plugin.lsp_configs if not config.route):
+        if file.problem:
+            found = [(file.problem.span, file.problem.message, "write strict JSON")]
+        elif not file.is_object or "lspServers" in file:
+            found = [(file["lspServers"].key_span, "the servers are not at the top level", 'write {"NAME": {...}}')]
+        else:
+            found = [fault for _, server in file.items() for fault in faults(LSP_SERVER, server)]
+        for span, problem, fix in found:
+            yield error(span, f"{problem}, so no LSP server in this file loads", help=fix)

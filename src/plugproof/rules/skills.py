@@ -1,0 +1,130 @@
+"""Whether the model finds a skill, and what happens when it runs one."""
+
+import re
+from collections.abc import Iterator
+
+from plugproof.analysis.instructions import body_page, listing_entry
+from plugproof.analysis.markdown import inline_shell
+from plugproof.host import listing
+from plugproof.host.definitions import COMPACTED_SKILL_CHARACTERS
+from plugproof.model.definition import Definition
+from plugproof.model.plugin import Plugin
+from plugproof.rules.base import Finding, error, note, rule, warning
+
+# Commands that always need permission. Many others are allowed because they only read.
+_NEEDS_APPROVAL = (
+    r"""\s*(?:["']?(?:\$\{CLAUDE_\w+\}|\.)["']?/"""
+    r"""|(?:bash|sh|python3?|node|npx|uvx?|bun|curl|wget|mkdir|touch) (?!--?[vV])"""
+    r"|(?:npm|pnpm|yarn) (?:run|test|install)\b|git (?:add|commit|push|pull|fetch|checkout)\b)"
+)
+
+
+@rule(fact="skill-reachability")
+def skill_unreachable(skill: Definition) -> Iterator[Finding]:
+    """A skill is hidden from both the model and the user."""
+    if "user-invocable" not in skill.frontmatter or skill.kind == "agent":
+        return
+    if skill.flag("user-invocable") is False and skill.flag("disable-model-invocation"):
+        message = f"neither the user nor the model may invoke this {skill.kind}"
+        fix = "remove user-invocable or disable-model-invocation"
+        yield error(skill.frontmatter["user-invocable"].key_span, message, help=fix)
+
+
+@rule(fact="desktop-omits-when-to-use")
+def triggers_only_in_when_to_use(skill: Definition) -> Iterator[Finding]:
+    """A skill's triggers are in `when_to_use`, beside a thin description. Desktop lists only the description."""
+    if "when_to_use" in skill.frontmatter and (entry := listing_entry(skill)) and len(entry.description.split()) < 8:
+        message = "Desktop does not show when_to_use to the model, and the description says little"
+        yield note(skill.frontmatter["when_to_use"].key_span, message, help="move the triggers into the description")
+
+
+@rule(fact="skill-listing-budget")
+def description_cut_in_listing(skill: Definition) -> Iterator[Finding]:
+    """A description, with `when_to_use`, is longer than the 1,536 characters that the model is shown."""
+    if skill.body_start < listing.ENTRY_CHARACTERS or (entry := listing_entry(skill)) is None:
+        return
+    if (lost := len(entry.text) - listing.ENTRY_CHARACTERS) > 0:
+        message = f"the model sees {listing.ENTRY_CHARACTERS:,} characters of this description; {lost:,} are cut off"
+        yield warning(skill.frontmatter["description"].key_span, message, help="shorten it, and put the triggers first")
+
+
+@rule(fact="skill-listing-budget")
+def skill_listing_over_budget(plugin: Plugin) -> Iterator[Finding]:
+    """A plugin's descriptions alone fill the list of skills, so some skills appear by name only.
+
+    It is a warning when that happens even with the largest context window.
+    """
+    if sum(definition.body_start for definition in plugin.definitions) < listing.SMALL_BUDGET // 2:
+        return
+    listed = [(definition, entry) for definition in plugin.definitions if (entry := listing_entry(definition))]
+    entries = [entry for _, entry in listed]
+    if (size := listing.total_size(entries)) <= listing.SMALL_BUDGET:
+        return
+    span = max(listed, key=lambda pair: pair[1].size)[0].frontmatter["description"].key_span
+    takes = f"the plugin's {len(entries)} skills and commands take {size:,} characters in the model's list"
+    fix = "shorten the descriptions, starting with this one, or set disable-model-invocation on manual ones"
+    if losers := listing.listed_by_name_only(entries, listing.LARGE_BUDGET):
+        yield warning(span, f"{takes}, so about {len(losers)} appear by name only even with a 1M context", help=fix)
+    else:
+        yield note(span, f"{takes}, more than all skills together get with a 200k context", help=fix)
+
+
+@rule(fact="fork-result-rewritten")
+def fork_expects_exact_output(skill: Definition) -> Iterator[Finding]:
+    """A skill with `context: fork` wants exact words to reach the user, but the main model rewrites its result."""
+    if skill.kind == "agent" or skill.frontmatter["context"].raw != "fork":
+        return
+    page = body_page(skill)
+    exact = (
+        r"(?i)\b(?:verbatim|word[ -]for[ -]word|exactly as (?:written|is)|exact word\w+|unchanged|unmodified|as-is)\b"
+    )
+    for match in page.matches(exact + r"|\b(?:not|never|without) (?:paraphras|reword|rephras|summari[sz])\w+"):
+        line = " ".join(page.around(match))
+        shown = re.search(r"(?i)\b(?:user|show\w*|display|present|relay|repl(?:y|ies)|respon\w+|return|output)\b", line)
+        if shown and not re.search(r"(?i)\b(?:write|save)\b.*(?:\bfile\b|\w\.\w{2,4}\b)", line):
+            message = "the main model rewrites a forked skill's last message, so exact wording does not reach the user"
+            yield warning(page.span(match), message, help="remove context: fork, or have the skill write a file")
+            return
+
+
+@rule(fact="compaction-cuts-skills")
+def skill_cut_by_compaction(skill: Definition) -> Iterator[Finding]:
+    """A skill is so long that its end is lost when the conversation is compacted."""
+    cut = skill.body_start + COMPACTED_SKILL_CHARACTERS
+    if skill.kind != "agent" and len(skill.file.text) > cut and skill.field("context") != "fork":
+        message = f"after compaction the model keeps this {skill.kind} only up to about here"
+        yield note(skill.file.span(cut, cut + 1), message, help="put the essentials first, and details in linked files")
+
+
+@rule(fact="inline-shell-surfaces", also=["inline-shell-in-agents"])
+def inline_shell_not_run(definition: Definition) -> Iterator[Finding]:
+    """Inline shell is not run in local Cowork or Chat, and never in an agent.
+
+    Bad:  Branch: !`git branch --show-current`
+    Good: Run `git branch --show-current` to learn the branch.
+    """
+    command = next(inline_shell(definition.file, definition.body_start), None)
+    if command is None or body_page(definition).teaches:
+        return
+    fix = "make each such command a step for the model to run"
+    if definition.kind == "agent":
+        yield warning(command.span(), "inline shell is not run in an agent", help=fix, fact="inline-shell-in-agents")
+    else:
+        message = "local Cowork and Chat do not run inline shell, so the model never gets this output"
+        yield warning(command.span(), message, help=fix)
+
+
+@rule(fact="inline-shell-permission")
+def inline_shell_not_approved(skill: Definition) -> Iterator[Finding]:
+    """Inline shell needs a permission that `allowed-tools` does not give. It cannot ask, so the skill fails to load.
+
+    Bad:  !`python3 "${CLAUDE_SKILL_DIR}/status.py"`
+    Good: the same, with allowed-tools: Bash(python3 *)
+    """
+    for command in inline_shell(skill.file, skill.body_start) if skill.kind != "agent" else ():
+        if not re.match(_NEEDS_APPROVAL, command.text):
+            continue
+        if not any(word.startswith(("Bash", "PowerShell", "*")) for word, _ in skill.words("allowed-tools")):
+            message = f"unless the user has allowed this command already, the {skill.kind} fails to load"
+            yield warning(command.span(), message, help=f"add allowed-tools: Bash({command.text.split()[0]} *)")
+        return

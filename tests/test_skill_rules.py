@@ -1,0 +1,92 @@
+import pytest
+from support import plugin, skill
+
+from plugproof.host.listing import BUNDLED_CHARACTERS, Entry, listed_by_name_only
+
+HINT, FORK = "argument-hint: file", "context: fork"
+
+
+@pytest.mark.parametrize(
+    ("rule", "frontmatter", "body"),
+    [
+        ("dollar-read-as-argument", "", "Seats are $5/month."),
+        ("dollar-read-as-argument", "", "It costs $2."),
+        ("dollar-read-as-argument", HINT, "```bash\nawk -F'|' '$1 > 2' f\n```"),
+        ("dollar-read-as-argument", HINT, '```bash\nlog() {\n  echo "$1"\n}\n```'),
+        ("dollar-read-as-argument", HINT, "```sql\nWHERE id = $1\n```"),
+        ("arguments-counted-from-one", HINT, "Move $1 from $2 to $3."),
+        ("placeholder-unknown", "", "Summarise {{input}}"),
+        ("placeholder-unknown", "", "Summarise ${ARGUMENTS}"),
+        ("skill-unreachable", "user-invocable: no\ndisable-model-invocation: true", "Hi"),
+        ("description-cut-in-listing", "when_to_use: " + "word " * 310, "Hi"),
+        ("fork-expects-exact-output", FORK, "Show the notice to the user verbatim."),
+        ("inline-shell-not-run", "", "Branch: !`git branch`"),
+        ("inline-shell-not-run", "", "```!\ngit branch\n```"),
+        ("inline-shell-not-run", "", "```text\n- !`date`\n```"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_fires(check, rule, frontmatter, body):
+    findings = check(plugin(skill(body, frontmatter=frontmatter))).findings
+    assert [f.rule for f in findings if f.severity != "note"] == [rule]
+
+
+@pytest.mark.parametrize(
+    ("frontmatter", "body"),
+    [
+        (HINT, r"Seats are \$5/month, $500 a year or $1M."),
+        (HINT, "Move $0 from $1 to $2."),
+        (HINT, '```bash\ngh pr view "$0"\n```'),
+        ("", "```jinja\n{{input}}\n```\nHello {{name}}"),
+        ("user-invocable: false", "Hi"),
+        (FORK, "Write the output verbatim to report.md."),
+        (FORK, "Leave the tests unchanged."),
+        ("", "Show the notice to the user verbatim."),
+        ("", "Errors such as `#REF!` or `x`, and KEY=!`date`. Done!"),
+    ],
+)
+def test_is_quiet(check, frontmatter, body):
+    assert check(plugin(skill(body, frontmatter=frontmatter))).findings == []
+
+
+@pytest.mark.parametrize("body", ["Above $1,200 ask.", "It is $1.50.", "```bash\nawk '{print $1}' f\n```"])
+def test_what_newer_hosts_spare_is_a_warning_only_for_older_ones(found, body):
+    files = plugin(skill(body, frontmatter=HINT))
+    assert [f.severity for f in found("dollar-read-as-argument", files)] == ["note"]
+    assert [f.severity for f in found("dollar-read-as-argument", files, claude_code="2.1.272")] == ["warning"]
+
+
+@pytest.mark.parametrize(
+    ("frontmatter", "command", "count"),
+    [
+        ("", "npm test", 1),
+        ("allowed-tools: Read", "./x.sh", 1),
+        ("allowed-tools: Bash(npm *)", "npm test", 0),
+        ("", "pwd", 0),
+    ],
+)
+def test_inline_shell_needs_approval(found, frontmatter, command, count):
+    assert len(found("inline-shell-not-approved", plugin(skill(f"!`{command}`", frontmatter=frontmatter)))) == count
+
+
+def test_thin_description_beside_when_to_use(found):
+    thin = {"skills/a/SKILL.md": "---\ndescription: Helper.\nwhen_to_use: When hiring.\n---\n"}
+    assert len(found("triggers-only-in-when-to-use", plugin(thin | skill(frontmatter="when_to_use: Always.")))) == 1
+
+
+def test_long_body(found):
+    assert len(found("skill-cut-by-compaction", plugin(skill("word\n" * 4100) | skill("word\n" * 3000, name="b")))) == 1
+
+
+@pytest.mark.parametrize(
+    ("count", "extra", "severities"),
+    [(4, "", []), (8, "", ["note"]), (30, "", ["warning"]), (30, "disable-model-invocation: true", [])],
+)
+def test_listing_budget(found, count, extra, severities):
+    files = {f"skills/s{n}/SKILL.md": f"---\ndescription: {'x' * 1000}\n{extra}\n---\n" for n in range(count)}
+    assert [f.severity for f in found("skill-listing-over-budget", plugin(files))] == severities
+
+
+def test_a_short_late_entry_fits_where_a_long_one_did_not():
+    entries = [Entry("a", "x" * 60), Entry("b", "x" * 60), Entry("c", "x" * 10)]
+    assert listed_by_name_only(entries, BUNDLED_CHARACTERS + 100) == [entries[1]]
