@@ -5,7 +5,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from plugproof.analysis.shell import UNKNOWN, Word
+from plugproof.analysis.shell import Word
+from plugproof.analysis.syntax import UNKNOWN
 from plugproof.model.subject import Subject
 from plugproof.source.tree import join
 

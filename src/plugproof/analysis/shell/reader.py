@@ -3,40 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from plugproof.analysis.shell.script import (
-    UNKNOWN,
-    Assignment,
-    At,
-    Branch,
-    Command,
-    Redirect,
-    Script,
-    Source,
-    Stream,
-    Word,
-)
+from plugproof.analysis.shell.script import Assignment, Command, Redirect, Script, Word
 from plugproof.analysis.shell.words import Expander, Values, merged
+from plugproof.analysis.syntax import UNKNOWN, At, Branch, Source, Stream, parser
 from plugproof.source.text import Snippet
 
 if TYPE_CHECKING:
-    from tree_sitter import Node, Parser
+    from tree_sitter import Node
 
 Include = Callable[[Command], Snippet | None]
 _MOST_COMMANDS = 20_000
 _MOST_CALLS = 12  # of one function; later calls are followed once more, with unknown arguments
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _POSITIONAL = ("@", "*", *"123456789")
-
-
-@cache
-def _parser() -> Parser:
-    import tree_sitter_bash
-    from tree_sitter import Language, Parser
-
-    return Parser(Language(tree_sitter_bash.language()))
 
 
 def parse_shell(snippet: Snippet, variables: Mapping[str, str] | None = None, include: Include | None = None) -> Script:
@@ -73,7 +54,7 @@ class _Reader:
         self._context = _Context()
 
     def read(self, source: Source, context: _Context) -> None:
-        root = _parser().parse(source.data).root_node
+        root = parser("bash").parse(source.data).root_node
         self.script.sources.append((source, root))
         self._walk(source, root, context)
 

@@ -1,55 +1,15 @@
-"""What reading a shell script yields.
-
-A value is a string as far as it is known: `${NAME}` stands for a variable from the environment, and UNKNOWN for
-anything that only a run could tell.
-"""
+"""What reading a shell script yields."""
 
 from __future__ import annotations
 
 import posixpath
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
+from plugproof.analysis.syntax import At, Branch, Source, Stream
 from plugproof.source.text import Snippet, Span
 
 if TYPE_CHECKING:
     from tree_sitter import Node
-
-UNKNOWN = "…"
-Stream = Literal["stdout", "stderr", "captured", "file"]
-
-
-class Source:
-    """A snippet as the bytes that a parser counts in."""
-
-    def __init__(self, snippet: Snippet) -> None:
-        self.snippet = snippet
-        self.data = snippet.text.encode(errors="replace")
-        self._ascii = snippet.text.isascii()
-
-    def offset(self, byte: int) -> int:
-        return byte if self._ascii else len(self.data[:byte].decode(errors="ignore"))
-
-    def text(self, node: Node) -> str:
-        return self.data[node.start_byte : node.end_byte].decode(errors="replace")
-
-    def at(self, node: Node) -> At:
-        return At(self, node.start_byte, node.end_byte)
-
-
-class At(NamedTuple):
-    """A range of bytes in a Source. Its span is worked out on demand."""
-
-    source: Source
-    start: int
-    end: int
-
-    @property
-    def text(self) -> str:
-        return self.source.data[self.start : self.end].decode(errors="replace")
-
-    @property
-    def span(self) -> Span:
-        return self.source.snippet.span(self.source.offset(self.start), self.source.offset(self.end))
 
 
 class Use(NamedTuple):
@@ -117,13 +77,6 @@ class Redirect(NamedTuple):
     @property
     def writes_file(self) -> bool:
         return ">" in self.operator and self.operator != ">&" and not self.target.value.startswith("/dev/")
-
-
-class Branch(NamedTuple):
-    """Code that runs only sometimes: `body`, depending on `condition`."""
-
-    condition: At
-    body: At
 
 
 class Command(NamedTuple):

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable
 from itertools import islice, product
 from typing import TYPE_CHECKING
 
-from plugproof.analysis.shell.script import UNKNOWN, Command, Source, Use, Word
+from plugproof.analysis.shell.script import Command, Use, Word
+from plugproof.analysis.syntax import UNKNOWN, Source
 
 if TYPE_CHECKING:
     from tree_sitter import Node
