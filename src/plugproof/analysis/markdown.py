@@ -100,5 +100,7 @@ def shell_texts(file: File, start: int = 0) -> Iterator[ShellText]:
     for code in parse_markdown(file, start).code:
         if code.language in SHELL_LANGUAGES:
             yield ShellText("fence", code.snippet)
-    for match in re.compile(r"\bBash\((?:command[=:] ?)?(['\"`]?)(.+?)\1\)(?![\w\"'/])").finditer(file.text, start):
+    for match in re.compile(r"\bBash\((?:command[=:] ?)?(['\"`]?)(.{1,500}?)\1\)(?![\w\"'/])").finditer(
+        file.text, start
+    ):
         yield ShellText("directive", file.snippet(*match.span(2)))

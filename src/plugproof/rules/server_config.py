@@ -57,8 +57,9 @@ def lsp_config_invalid(plugin: Plugin) -> Iterator[Finding]:
     for file in (config for config in plugin.lsp_configs if not config.route):
         if file.problem:
             found = [(file.problem.span, file.problem.message, "write strict JSON")]
-        elif not file.is_object or "lspServers" in file:
-            found = [(file["lspServers"].key_span, "the servers are not at the top level", 'write {"NAME": {...}}')]
+        elif not file.is_object or "lspServers" in file or not all(server.is_object for _, server in file.items()):
+            fix = 'write {"NAME": {"command": "...", "extensionToLanguage": {...}}}'
+            found = [(file["lspServers"].key_span, "the top level must hold servers by name and nothing else", fix)]
         else:
             found = [fault for _, server in file.items() for fault in faults(LSP_SERVER, server)]
         for span, problem, fix in found:
