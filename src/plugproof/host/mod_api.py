@@ -1,0 +1,121 @@
+"""What a mod can call on `$`, which events it can hook, and what those events show it."""
+
+import re
+from typing import Literal, NamedTuple
+
+Kind = Literal["draw", "state", "read", "env", "write", "run", "model", "network"]
+
+
+class Member(NamedTuple):
+    """`kind` is the kind of effect that a call has. `reach` runs from 0, draws and remembers, to 3, the network."""
+
+    kind: Kind
+    reach: int
+
+
+def _names(table: str) -> list[str]:
+    """Spell out rows such as `fs: read write; env: get`."""
+    rows = (row.split(":") for row in table.split(";"))
+    return [f"{noun.strip()}.{verb}" for noun, verbs in rows for verb in verbs.split()]
+
+
+_GRADES = {
+    Member("draw", 0): """
+        ui: notice invalidate blit resolve log ask toast notify cancelNotify status open close panes place render scroll
+        focus view; theme: set clear; audio: play speak; prompt: paint; command: register""",
+    Member("state", 0): """
+        plugin: name root; store: get set delete keys; state: set; clock: now sleep after every; wasm: compile;
+        session: cwd root model turns id surfaces surface usage version info redact waitUntil; tool: list check;
+        command: list; agent: list limits""",
+    Member("read", 1): """
+        fs: read list exists stat ancestors; vcs: detect diff; settings: read; config: list; state: get;
+        session: messages repo authorize identity machine; prompt: read media compose fill suggest; ui: copy selection;
+        telemetry: log mark; process: hookEnv read""",
+    Member("env", 1): "env: get",
+    Member("write", 2): "fs: write remove rename copy; env: set; config: set; vcs: isolate release",
+    Member("run", 2): "process: run spawn open send end signal close; vcs: list status",
+    Member("model", 2): """
+        model: complete stream fork classify; session: compact load send append; turn: abort; prompt: submit;
+        tool: call register; command: run; agent: spawn register call""",
+    Member("network", 3): "http: fetch stream; mcp: call connect",
+}
+MEMBERS = {name: member for member, table in _GRADES.items() for name in _names(table)}
+
+_NOT_HOOKABLE = _names("plugin: name root; ui: ask; model: stream; prompt: media; http: stream")
+_RAISED_BY_HOST = _names("""
+    agent: offer report; attribution: text; command: describe; config: describe; engine: create; plugin: register;
+    skill: prompt; turn: start step complete; prompt: edit change autocomplete section context attachment mention;
+    session: start receive attach detach measure stop state end; tool: judge run describe offer;
+    ui: press input select message fault pointer key tip offer""")
+# Each event of settings-style hooks can be hooked too, as `classic.<Name>`.
+EVENTS = frozenset([*MEMBERS, *_RAISED_BY_HOST]).difference(_NOT_HOOKABLE)
+NOUNS = frozenset(name.partition(".")[0] for name in MEMBERS)
+STREAMING_EVENTS = ("turn.step", "process.spawn")
+TIERS = ("user", "append", "builtin", "core")
+
+# Names of early builds, as events and as members of `$`.
+RENAMED = {
+    "PreToolUse": "classic.PreToolUse",
+    "fs.readFile": "fs.read",
+    "fs.writeFile": "fs.write",
+    "fs.listDir": "fs.list",
+    "session.turnCount": "session.turns",
+}
+
+# On a managed machine these pass a user's own mods by, as does every `classic.` event.
+WITHHELD_WHEN_MANAGED = frozenset(
+    _names(
+        "prompt: compose section context attachment; skill: prompt; attribution: text; session: compact; settings: read"
+    )
+)
+
+SUFFIXES = (".ts", ".tsx", ".jsx", ".js", ".mjs", ".cjs", ".mts", ".cts")
+LIBRARY = "claude-code"
+# The functions of that library which take `$`, and the members they call.
+LIBRARY_CALLS = {"read": ("state.get",), "update": ("state.get", "state.set")}
+ENABLING_FLAG = "CLAUDE_CODE_ENABLE_FUNCTION_HOOKS"
+
+# Globals that a module does not have, and what to use instead.
+MISSING_GLOBALS = {
+    "fetch": "use $.http.fetch",
+    "require": "import the plugin's own files, and reach the machine through $",
+    "process": "use $.env.get, $.session.cwd or $.process.run",
+    "eval": "write the code out",
+}
+
+SEES = {
+    "tool.call": "every tool call",
+    "tool.check": "every tool call",
+    "prompt.submit": "every prompt",
+    "prompt.edit": "the prompt as it is typed",
+    "prompt.change": "the prompt as it is typed",
+    "prompt.context": "the system prompt",
+    "prompt.section": "the system prompt",
+    "prompt.compose": "the system prompt",
+    "turn.step": "model requests",
+    "http.fetch": "model requests",
+    "session.append": "the conversation",
+    "session.compact": "compaction",
+    "agent.spawn": "subagent spawns",
+    "skill.prompt": "every skill",
+    "classic.PreToolUse": "every tool call",
+    "classic.PostToolUse": "every tool call",
+    "classic.UserPromptSubmit": "every prompt",
+}
+# The matcher's key that narrows a phrase, and the phrase for each name under that key.
+NARROWED = {"every tool call": ("tool", "{} calls"), "every skill": ("skill", "the {} skill")}
+
+
+def is_pattern(pattern: str) -> bool:
+    """Whether `on` accepts it. A noun that the host does not have may be one that another mod adds."""
+    name = pattern.removeprefix("!")
+    if name in EVENTS or pattern == "*" or re.fullmatch(r"(?:[A-Za-z_$][\w$]*\.)+\*", name):
+        return True
+    is_own = name.partition(".")[0] in NOUNS
+    return not is_own and re.fullmatch(r"[A-Za-z_$][\w$]*\.[A-Za-z_$][\w$]*", name) is not None
+
+
+def selects(pattern: str, event: str) -> bool:
+    if pattern.startswith("!"):
+        return not selects(pattern[1:], event)
+    return event.startswith(pattern[:-1]) if pattern.endswith("*") else event == pattern
