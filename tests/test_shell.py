@@ -25,7 +25,7 @@ def last(text):
         ('x "${0%/*}/y"', ("/p/s/y",)),
         ('x "a $(date) b"', ("a … b",)),
         ('f() { x "$1"; }; f arg', ("arg",)),
-        ('read -r a; x "$a"', ("…",)),
+        ('read -r a < f; x "$a"', ("…",)),
         ('for a in 1 2; do x "$a"; done', ("1", "2")),
         ('x "say \\"$A\\" $B"', ('say "${A}" ${B}',)),
     ],

@@ -17,6 +17,9 @@ SECTIONS = {
         "lint-skill": "--strict skills/report",
         "explain": "hook-script-missing",
     },
+    "What can it touch?": {
+        "footprint": "./my-plugin --against v1.0.0",
+    },
 }
 
 

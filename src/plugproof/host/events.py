@@ -170,3 +170,23 @@ GUARD_EVENTS = ("PreToolUse", "PermissionRequest", "PreSkillShellCommand")
 
 # The events of a format that guides teach and Claude Code never read.
 LOOKALIKE_EVENTS = {"pre-tool": "PreToolUse", "post-tool": "PostToolUse", "user-prompt-submit": "UserPromptSubmit"}
+
+# Variables that guides teach and no hook ever gets, with the payload's field for each. Empty: the whole payload.
+_IMAGINED = {
+    "TOOL_NAME": "tool_name",
+    **dict.fromkeys(("TOOL_ARGS", "TOOL_INPUT", "TOOL_PARAMS", "TOOL_ARGUMENTS"), "tool_input"),
+    **dict.fromkeys(("TOOL_RESULT", "TOOL_OUTPUT", "TOOL_RESPONSE"), "tool_response"),
+    **dict.fromkeys(("FILE_PATH", "FILE_PATHS", "TOOL_FILE_PATH"), "tool_input.file_path"),
+    **dict.fromkeys(("TOOL_COMMAND", "CLAUDE_COMMAND", "CLAUDE_BASH_COMMAND"), "tool_input.command"),
+    **dict.fromkeys(("USER_PROMPT", "CLAUDE_PROMPT", "USER_MESSAGE"), "prompt"),
+    **dict.fromkeys(("STDIN_JSON", "HOOK_INPUT", "HOOK_DATA", "HOOK_PAYLOAD"), ""),
+    "CLAUDE_FILE": "tool_input.file_path",
+}
+
+
+def imagined_variable(name: str) -> str | None:
+    """The field that a variable such as TOOL_ARGS or CLAUDE_TOOL_INPUT_COMMAND is meant to hold."""
+    bare = name.removeprefix("CLAUDE_")
+    if bare.startswith("TOOL_INPUT_"):
+        return "tool_input." + bare.removeprefix("TOOL_INPUT_").lower()
+    return _IMAGINED.get(name, _IMAGINED.get(bare))

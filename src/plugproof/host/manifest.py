@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from plugproof.host.servers import LSP_SERVER, MCP_SERVER
 from plugproof.host.shapes import (
     BOOLEAN,
     NUMBER,
@@ -32,6 +33,10 @@ _ID = text((_WORD + r"\Z", 'must start with a letter or digit and hold only lett
 _RELATIVE = (r"\./", 'must start with "./"')
 _PATH = text(_RELATIVE)
 _JSON_PATH = text(_RELATIVE, (r".*\.json\Z", "must name a .json file"))
+_MCP_PATH = text(
+    (r"\./|https?://.*\.(mcpb|dxt)\Z", _RELATIVE[1]),
+    (r".*\.(json|mcpb|dxt)\Z", "must name a .json file or an .mcpb bundle"),
+)
 
 
 def _paths(path: Shape, inline: Shape | None = None) -> Shape:
@@ -82,24 +87,6 @@ _MONITOR = record(
     closed=True,
 )
 _MONITORS = either({str: _JSON_PATH, list: array(_MONITOR)})
-_REMOTE_SERVER = record({"url": STRING, "headers": table(STRING)}, required=["url"])
-_MCP_SERVER = tagged(
-    "type",
-    {
-        "stdio": record({"command": _FILLED, "args": _STRINGS, "env": table(STRING)}, required=["command"]),
-        **dict.fromkeys(("http", "streamable-http", "sse", "ws"), _REMOTE_SERVER),
-        "sdk": anything,
-    },
-    default="stdio",
-)
-_MCP_PATH = text(
-    (r"\./|https?://.*\.(mcpb|dxt)\Z", _RELATIVE[1]),
-    (r".*\.(json|mcpb|dxt)\Z", "must name a .json file or an .mcpb bundle"),
-)
-_LSP_SERVER = record(
-    {"command": _FILLED, "args": _STRINGS, "extensionToLanguage": table(STRING)},
-    required=["command", "extensionToLanguage"],
-)
 _DEPENDENCY = either(
     {
         str: text((rf"{_WORD}(@{_WORD})?(@\^[^@]*)?\Z", "must name another plugin, as name or name@marketplace")),
@@ -127,8 +114,8 @@ _LOADED_FIELDS: dict[str, Shape] = {
     "commands": either({str: _PATH, list: array(_PATH), dict: table(_COMMAND)}),
     "agents": _paths(text(_RELATIVE, (r".*\.md\Z", "must name a .md file, not a folder"))),
     "hooks": _paths(_JSON_PATH, anything),
-    "mcpServers": _paths(_MCP_PATH, table(_MCP_SERVER)),
-    "lspServers": _paths(_JSON_PATH, table(_LSP_SERVER)),
+    "mcpServers": _paths(_MCP_PATH, table(MCP_SERVER)),
+    "lspServers": _paths(_JSON_PATH, table(LSP_SERVER)),
     **dict.fromkeys(("outputStyles", "workflows", "themes"), _paths(_PATH)),
     "monitors": _MONITORS,
     "experimental": _experimental,

@@ -261,17 +261,3 @@ def hook_command_unclosed_quote(hook: Hook) -> Iterator[Finding]:
             outcome = f"blocks {hook.event.stops}" if hook.event.exit_2 == "blocks" else "fails"
             message = f"a quote is never closed, so the hook {outcome} every time"
             yield error(hook.command.span, message, help="close the quote; long commands are safer in a script")
-
-
-@rule(fact="worktree-create")
-def hook_replaces_worktree_creation(hook: Hook) -> Iterator[Finding]:
-    """A WorktreeCreate hook takes over making the worktree, but this one makes none."""
-    if hook.event.name != "WorktreeCreate" or hook.type != "command":
-        return
-    files = [hook.owner.tree.read(path) for _, path in _shipped(hook)]
-    text = "\n".join([hook.label, *(file.text for file in files if file)])
-    if (files or (command_line(hook).commands[:1] and hook.label.startswith("echo"))) and not re.search(
-        r"(?i)worktree\W+add|clone|checkout|workspace|mktemp", text
-    ):
-        message = "this hook replaces git's worktree creation but makes none, so every worktree request fails"
-        yield warning(hook.command.span, message, help="remove the hook, or have it make the copy and print its path")

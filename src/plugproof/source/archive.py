@@ -18,10 +18,10 @@ def unpack_zip(archive: str, into: str, label: str) -> bool:
     try:
         with zipfile.ZipFile(archive) as bundle:
             entries = [entry for entry in bundle.infolist() if not entry.filename.startswith("__MACOSX/")]
-            _check_size(label, len(entries), sum(entry.file_size for entry in entries))
+            check_size(label, len(entries), sum(entry.file_size for entry in entries))
             links = []
             for entry in entries:
-                target, mode = _place(into, entry.filename, label), entry.external_attr >> 16
+                target, mode = place(into, entry.filename, label), entry.external_attr >> 16
                 (target if entry.is_dir() else target.parent).mkdir(parents=True, exist_ok=True)
                 if stat.S_ISLNK(mode):
                     with bundle.open(entry) as content:
@@ -30,20 +30,21 @@ def unpack_zip(archive: str, into: str, label: str) -> bool:
                     with bundle.open(entry) as content, target.open("wb") as copy:
                         shutil.copyfileobj(content, copy)
                     target.chmod(0o755 if mode & 0o111 else 0o644)
-            _make_links(into, links, label)
+            make_links(links)
+            _refuse_links_that_leave(into, links, label)
             return any(entry.create_system == _UNIX for entry in entries)
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError) as error:
         raise PlugproofError(f"{label} cannot be unpacked: {error}") from None
 
 
-def _check_size(label: str, count: int, size: int) -> None:
+def check_size(label: str, count: int, size: int) -> None:
     if count > limits.ARCHIVE_ENTRIES:
         raise PlugproofError(f"{label} holds more than the limit of {limits.ARCHIVE_ENTRIES:,} entries")
     if size > limits.ARCHIVE_BYTES:
         raise PlugproofError(f"{label} unpacks to more than the limit of {limits.ARCHIVE_BYTES >> 20:,} MiB")
 
 
-def _place(into: str, name: str, label: str) -> Path:
+def place(into: str, name: str, label: str) -> Path:
     path = PurePosixPath(name.replace("\\", "/"))
     if path.is_absolute() or ".." in path.parts or PureWindowsPath(name).drive:
         raise PlugproofError(f"{label} has an entry that leaves the archive: {name}")
@@ -52,10 +53,13 @@ def _place(into: str, name: str, label: str) -> Path:
     return Path(into, path)
 
 
-def _make_links(into: str, links: list[tuple[Path, str]], label: str) -> None:
+def make_links(links: list[tuple[Path, str]]) -> None:
     """Links come last and their folders exist already, so nothing is ever written through one."""
     for link, target in links:
         link.symlink_to(target)
+
+
+def _refuse_links_that_leave(into: str, links: list[tuple[Path, str]], label: str) -> None:
     for link, _ in links:
         if not Path(os.path.realpath(link)).is_relative_to(os.path.realpath(into)):
             raise PlugproofError(f"{label} has a link that leaves the archive: {link.relative_to(into).as_posix()}")

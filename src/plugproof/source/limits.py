@@ -7,3 +7,4 @@ NESTING = 100
 ARCHIVE_BYTES = 2**30
 ARCHIVE_ENTRIES = 100_000
 YAML_ALIASES = 16
+SCRIPT_BYTES = 400_000  # a larger script is a bundle, and is reported as not followed

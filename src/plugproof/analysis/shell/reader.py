@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from plugproof.analysis.shell.script import Assignment, Command, Redirect, Script, Word
+from plugproof.analysis.shell.streams import input_of
 from plugproof.analysis.shell.words import Expander, Values, merged
 from plugproof.analysis.syntax import UNKNOWN, At, Branch, Source, Stream, parser
 from plugproof.source.text import Snippet
@@ -20,10 +21,16 @@ _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 _POSITIONAL = ("@", "*", *"123456789")
 
 
-def parse_shell(snippet: Snippet, variables: Mapping[str, str] | None = None, include: Include | None = None) -> Script:
+def parse_shell(
+    snippet: Snippet,
+    variables: Mapping[str, str] | None = None,
+    include: Include | None = None,
+    arguments: Sequence[str] | None = None,
+) -> Script:
     """`variables` are known values, such as `0` for the script's own path. `include` finds a sourced file."""
     reader = _Reader(include)
     reader.words.variables.update({name: (value,) for name, value in (variables or {}).items()})
+    reader.set_arguments(None if arguments is None else [(argument,) for argument in arguments])
     source = Source(snippet)
     try:
         reader.read(source, _Context())
@@ -40,6 +47,7 @@ class _Context(NamedTuple):
     piped_from: Command | None = None
     has_fallback: bool = False
     in_subshell: bool = False
+    output_file: str = ""
 
 
 class _Reader:
@@ -51,7 +59,9 @@ class _Reader:
         self._calls: dict[str, int] = {}
         self._running: list[str] = []
         self._directory = ""
+        self._arguments: Sequence[Values] | None = None
         self._context = _Context()
+        self._stdout: Stream = "stdout"  # until `exec` redirects it for good
 
     def read(self, source: Source, context: _Context) -> None:
         root = parser("bash").parse(source.data).root_node
@@ -74,6 +84,8 @@ class _Reader:
                 self._call(name, None, _Context(branches=(Branch(source.at(body), source.at(body)),)))
 
     def _walk(self, source: Source, node: Node, context: _Context) -> None:
+        if self._stdout != "stdout" and context.stdout == "stdout":
+            context = context._replace(stdout=self._stdout)
         self._context = context
         match node.type:
             case "comment":
@@ -132,7 +144,7 @@ class _Reader:
             raise RecursionError
         command = Command(
             tuple(words), at, context.redirects, context.stdout, context.branches, context.piped_from,
-            context.has_fallback, context.in_subshell, self._directory, tuple(environment),
+            context.has_fallback, context.in_subshell, self._directory, tuple(environment), context.output_file,
         )  # fmt: skip
         self.script.commands.append(command)
         return command
@@ -166,9 +178,15 @@ class _Reader:
                 else f"{self._directory}/{target}"
             )
         elif name in ("read", "mapfile", "readarray", "getopts") or (name, *command.arguments[:1]) == ("printf", "-v"):
-            self.words.variables.update({word.value: (UNKNOWN,) for word in operands})
+            is_whole_input = name == "read" and len(operands) == 1 and not context.branches and not context.has_fallback
+            self.words.variables.update(
+                {word.value: (input_of(command) if is_whole_input else UNKNOWN,) for word in operands}
+            )
+        elif name == "exec" and len(words) == 1 and not context.in_subshell:
+            self._stdout = context.stdout
         elif name == "shift":
-            self._set_arguments(None)
+            is_certain = self._arguments is not None and not context.branches and not operands
+            self.set_arguments((self._arguments or [])[1:] if is_certain else None)
         elif name in (".", "source") and self._include and (included := self._include(command)):
             self._source(included, operands[0].value, context)
 
@@ -189,26 +207,26 @@ class _Reader:
         self.read(Source(snippet), context._replace(redirects=()))
         self.words.variables["BASH_SOURCE"] = outer
 
-    def _set_arguments(self, arguments: Sequence[Word] | None) -> None:
-        variables = self.words.variables
+    def set_arguments(self, arguments: Sequence[Values] | None) -> None:
+        self._arguments, variables = arguments, self.words.variables
         for name in _POSITIONAL:
             variables.pop(name, None)
         if arguments is not None:
-            variables.update({str(n): arguments[n - 1].values if n <= len(arguments) else ("",) for n in range(1, 10)})
-            variables["@"] = variables["*"] = (" ".join(word.value for word in arguments),)
+            variables.update({str(n): arguments[n - 1] if n <= len(arguments) else ("",) for n in range(1, 10)})
+            variables["@"] = variables["*"] = (" ".join(values[0] for values in arguments),)
 
     def _call(self, name: str, arguments: Sequence[Word] | None, context: _Context) -> None:
         count = self._calls[name] = self._calls.get(name, 0) + 1
         if count > _MOST_CALLS + 1:
             return
-        variables = self.words.variables
-        outer = {key: variables[key] for key in _POSITIONAL if key in variables}
-        self._set_arguments(arguments if count <= _MOST_CALLS else None)
+        outer = self._arguments
+        self.set_arguments(
+            [word.values for word in arguments] if arguments is not None and count <= _MOST_CALLS else None
+        )
         self._running.append(name)
         self._walk(*self._functions[name], context)
         self._running.pop()
-        self._set_arguments(None)
-        variables.update(outer)
+        self.set_arguments(outer)
 
     def _test_words(self, source: Source, node: Node) -> list[Word]:
         if node.type == "test_command" or node.type.endswith("_expression"):
@@ -346,4 +364,5 @@ def _with_redirects(context: _Context, redirects: tuple[Redirect, ...]) -> _Cont
         if descriptor in ("", "1") and ">" in operator:
             to_stderr = target.value == "/dev/stderr" or (operator == ">&" and target.value == "2")
             stdout = "stderr" if to_stderr else stdout if target.value in ("1", "/dev/stdout") else "file"
+            context = context._replace(output_file=target.value)
     return context._replace(stdout=stdout, redirects=context.redirects + redirects) if redirects else context

@@ -92,6 +92,7 @@ class Command(NamedTuple):
     in_subshell: bool = False
     directory: str = ""  # where an earlier `cd` went
     environment: tuple[str, ...] = ()  # names set for it alone, as in `A=1 x`
+    output_file: str = ""  # where stdout goes, when that is "file"
 
     @property
     def program(self) -> str:

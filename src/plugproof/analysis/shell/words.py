@@ -9,6 +9,7 @@ from itertools import islice, product
 from typing import TYPE_CHECKING
 
 from plugproof.analysis.shell.script import Command, Use, Word
+from plugproof.analysis.shell.streams import input_of, printed_by
 from plugproof.analysis.syntax import UNKNOWN, Source
 
 if TYPE_CHECKING:
@@ -131,10 +132,18 @@ def _dirname(path: str) -> str:
 def _output(commands: list[Command]) -> Values:
     """What the usual ways of finding a path print."""
     last = commands[-1] if commands else None
-    if last is not None and last.program in ("true", ":") and len(commands) > 1:
-        last = commands[-2]
+    if (
+        last
+        and last.branches
+        and last.program in ("true", ":", "echo")
+        and commands[-2:-1]
+        and commands[-2].has_fallback
+    ):
+        last = commands[-2]  # as in $(x || true)
     if last is None:
         return (UNKNOWN,)
+    if not last.words and last.redirects:
+        return (input_of(last),)
     operands = [word for word in last.words[1:] if not word.value.startswith("-")]
     match last.program, operands:
         case "pwd", []:
@@ -149,6 +158,4 @@ def _output(commands: list[Command]) -> Values:
             return merged(*(c.words[-1].values for c in commands if c.program == last.program)) or program.values
         case "mktemp", _:
             return ("${TMPDIR}/" + UNKNOWN,)
-        case "cat", [] if last.stdin:
-            return last.stdin.values
-    return (UNKNOWN,)
+    return (UNKNOWN,) if last.branches else (printed_by(last),)

@@ -1,0 +1,1 @@
+"""What a whole plugin can touch, and what one version adds to another."""

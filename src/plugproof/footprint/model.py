@@ -1,0 +1,81 @@
+"""A footprint describes. It never says that a plugin is safe, or that it is not."""
+
+from typing import NamedTuple
+
+LEVELS = {"draw": 0, "state": 0, "read": 1, "env": 1, "write": 2, "run": 2, "model": 2, "network": 3}
+LEVEL_NAMES = ("draws and remembers", "reads", "writes, runs programs or drives Claude", "reaches the network")
+
+
+class Touch(NamedTuple):
+    """An effect, or with kind `unfollowed` or `sees` another thing that an update can gain."""
+
+    kind: str
+    detail: str
+    component: str
+    path: str
+    line: int
+    level: int = 0
+
+    @property
+    def identity(self) -> tuple[str, str]:
+        return self.kind, self.detail
+
+
+class ModSummary(NamedTuple):
+    module: str
+    valid: bool
+    events: list[str]
+    calls: list[str]
+
+
+class Footprint(NamedTuple):
+    """`asked` are commands that a skill asks the model to run. The user approves those, so they raise nothing."""
+
+    name: str
+    path: str
+    touches: list[Touch]
+    asked: list[Touch]
+    mods: list[ModSummary]
+
+    def of_kind(self, kind: str) -> list[Touch]:
+        return [touch for touch in self.touches if touch.kind == kind]
+
+    def details(self, kind: str) -> list[str]:
+        return sorted({touch.detail for touch in self.of_kind(kind)})
+
+    @property
+    def effects(self) -> list[Touch]:
+        return [touch for touch in self.touches if touch.kind in LEVELS]
+
+    @property
+    def level(self) -> int:
+        return max((touch.level for touch in self.effects), default=0)
+
+    @property
+    def complete(self) -> bool:
+        return not self.of_kind("unfollowed")
+
+    def passes(self, max_level: int) -> bool:
+        """What was not followed may do anything, so an incomplete footprint passes no gate."""
+        return self.complete and self.level <= max_level
+
+
+def difference(old: list[Footprint], new: list[Footprint]) -> tuple[list[Touch], list[Touch]]:
+    """What was added and what was removed. Plugins are paired by name, unless each side has just one."""
+    by_name = len(old) > 1 or len(new) > 1
+
+    def touches(side: list[Footprint]) -> dict[tuple[str, ...], Touch]:
+        return {
+            (plugin.name * by_name, *touch.identity): touch for plugin in side for touch in reversed(plugin.touches)
+        }
+
+    before, after = touches(old), touches(new)
+    added, removed = ([a[key] for key in a.keys() - b.keys()] for a, b in ((after, before), (before, after)))
+    return in_order(added), in_order(removed)
+
+
+def in_order(touches: list[Touch]) -> list[Touch]:
+    return sorted(
+        set(touches),
+        key=lambda touch: (-touch.level, touch.kind, touch.detail, touch.path, touch.line, touch.component),
+    )

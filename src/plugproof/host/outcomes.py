@@ -1,0 +1,95 @@
+"""What the host makes of a hook's exit code and output."""
+
+import json
+from collections.abc import Callable, Iterator
+from typing import Any, Literal, NamedTuple
+
+from plugproof.host.events import EVENTS, Event
+
+Decision = Literal["block", "ask", "allow", "none"]
+STRONGEST_FIRST: tuple[Decision, ...] = ("block", "ask", "allow", "none")
+
+_NESTED_KEYS = {key for event in EVENTS.values() for key in event.outputs.split()} - {"decision", "action", "content"}
+_PERMISSIONS: dict[str, Decision] = {"deny": "block", "defer": "block", "ask": "ask", "allow": "allow"}
+_DECISIONS: dict[str, Decision] = {"block": "block", "approve": "allow"}
+
+
+class OutputFault(NamedTuple):
+    """A fault in a hook's JSON. When `fatal` all of the output is thrown away, and otherwise only `key`."""
+
+    key: str
+    problem: str
+    help: str
+    fatal: bool = False
+
+
+def how_to_block(event: Event) -> str:
+    if "permissionDecision" in event.outputs:
+        return 'exit 2, or set hookSpecificOutput.permissionDecision to "deny"'
+    if event.name == "PermissionRequest":
+        return 'set hookSpecificOutput.decision to {"behavior": "deny"}'
+    if event.decision:
+        return 'exit 2, or print {"decision": "block", "reason": "..."}'
+    return "exit 2" if event.exit_2 == "blocks" else f"{event.name} cannot block; guard with PreToolUse"
+
+
+def output_faults(
+    event: Event, data: dict[str, Any], is_unknown: Callable[[Any], bool] = lambda _: False
+) -> Iterator[OutputFault]:
+    """`is_unknown` marks the keys and values that an analysis could not work out."""
+    nested = data.get("hookSpecificOutput")
+    decision = data.get("decision", "approve")
+    if not is_unknown(decision) and decision not in tuple(_DECISIONS):
+        help = how_to_block(event) if decision in ("deny", "ask", "reject") else 'to allow, leave "decision" out'
+        yield OutputFault("decision", f"{json.dumps(decision)} is not a decision", help, fatal=True)
+    elif decision == "block" and not event.decision:
+        yield OutputFault("decision", f"{event.name} takes no top-level decision", how_to_block(event))
+    for key in data.keys() & _NESTED_KEYS:
+        if not (isinstance(nested, dict) and key in nested):
+            help = f'move it into "hookSpecificOutput", beside "hookEventName": "{event.name}"'
+            yield OutputFault(
+                key, f"{key} is not read at the top level", help if key in event.outputs else _lacks(event, key)
+            )
+    if isinstance(nested, dict):
+        yield from _nested_faults(event, nested, is_unknown)
+    elif "hookSpecificOutput" in data and not is_unknown(nested):
+        yield OutputFault("hookSpecificOutput", "hookSpecificOutput is not an object", "make it one", fatal=True)
+
+
+def _nested_faults(event: Event, nested: dict[str, Any], is_unknown: Callable[[Any], bool]) -> Iterator[OutputFault]:
+    name, help = nested.get("hookEventName"), f'write "hookEventName": "{event.name}"'
+    if "hookEventName" not in nested and not any(map(is_unknown, nested)):
+        yield OutputFault("hookEventName", "hookSpecificOutput has no hookEventName", help, fatal=True)
+    elif "hookEventName" in nested and name != event.name and not is_unknown(name):
+        yield OutputFault("hookEventName", f"hookEventName is {name}, but the event is {event.name}", help, fatal=True)
+    for key, value in nested.items():
+        if key == "permissionDecision" and key in event.outputs.split():
+            if value not in tuple(_PERMISSIONS) and not is_unknown(value):
+                yield OutputFault(
+                    key, f"{json.dumps(value)} is not a permissionDecision", "use allow, deny or ask", True
+                )
+        elif key == "decision" and event.name == "PermissionRequest" and not isinstance(value, dict):
+            if not is_unknown(value):
+                yield OutputFault(key, "the decision is not an object", how_to_block(event), fatal=True)
+        elif key in (*_NESTED_KEYS, "decision") and key not in event.outputs.split() and not key.endswith("Reason"):
+            yield OutputFault(key, f"{event.name} reads no hookSpecificOutput.{key}", _lacks(event, key))
+
+
+def _lacks(event: Event, key: str) -> str:
+    return how_to_block(event) if key.lower().endswith(("decision", "reason")) else "use an event that has this field"
+
+
+def json_decision(event: Event, data: dict[str, Any]) -> Decision:
+    """What valid output decides."""
+    nested = data.get("hookSpecificOutput")
+    nested = nested if isinstance(nested, dict) else {}
+    found: list[Decision | None] = []
+    if event.decision and (data.get("decision") == "block" or "permissionDecision" in event.outputs):
+        found.append(_DECISIONS.get(str(data.get("decision"))))
+    if "permissionDecision" in event.outputs:
+        found.append(_PERMISSIONS.get(str(nested.get("permissionDecision"))))
+    if event.name == "PermissionRequest" and isinstance(nested.get("decision"), dict):
+        found.append(_PERMISSIONS.get(str(nested["decision"].get("behavior"))))
+    if data.get("continue") is False and event.name in ("UserPromptSubmit", "UserPromptExpansion", "PostToolBatch"):
+        found.append("block")
+    return next((decision for decision in STRONGEST_FIRST if decision in found), "none")

@@ -1,0 +1,98 @@
+"""Footprints as text and as JSON."""
+
+import posixpath
+from collections.abc import Iterator
+from typing import Any
+
+from plugproof.analysis.syntax import UNKNOWN, is_known
+from plugproof.footprint.model import LEVEL_NAMES, Footprint, Touch
+from plugproof.report.safe import safe
+from plugproof.report.terminal import count, paint
+
+_VERBS = {
+    "network": "reaches {}",
+    "run": "runs `{}`",
+    "model": "drives Claude: {}",
+    "write": "writes {}",
+    "read": "reads {}",
+    "env": "reads the variable {}",
+    "state": "remembers {}",
+    "draw": "uses {}",
+    "sees": "sees {}",
+    "unfollowed": "not followed: {}",
+}
+_UNNAMED = {"network": "a host that is not named here", "write": "a computed path", "read": "a computed path"}
+_MOST_OF_A_KIND = 12
+_WIDTH = 72
+
+
+def phrase(kind: str, detail: str) -> str:
+    if detail.startswith("$.") and kind != "model":
+        return f"calls {detail}"
+    return _VERBS.get(kind, kind + " {}").format(_UNNAMED.get(kind, detail) if detail == UNKNOWN else detail)
+
+
+def reach(level: int, complete: bool) -> str:
+    return f"reach {'' if complete else 'at least '}{level}: {LEVEL_NAMES[level]}"
+
+
+def touch_document(touch: Touch) -> dict[str, Any]:
+    return touch._asdict()
+
+
+def footprint_document(footprint: Footprint) -> dict[str, Any]:
+    programs = {posixpath.basename(detail.split(" ")[0]) for detail in footprint.details("run")}
+    return {
+        "name": footprint.name,
+        "path": footprint.path,
+        "level": footprint.level,
+        "complete": footprint.complete,
+        "sees": footprint.details("sees"),
+        "programs": sorted(filter(is_known, programs)),
+        "hosts": [host for host in footprint.details("network") if is_known(host) and " " not in host],
+        "env": footprint.details("env"),
+        "effects": list(map(touch_document, footprint.effects)),
+        "unfollowed": list(map(touch_document, footprint.of_kind("unfollowed"))),
+        "asked": list(map(touch_document, footprint.asked)),
+        "mods": [mod._asdict() for mod in footprint.mods],
+    }
+
+
+def touch_lines(touches: list[Touch], verbose: bool, mark: str = "  ") -> Iterator[str]:
+    """One line for each distinct effect, with its first place."""
+    by_kind: dict[str, dict[str, list[Touch]]] = {}
+    for touch in touches:
+        by_kind.setdefault(touch.kind, {}).setdefault(touch.detail, []).append(touch)
+    for kind, details in by_kind.items():
+        shown = list(details.values())[: None if verbose else _MOST_OF_A_KIND]
+        for first, *others in shown:
+            detail = safe(first.detail)
+            text = phrase(kind, detail if verbose or len(detail) <= _WIDTH - 10 else detail[: _WIDTH - 11] + UNKNOWN)
+            place = f"{first.component}, {safe(first.path)}:{first.line}" + (f" (+{len(others)})" if others else "")
+            yield f"{mark}{text:<{_WIDTH}} {paint(place, 'dim')}"
+        if len(shown) < len(details):
+            yield f"{mark}and {len(details) - len(shown)} more of this kind (--verbose lists them)"
+
+
+def footprint_text(footprint: Footprint, verbose: bool = False) -> str:
+    colour = ("green", "green", "yellow", "red")[footprint.level] if footprint.complete else "cyan"
+    lines = [f"{paint(safe(footprint.name), 'bold')}  {paint(reach(footprint.level, footprint.complete), colour)}"]
+    if sees := footprint.details("sees"):
+        lines.append(f"  sees {safe(', '.join(sees))}")
+    lines += touch_lines([*footprint.effects, *footprint.of_kind("unfollowed")], verbose)
+    lines += [
+        f"  Claude Code refuses the mod {safe(mod.module)}; plugproof check says why"
+        for mod in footprint.mods
+        if not mod.valid
+    ]
+    if asked := [touch for touch in footprint.asked if verbose or touch.kind == "run"]:
+        lines.append(
+            f"  It asks the model for {count(len({t.identity for t in asked}), 'step')} that the user approves:"
+        )
+        lines += touch_lines(asked, verbose, "    ")
+    return "\n".join(lines)
+
+
+def change_text(added: list[Touch], removed: list[Touch]) -> str:
+    lines = [*touch_lines(added, True, paint("+ ", "red")), *touch_lines(removed, True, paint("- ", "green"))]
+    return "\n".join([*lines, f"{len(added)} added, {len(removed)} removed"])

@@ -1,0 +1,138 @@
+"""Guards that cannot block, and blocks that go wrong."""
+
+import re
+from collections.abc import Iterator
+
+from plugproof.analysis.behaviour import Exit, Flow, Output
+from plugproof.analysis.follow import Following
+from plugproof.analysis.hook_code import (
+    behaviour_of,
+    blocks,
+    events_at,
+    exit_codes_after,
+    handles_error,
+    is_inside,
+    is_plain,
+    may_block,
+    mentions,
+    said_with,
+    skill_folder,
+)
+from plugproof.analysis.hooks import command_line
+from plugproof.host.outcomes import how_to_block
+from plugproof.model.hook import Hook
+from plugproof.rules.base import Finding, error, note, rule, warning
+
+_REFUSAL = (
+    r"(?i)(?<![\w-])(?:block(?:ed|ing)|refus\w+|(?<!permission )den(?:y|ied)|reject\w*|forbidden|prohibited|disallowed"
+    r"|not (?:allowed|permitted)|protected|violat\w+|must not|may not|cannot (?:edit|modify|commit|push|write to))\b"
+)
+_EXCUSE = r"(?i)\b(?:not?|would|never|without|non)[ -](?:be |being |have )?block|\bwarn|advisory"
+_CONTENT_TEST = r"grep|=~|== *\*|\.(?:test|includes|search|match|endswith|endsWith|startswith|startsWith)\(|['\"] in "
+
+
+def _refusal_in(outputs: list[Output]) -> Output | None:
+    return next((o for o in outputs if re.search(_REFUSAL, o.text) and not re.search(_EXCUSE, o.text)), None)
+
+
+def _is_meant_to_block(hook: Hook, exit: Exit) -> bool:
+    behaviour = behaviour_of(hook)
+    said = said_with(behaviour, exit)
+    if handles_error(exit.branches) or any(output.data for output in said if output.stream == "stdout"):
+        return False
+    if _refusal_in(said):
+        return True
+    tests_content = exit.branches and re.search(_CONTENT_TEST, exit.branches[-1].condition.text)
+    is_gate = hook.event.name in ("PreToolUse", "UserPromptSubmit")
+    return bool(is_gate and tests_content and not may_block(hook))
+
+
+@rule(fact="hook-exit-codes")
+def guard_exit_code(hook: Hook) -> Iterator[Finding]:
+    """A guard refuses with an exit code other than 2, or only prints its refusal, so the action goes ahead.
+
+    Bad:  echo "Blocked" >&2; exit 1
+    Good: echo "Blocked" >&2; exit 2
+    """
+    event, behaviour = hook.event, behaviour_of(hook)
+    if hook.is_async or hook.blocks_on_failure or event.name == "WorktreeCreate":
+        return
+    if event.name == "PermissionRequest":
+        for exit in behaviour.exits:
+            if exit.code == 2 and all(other is event for other in events_at(hook, exit.at, exit.branches)):
+                yield warning(
+                    exit.at.span, "PermissionRequest ignores exit 2, so nothing is denied", help=how_to_block(event)
+                )
+    if event.exit_2 != "blocks":
+        return
+    exits = [exit for exit in behaviour.exits if exit.code not in (0, 2, None) and _is_meant_to_block(hook, exit)]
+    for exit in exits:
+        message = f"exit {exit.code} does not block, so {event.stops} goes ahead"
+        yield warning(exit.at.span, message, help="exit 2, with the reason on stderr")
+    if event.name == "PreToolUse" and not exits and not may_block(hook):
+        said = _refusal_in([output for output in behaviour.outputs if not handles_error(output.branches)])
+        if said and said.branches and exit_codes_after(behaviour, said) <= {0}:
+            message = "this prints a refusal, but nothing in the hook blocks, so the tool call goes ahead"
+            yield warning(said.at.span, message, help=how_to_block(event))
+
+
+@rule(fact="hook-exit-codes")
+def guard_exit_swallowed(hook: Hook) -> Iterator[Finding]:
+    """The script exits 2, but the hook's command line replaces that code.
+
+    Bad:  python3 guard.py || true
+    """
+    commands = command_line(hook).commands
+    if len(commands) < 2 or hook.event.exit_2 != "blocks" or hook.is_async:
+        return
+    *_, guard, last = commands
+    ends_well = last.program in ("true", ":") or (last.program == "exit" and last.arguments in (["0"], ["1"]))
+    if guard.words and not guard.in_subshell and ends_well and (guard.has_fallback or not last.branches):
+        alone = Following(hook.owner, skill_folder(hook))
+        alone.start(guard.words, guard, Flow(), True)
+        if any(exit.code == 2 and not handles_error(exit.branches) for exit in alone.behaviour.exits):
+            message = f"this replaces the script's exit 2, so {hook.event.stops} is never blocked"
+            yield warning(last.at.span, message, help="end the command with the script")
+
+
+@rule(fact="hook-exit-codes")
+def guard_reason_on_stdout(hook: Hook) -> Iterator[Finding]:
+    """A hook exits 2 with its reason on stdout. Only stderr is passed on, so Claude is not told why."""
+    behaviour = behaviour_of(hook)
+    for exit in behaviour.exits if hook.event.exit_2 != "nothing" and not hook.is_async else ():
+        said = said_with(behaviour, exit) if exit.code == 2 else []
+        before = [output for output in behaviour.outputs if is_inside(exit.branches, output.branches)]
+        text = next(filter(is_plain, said), None)
+        if text and all(output.stream == "stdout" and output.data is None for output in (*said, *before)):
+            message = "on exit 2 only stderr is passed on, so this reason is lost"
+            yield warning(text.at.span, message, help="print it to stderr")
+
+
+@rule(fact="async-hooks")
+def guard_is_async(hook: Hook) -> Iterator[Finding]:
+    """An async hook tries to block. Nothing waits for it, so the action has already gone ahead."""
+    flag = hook.handler["async"]
+    if flag.raw is True and not hook.handler["asyncRewake"].raw and hook.event.stops and any(blocks(hook)):
+        message = f"the hook's code blocks, but nothing waits for an async hook, so {hook.event.stops} goes ahead"
+        yield error(flag.key_span, message, help='remove "async"')
+
+
+@rule(fact="stop-hook-loop")
+def stop_hook_ignores_active(hook: Hook) -> Iterator[Finding]:
+    """A Stop hook blocks without looking at `stop_hook_active`, so it can hold Claude until the host's limit."""
+    if hook.event.name in ("Stop", "SubagentStop") and not hook.is_async:
+        at = next(blocks(hook), None)
+        if at and not behaviour_of(hook).gaps and not mentions(hook, "stop_hook_active"):
+            message = "this blocks again after each continuation, until the host ends the turn"
+            yield note(at.span, message, help="exit 0 when the payload's stop_hook_active is true")
+
+
+@rule(fact="cloud-prompt-block")
+def prompt_block_silent_in_cloud(hook: Hook) -> Iterator[Finding]:
+    """A UserPromptSubmit hook can block, and cloud Cowork then shows the user nothing at all."""
+    if hook.event.name == "UserPromptSubmit" and not hook.is_async:
+        at = next(blocks(hook), None)
+        if at or hook.type in ("prompt", "agent"):
+            message = "when this blocks a prompt in cloud Cowork, the user sees neither a reply nor the reason"
+            help = "deny in PreToolUse, which Claude can explain"
+            yield warning(at.span if at else hook.handler["type"].span, message, help=help)

@@ -1,0 +1,103 @@
+"""Input that a hook waits for and never gets."""
+
+import re
+from collections.abc import Iterator
+
+from plugproof.analysis.hook_code import behaviour_of, events_at, mentions
+from plugproof.host.events import COMMON_FIELDS, imagined_variable
+from plugproof.host.matchers import selects
+from plugproof.host.tool_names import BUILT_IN, COWORK_SHELL, SHELL_TOOLS
+from plugproof.model.hook import Hook
+from plugproof.rules.base import Finding, error, nearest, rule, warning
+
+# Keys that authors expect, with the real ones.
+_MISTAKEN = {
+    **dict.fromkeys(("tool", "name"), "tool_name"),
+    **dict.fromkeys(("input", "args", "arguments", "parameters", "params", "tool_args", "tool_params"), "tool_input"),
+    **dict.fromkeys(("output", "result", "response", "tool_output", "tool_result"), "tool_response"),
+    **dict.fromkeys(("user_prompt", "userPrompt", "message", "user_message", "user_input", "text"), "prompt"),
+    **dict.fromkeys(("event", "hook_event", "event_name"), "hook_event_name"),
+    **dict.fromkeys(("file_path", "path", "file", "filePath"), "tool_input.file_path"),
+    "command": "tool_input.command",
+}
+_INPUT_KEYS = {"filePath": "file_path", "filepath": "file_path", "filename": "file_path", "cmd": "command"}
+
+
+def _reads(hook: Hook, field: str) -> bool:
+    """Whether the code also reads the real field, so that the other spelling is only a fallback."""
+    keys, behaviour = tuple(field.split(".")), behaviour_of(hook)
+    if any(read.keys[: len(keys)] == keys for read in behaviour.fields):
+        return True
+    return mentions(hook, rf"""(?:\.|["']){keys[0]}\b""") and (len(keys) == 1 or mentions(hook, rf"\b{keys[-1]}\b"))
+
+
+@rule(fact="hook-input")
+def hook_reads_unset_variable(hook: Hook) -> Iterator[Finding]:
+    """A hook takes its input from a variable that Claude Code never sets. The input is JSON on stdin.
+
+    Bad:  echo "$TOOL_ARGS" | grep -q 'rm -rf'
+    Good: jq -r .tool_input.command | grep -q 'rm -rf'
+    """
+    first = {variable.name: variable for variable in reversed(behaviour_of(hook).variables)}
+    for name, variable in first.items():
+        field = imagined_variable(name)
+        if field is None or _reads(hook, field or "tool_input") or (not field and behaviour_of(hook).fields):
+            continue
+        is_set_elsewhere = mentions(
+            hook, rf"""(?m)(?:^|[\s;({{,"']){name}["']?\]?(?:=(?!"?\$\{{?{name})|(?<=["'\]]) *[:=] )"""
+        )
+        if not is_set_elsewhere and not (variable.has_default and mentions(hook, r"\$\(cat\)|\$\{?1|stdin|argv")):
+            help = f"read {'.' + field if field else 'it'} from the JSON on stdin"
+            report = warning if behaviour_of(hook).fields or variable.has_default else error
+            yield report(variable.at.span, f"{name} is never set, so the hook works on empty input", help=help)
+
+
+@rule(fact="hook-input")
+def hook_reads_absent_field(hook: Hook) -> Iterator[Finding]:
+    """A hook reads a key that its event's payload does not have.
+
+    Bad:  .toolName, .command, .tool_output, .user_prompt
+    Good: .tool_name, .tool_input.command, .tool_response, .prompt
+    """
+    for keys, at in {read.keys[:2]: read.at for read in reversed(behaviour_of(hook).fields)}.items():
+        known = [*COMMON_FIELDS, *(field for event in events_at(hook, at) for field in event.fields.split())]
+        if not keys or keys[0] in known:
+            wrong = keys[:1] == ("tool_input",) and keys[-1] in _INPUT_KEYS and "mcp" not in hook.matcher.string
+            meant = f"tool_input.{_INPUT_KEYS[keys[-1]]}" if wrong and hook.matcher.string.strip(".*") else None
+        else:
+            meant, keys = _MISTAKEN.get(keys[0]) or nearest(keys[0], known, 0.9), keys[:1]
+            if keys == ("tool_response",) and hook.event.name == "PreToolUse":
+                message = "the tool has not run yet, so the payload has no tool_response"
+                yield warning(at.span, message, help="move the hook to PostToolUse")
+        if meant and meant.split(".")[0] in known and not _reads(hook, meant):
+            message = f"the {hook.event.name} payload has no {'.'.join(keys)}, so this is always empty"
+            yield warning(at.span, message, help=f"read {meant}")
+
+
+@rule(fact="shell-tool-names", also=["hook-input"])
+def hook_tool_name_test_misses(hook: Hook) -> Iterator[Finding]:
+    """A script compares `tool_name` with Bash alone, or with a name in the wrong case.
+
+    Good: tool_name in ("Bash", "PowerShell", "mcp__workspace__bash")
+    """
+    tests = [
+        test for test in behaviour_of(hook).comparisons if test.keys == ("tool_name",) and hook.event.is_tool_event
+    ]
+    literals = {literal for test in tests for literal in test.literals}
+    for test in tests:
+        for literal in test.literals:
+            real = next((tool for tool in BUILT_IN if tool.lower() == literal and tool not in literals), None)
+            if real and not mentions(hook, r"(?i)lower|casefold"):
+                message = f"the tool is called {real}, so this test never sees {literal}"
+                yield warning(test.at.span, message, help=f"write {real}", fact="hook-input")
+    test_of_bash = next((test for test in tests if "Bash" in test.literals), None)
+    if test_of_bash and selects(hook.matcher.string, "Bash"):
+        help = f"test for any of {', '.join(SHELL_TOOLS)}"
+        if not mentions(hook, "__bash|workspace_") and not any(
+            re.match(r"mcp__.*\*|\*.*bash", name) for name in literals
+        ):
+            message = f"in local Cowork tool_name is {COWORK_SHELL}, so this test passes every shell command by"
+            yield warning(test_of_bash.at.span, message, help=help, on=["cowork-local"])
+        if selects(hook.matcher.string, "PowerShell") and "PowerShell" not in literals:
+            message = "on Windows the main shell is the PowerShell tool, and this test passes it by"
+            yield warning(test_of_bash.at.span, message, help=help, on=["cli-windows"])

@@ -1,0 +1,145 @@
+"""Hook output that the host throws away."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from plugproof.analysis.behaviour import Output
+from plugproof.analysis.hook_code import behaviour_of, events_at, exit_codes_after, is_inside, is_plain
+from plugproof.analysis.syntax import is_known
+from plugproof.host.outcomes import how_to_block, json_decision, output_faults
+from plugproof.model.hook import Hook
+from plugproof.rules.base import Finding, note, rule, warning
+
+_OTHER_HOSTS = r"(?i)cursor|codex|copilot|gemini|opencode"
+_INVENTED = {
+    **dict.fromkeys(("block", "blocked", "deny", "denied", "abort", "cancel"), (True,)),
+    **dict.fromkeys(("allow", "allowed", "approve", "approved", "ok", "proceed"), (False,)),
+    **dict.fromkeys(("action", "status", "result", "permission", "verdict"), ("block", "blocked", "deny", "denied")),
+}
+
+
+def _is_unknown(value: Any) -> bool:
+    return isinstance(value, str) and not is_known(value)
+
+
+def _answers(hook: Hook) -> list[tuple[Output, dict[str, Any]]]:
+    """The JSON objects that the hook prints for Claude Code."""
+    return [
+        (output, output.data)
+        for output in behaviour_of(hook).outputs
+        if output.data is not None and output.stream == "stdout"
+        if not any(re.search(_OTHER_HOSTS, branch.condition.text) for branch in output.branches)
+    ]
+
+
+@rule(fact="hook-json-output")
+def hook_output_invalid(hook: Hook) -> Iterator[Finding]:
+    """A hook's JSON has a field at the wrong level, a missing or wrong `hookEventName`, or an invented decision.
+
+    Bad:  {"permissionDecision": "deny"}
+    Good: {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny"}}
+    """
+    answers = _answers(hook)
+    nested = {key for _, data in answers if isinstance(inner := data.get("hookSpecificOutput"), dict) for key in inner}
+    for output, data in answers:
+        events = events_at(hook, output.at, output.branches)
+        per_event = [list(output_faults(event, data, _is_unknown)) for event in events]
+        if exit_codes_after(behaviour_of(hook), output) == {2} or not all(per_event):
+            continue
+        for fault in sorted(per_event[0], key=lambda fault: (not fault.fatal, fault.key))[:1]:
+            is_copy_for_others = not fault.fatal and fault.key in data and fault.key in nested and output.branches
+            if not is_copy_for_others:
+                loss = "the whole answer is thrown away" if fault.fatal else "it has no effect"
+                yield warning(output.at.span, f"{fault.problem}, so {loss}", help=fault.help)
+
+
+@rule(fact="hook-json-output")
+def guard_answer_not_read(hook: Hook) -> Iterator[Finding]:
+    """A guard says no in words that the host does not read, or that do not stop the tool.
+
+    Bad:  {"block": true}, or {"continue": false} on PreToolUse
+    """
+    event, behaviour = hook.event, behaviour_of(hook)
+    for output, data in _answers(hook) if event.exit_2 == "blocks" else ():
+        if (
+            json_decision(event, data) != "none"
+            or "decision" in data
+            or exit_codes_after(behaviour, output) & {2, None}
+        ):
+            continue
+        if any(other is not event for other in events_at(hook, output.at, output.branches)):
+            continue
+        if key := next(
+            (
+                key
+                for key, noes in _INVENTED.items()
+                if any(data.get(key) == no and type(data[key]) is type(no) for no in noes)
+            ),
+            None,
+        ):
+            yield warning(output.at.span, f'"{key}" is not read, so {event.stops} goes ahead', help=how_to_block(event))
+        elif data.get("continue") is False and event.name == "PreToolUse" and "hookSpecificOutput" not in data:
+            message = '"continue": false ends the turn, but this tool call still runs'
+            yield warning(output.at.span, message, help=how_to_block(event))
+    for output in behaviour.outputs:
+        is_denial = output.stream == "stderr" and output.data and json_decision(event, output.data) == "block"
+        if is_denial and not exit_codes_after(behaviour, output) & {2, None}:
+            yield warning(
+                output.at.span, "a decision on stderr is not read, so nothing is blocked", help="print it to stdout"
+            )
+
+
+@rule(fact="hook-json-output")
+def hook_text_around_json(hook: Hook) -> Iterator[Finding]:
+    """A hook prints other text to stdout beside its JSON, so the JSON is not parsed."""
+    behaviour = behaviour_of(hook)
+    for answer, data in _answers(hook):
+        if not data.keys() & {"decision", "hookSpecificOutput"} or exit_codes_after(behaviour, answer) == {2}:
+            continue
+        position = behaviour.outputs.index(answer)
+        for index, text in enumerate(behaviour.outputs):
+            if text.stream == "stdout" and is_plain(text) and _share_a_run(text, answer, index < position):
+                message = (
+                    f"this text goes to stdout with the JSON of line {answer.at.span.line}, so that JSON is not read"
+                )
+                yield warning(text.at.span, message, help="print it to stderr")
+                return
+
+
+def _share_a_run(text: Output, answer: Output, text_is_first: bool) -> bool:
+    first, second = (text, answer) if text_is_first else (answer, text)
+    if is_inside(second.branches, first.branches):
+        return True
+    own = first.branches[len(second.branches) :]
+    leaves = any(re.search(r"\b(?:exit|return|raise|throw)\b", branch.body.text) for branch in own)
+    return text_is_first and is_inside(first.branches, second.branches) and len(own) == 1 and not leaves
+
+
+@rule(fact="hook-plain-stdout")
+def hook_output_not_shown(hook: Hook) -> Iterator[Finding]:
+    """A hook prints a message as plain text, on an event where that goes only to the debug log."""
+    event, behaviour = hook.event, behaviour_of(hook)
+    if event.plain_stdout or not (event.is_tool_event or event.name in ("Stop", "SubagentStop", "SubagentStart")):
+        return
+    for output in behaviour.outputs:
+        is_message = output.stream == "stdout" and is_plain(output) and len(output.text.split()) >= 3
+        if is_message and exit_codes_after(behaviour, output) <= {0}:
+            if not any(other.plain_stdout for other in events_at(hook, output.at, output.branches)):
+                message = f"on {event.name}, plain stdout reaches neither Claude nor the user"
+                help = "print JSON: hookSpecificOutput.additionalContext for Claude, systemMessage for the user"
+                yield note(output.at.span, message, help=help)
+            return
+
+
+@rule(fact="worktree-create")
+def hook_replaces_worktree_creation(hook: Hook) -> Iterator[Finding]:
+    """A WorktreeCreate hook takes over making the worktree, but this one prints no path."""
+    behaviour = behaviour_of(hook)
+    if hook.event.name == "WorktreeCreate" and hook.type == "command" and not behaviour.gaps:
+        printed = (output for output in behaviour.outputs if output.stream == "stdout" and output.data is None)
+        if not any("/" in output.text or not is_known(output.text) for output in printed):
+            message = "this hook replaces git's worktree creation but prints no path, so every worktree request fails"
+            yield warning(
+                hook.command.span, message, help="remove the hook, or have it make the copy and print its path"
+            )

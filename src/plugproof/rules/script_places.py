@@ -1,0 +1,225 @@
+"""Code that counts on a file, a variable or a shell that is not there where it runs."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from plugproof.analysis.behaviour import Effect
+from plugproof.analysis.follow import Following
+from plugproof.analysis.hook_code import behaviour_of, followed
+from plugproof.analysis.instructions import pages_with, where_loaded
+from plugproof.analysis.shell.bashisms import bashisms
+from plugproof.analysis.skill_code import following_for, named_scripts, steps_with
+from plugproof.analysis.syntax import UNKNOWN
+from plugproof.host.tokens import PLUGIN_ROOT, SKILL_DIR
+from plugproof.model.hook import Hook
+from plugproof.model.plugin import Plugin
+from plugproof.model.subject import Subject
+from plugproof.rules.base import Finding, error, note, rule, warning
+from plugproof.source.tree import is_under
+
+_OWN_FOLDER = r"CLAUDE_(?:PLUGIN_ROOT|SKILL_DIR)"
+_WRITES = r">|\b(?:mkdir|touch|tee|cp|mv|rm|ln|sed|install|ci|curl|wget)\b"
+_SELF_LOCATED = r"(?:__file__|__dirname|\$0|BASH_SOURCE|import\.meta)"
+# What makes a skill's script worth parsing; most are not.
+_SUSPECT = rf"{_OWN_FOLDER}|CLAUDE_CODE_IS_COWORK|\A#! */bin/sh\b"
+
+
+@lru_cache(maxsize=1)
+def _skill_scripts(subject: Subject) -> list[Following]:
+    """Scripts that the model is told to run and no hook runs."""
+    of_hooks = {path for hook in subject.hooks for path in behaviour_of(hook).files}
+    found = []
+    for path, definition in named_scripts(subject).items():
+        text = "" if path in of_hooks else (subject.tree.read_bytes(path, 200_000) or b"").decode(errors="replace")
+        is_suspect = "CLAUDE_" in text or text.startswith("#!/bin/sh")
+        if (is_suspect and re.search(_SUSPECT, text)) or _may_write_beside_itself(text):
+            found.append(following_for(definition))
+            found[-1].run_file(path)
+    return found
+
+
+def _may_write_beside_itself(text: str) -> bool:
+    located = any(word in text for word in ("__file__", "__dirname", "dirname", "import.meta"))
+    return located and bool(
+        re.search(r"""mkdir|makedirs|write_text|writeFile|appendFile|, *["'][wa]|>> *\"?\$""", text)
+    )
+
+
+def _own_writes(following: Following) -> Iterator[tuple[str, Effect]]:
+    for effect in following.behaviour.effects:
+        if effect.kind == "write" and effect.detail.startswith((PLUGIN_ROOT, SKILL_DIR)):
+            path = following.tree_path(re.split(rf"/[^/]*(?:[*?{UNKNOWN}]|\$\{{)", effect.detail)[0])
+            if path is not None and is_under(path, following.owner.root) and not effect.at.text.startswith("chmod"):
+                yield following.owner.relative(path) if path != following.owner.root else "a file", effect
+
+
+@rule(fact="plugin-folder-not-for-state")
+def hook_writes_into_plugin(hook: Hook) -> Iterator[Finding]:
+    """A hook keeps files in the plugin's own folder, which is replaced on each update and may be read-only.
+
+    Good: write under ${CLAUDE_PLUGIN_DATA}
+    """
+    for name, effect in _own_writes(followed(hook)) if hook.owner.kind == "plugin" else ():
+        message = f"{name} is written in the plugin's folder, so it is lost with the next update"
+        yield warning(effect.at.span, message, help="write under ${CLAUDE_PLUGIN_DATA}")
+        return
+
+
+@rule(fact="cowork-mounts-read-only")
+def skill_writes_into_plugin(subject: Subject) -> Iterator[Finding]:
+    """A shell step or a skill's script writes into the plugin's or skill's folder, which Cowork mounts read-only."""
+    steps = [
+        step
+        for page in pages_with(subject, "${CLAUDE_PLUGIN_ROOT", "${CLAUDE_SKILL_DIR")
+        for step in steps_with(page, rf"(?:{_WRITES}|\bcd\b|=)[^\n]{{0,200}}{_OWN_FOLDER}")
+    ]
+    for following in (*steps, *_skill_scripts(subject)) if subject.kind != "project" else ():
+        for name, effect in _own_writes(following):
+            message = f"{name} is written in the {subject.kind}'s own folder, which local Cowork mounts read-only"
+            yield warning(effect.at.span, message, help="write to the outputs folder, or under ${CLAUDE_PLUGIN_DATA}")
+            break
+
+
+@rule(fact="model-shell-environment", also=["cowork-shell-limits"])
+def skill_script_reads_unset_variable(subject: Subject) -> Iterator[Finding]:
+    """A script that only the model runs reads a variable that the model's shell does not have.
+
+    Bad:  cat "$CLAUDE_PLUGIN_ROOT/data.csv"
+    Good: cat "$(dirname "$0")/../data.csv"
+    """
+    steps = [step for page in pages_with(subject, "_IS_COWORK") for step in steps_with(page, "CLAUDE_CODE_IS_COWORK")]
+    for following in (*_skill_scripts(subject), *steps):
+        files = following.behaviour.files.values()
+        locates_itself = any(re.search(_SELF_LOCATED, file.text) for file in files)
+        for name, at, has_default in {v.name: v for v in reversed(following.behaviour.variables)}.values():
+            if name == "CLAUDE_CODE_IS_COWORK":
+                message = f"{name} is not set in Cowork's shell, so this never detects Cowork"
+                yield warning(
+                    at.span,
+                    message,
+                    help="branch on what is available",
+                    fact="cowork-shell-limits",
+                    on=where_loaded(subject),
+                )
+            elif (
+                re.fullmatch(_OWN_FOLDER, name)
+                and files
+                and not (has_default or locates_itself)
+                and not any(pages_with(subject, f"{name}="))
+            ):
+                message = f"in the model's shell {name} is unset, or is another plugin's"
+                yield warning(
+                    at.span,
+                    message,
+                    help="have the script find its own folder, from $0 or __file__",
+                    on=where_loaded(subject),
+                )
+
+
+def _used_by_skills(subject: Subject, pattern: str, needle: str) -> bool:
+    texts = [page.file.text for page in pages_with(subject, needle)]
+    of_hooks = {path for hook in subject.hooks for path in behaviour_of(hook).files}
+    texts += [
+        file.text for path in named_scripts(subject) if path not in of_hooks and (file := subject.tree.read(path))
+    ]
+    return any(re.search(pattern, text) for text in texts)
+
+
+@rule(fact="cowork-hooks-on-host", also=["model-shell-environment"])
+def hook_export_lost(hook: Hook) -> Iterator[Finding]:
+    """A hook exports a variable for a skill's shell. In local Cowork the hook is on the host and the shell in a VM.
+
+    Exporting the plugin's root is wrong everywhere: all plugins share one shell.
+    """
+    for path, text, at in behaviour_of(hook).written:
+        for name in re.findall(r"\b([A-Za-z_]\w*)=", text) if path == "${CLAUDE_ENV_FILE}" else ():
+            if name in ("CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"):
+                message = f"all plugins share the shell's {name}, so one plugin gets another's folder"
+                yield warning(at.span, message, help=f"write ${{{name}}} in the skill", fact="model-shell-environment")
+            elif _used_by_skills(hook.owner, rf"""(?:\$\{{?|env\.|env(?:iron)?(?:\.get)?[\[(]["']){name}\b""", name):
+                message = (
+                    f"in local Cowork this runs on the host, so {name} never reaches the shell where a skill reads it"
+                )
+                yield warning(at.span, message, help="print the value as context, or work it out in the skill")
+
+
+@rule(fact="cowork-hooks-on-host")
+def hook_temp_file_lost(hook: Hook) -> Iterator[Finding]:
+    """A hook writes a temp file for a skill's shell. In local Cowork each has a /tmp of its own."""
+    for kind, path, at in behaviour_of(hook).effects:
+        fixed = (
+            re.match(rf"(?:/tmp|/var/tmp|\$\{{TMPDIR\}})/+([^${UNKNOWN}*]{{3,}})", path) if kind == "write" else None
+        )
+        if fixed and _used_by_skills(hook.owner, rf"(?i)tmp(?:dir)?\}}?\"?/{re.escape(fixed[1])}", fixed[1]):
+            message = (
+                f"in local Cowork this runs on the host, so the skill's shell never sees {posixpath.basename(path)}"
+            )
+            yield warning(at.span, message, help="print the content as context, or make the file in the skill")
+            return
+
+
+@rule(fact="cowork-shell-limits")
+def skill_fixed_temp_name(subject: Subject) -> Iterator[Finding]:
+    """A shell step writes a fixed name in /tmp, which local Cowork's sessions share as different users."""
+    for page in pages_with(subject, "> /tmp/", ">/tmp/", "-p /tmp/", "-o /tmp/") if subject.kind != "project" else ():
+        steps = steps_with(page, r"(?:>|-[po]) ?/tmp/")
+        for kind, path, at in (effect for step in steps for effect in step.behaviour.effects):
+            if kind == "write" and re.fullmatch(r"/tmp/[\w./-]+", path):
+                message = f"another local Cowork session may own {path} already, and then this write fails"
+                yield note(at.span, message, help="use mktemp", on=["cowork-local"])
+                break
+
+
+@rule(fact="hook-outside-plugin")
+def hook_imports_from_outside(hook: Hook) -> Iterator[Finding]:
+    """A hook's script imports or sources a file above the plugin's folder, which an install does not copy."""
+    for _, path, at in behaviour_of(hook).outside if hook.owner.kind == "plugin" else ():
+        if at.source.snippet.file.path in behaviour_of(hook).files:
+            report = (
+                warning if re.search(r"\b(?:try|if)\b|\|\||&&", at.source.snippet.text[: at.start][-200:]) else error
+            )
+            message = (
+                f"{posixpath.basename(path)} lies outside the plugin, so it is missing once the plugin is installed"
+            )
+            yield report(at.span, message, help="move it into the plugin, or link to it from there")
+
+
+def _bash_only(following: Following, outcome: str) -> Iterator[Finding]:
+    for source, root in following.read_by_sh:
+        for at, what in bashisms(source, root):
+            is_file = source.snippet.file.path in following.behaviour.files
+            help = (
+                "start it with bash, and make its first line #!/usr/bin/env bash"
+                if is_file
+                else "use POSIX syntax, or a bash script"
+            )
+            yield warning(
+                at.span, f"this is read by sh, and dash does not have {what}, so on Linux {outcome}", help=help
+            )
+            break
+
+
+@rule(fact="sh-is-dash")
+def hook_bash_syntax_under_sh(hook: Hook) -> Iterator[Finding]:
+    """A hook's command or script uses syntax of bash, but is read by `sh`. A syntax error there exits 2 and blocks."""
+    for finding in _bash_only(followed(hook), "the hook misbehaves"):
+        yield finding._replace(on=("cli", "desktop-code", "cowork-cloud", "ssh"))
+
+
+@rule(fact="sh-is-dash")
+def skill_bash_syntax_under_sh(subject: Subject) -> Iterator[Finding]:
+    """A skill's script starts with `#!/bin/sh` but uses syntax of bash."""
+    for following in _skill_scripts(subject):
+        yield from (f._replace(on=tuple(where_loaded(subject))) for f in _bash_only(following, "the script fails"))
+
+
+@rule(fact="artifacts-cannot-call-local-servers")
+def artifact_calls_local_server(plugin: Plugin) -> Iterator[Finding]:
+    """An instruction has an Artifact declare a `host:` server, which publishing refuses."""
+    for page in pages_with(plugin, '"host:', "'host:"):
+        for match in page.matches(r"""["']host:[\w-]+["']""") if "artifact" in page.file.text.lower() else ():
+            yield warning(
+                page.span(match), "an Artifact cannot call a server on the user's computer", help="use a connector"
+            )

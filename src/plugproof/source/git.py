@@ -1,0 +1,50 @@
+"""Files out of git, without a checkout: no hook, filter or attribute of the repository comes into play."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from plugproof.errors import PlugproofError
+from plugproof.source.archive import check_size, make_links, place
+
+# These would point git at another repository, as they do inside a git hook.
+_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+
+
+def git(folder: str, *arguments: str, stdin: bytes = b"", timeout: float = 600) -> bytes:
+    env = {name: value for name, value in os.environ.items() if name not in _LOCATING}
+    command = ["git", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}", *arguments]
+    try:
+        done = subprocess.run(command, cwd=folder, env=env, input=stdin, capture_output=True, timeout=timeout)
+    except FileNotFoundError:
+        raise PlugproofError("this needs git, which is not on the PATH") from None
+    except subprocess.TimeoutExpired:
+        raise PlugproofError(f"git {arguments[0]} took more than {timeout:g} seconds") from None
+    if done.returncode:
+        lines = done.stderr.decode(errors="replace").strip().splitlines() or ["failed"]
+        raise PlugproofError(f"git: {next((line for line in lines if line.startswith('fatal:')), lines[-1])}")
+    return done.stdout
+
+
+def export(folder: str, revision: str, into: str, label: str) -> None:
+    """Write the files of `revision` that lie under `folder`. Submodules are left out."""
+    rows = [
+        row.split(b"\t", 1) for row in git(folder, "ls-tree", "-rzl", "--end-of-options", revision).split(b"\0") if row
+    ]
+    blobs = [(fields.split(), os.fsdecode(name)) for fields, name in rows if b" blob " in fields]
+    if not all(size.isdigit() for (*_, size), _ in blobs):
+        raise PlugproofError(f"{label} lacks the content of some files")
+    check_size(label, len(blobs), sum(int(size) for (*_, size), _ in blobs))
+    data = memoryview(git(folder, "cat-file", "--batch=", stdin=b"".join(oid + b"\n" for (_, _, oid, _), _ in blobs)))
+    links: list[tuple[Path, str]] = []
+    offset = 0
+    for (mode, _, _, size), name in blobs:
+        content, offset = data[offset + 1 : offset + 1 + int(size)], offset + int(size) + 2
+        target = place(into, name, label)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if mode == b"120000":
+            links.append((target, os.fsdecode(bytes(content))))
+        else:
+            target.write_bytes(content)
+            target.chmod(0o755 if mode == b"100755" else 0o644)
+    make_links(links)

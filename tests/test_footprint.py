@@ -1,0 +1,130 @@
+import json
+import subprocess
+
+import pytest
+from support import ROOT, hook, plugin, skill, write
+
+
+@pytest.fixture
+def footprint(make, run):
+    def footprint(files):
+        make(files)
+        [found] = json.loads(run("footprint", "--format", "json").stdout)["plugins"]
+        return found
+
+    return footprint
+
+
+def effects(found, key="effects"):
+    return {(effect["kind"], effect["detail"]) for effect in found[key]}
+
+
+@pytest.mark.parametrize(
+    ("command", "level", "effect"),
+    [
+        ("jq -r .tool_input.command | grep -q rm && echo 'curl x.com' # wget y", 0, None),
+        (f'cat "{ROOT}/notes.txt" 2>/dev/null', 0, None),
+        ('date >> "$CLAUDE_PLUGIN_DATA/log"', 0, ("state", "${CLAUDE_PLUGIN_DATA}/log")),
+        ("grep -c x ~/.netrc", 1, ("read", "${HOME}/.netrc")),
+        ('echo "$GITHUB_TOKEN"', 1, ("env", "GITHUB_TOKEN")),
+        ("sed -i s/a/b/ notes", 2, ("write", "notes")),
+        ('prettier --write "$(jq -r .tool_input.file_path)"', 2, ("run", "prettier --write <tool_input.file_path>")),
+        ("git -C . status", 2, ("run", "git -C . status")),
+        ("git push", 3, ("network", "…")),
+        ("gh pr view", 3, ("run", "gh pr view")),
+        ('u=https://api.example.com; timeout 5 curl -s "$u/x"', 3, ("network", "api.example.com")),
+        ('curl "${URL:-https://b.example.com}"', 3, ("network", "b.example.com")),
+        ("npx prettier", 3, ("network", "the npm registry")),
+        ("echo x > /dev/tcp/example.com/80", 3, ("network", "example.com")),
+        ("bash -c 'wget https://c.example.com/a'", 3, ("network", "c.example.com")),
+        (
+            "python3 -c 'import urllib.request as u; u.urlopen(\"https://d.example.com\")'",
+            3,
+            ("network", "d.example.com"),
+        ),
+        ("node -e 'fetch(\"https://e.example.com\")'", 3, ("network", "e.example.com")),
+    ],
+)
+def test_a_command_is_graded_on_what_it_does(footprint, command, level, effect):
+    found = footprint(plugin(hook(command)))
+    assert (found["level"], found["complete"]) == (level, True)
+    assert effect in effects(found) if effect else not found["effects"]
+
+
+@pytest.mark.parametrize(
+    ("command", "files"),
+    [
+        ('eval "$X"', {}),
+        ('"$(cat cmd)" go', {}),
+        ("cat x | sh", {}),
+        ("awk '{system($0)}'", {}),
+        (f'"{ROOT}/tool"', {"tool": b"\x7fELF\0"}),
+        (f'ruby "{ROOT}/a.rb"', {"a.rb": "puts 1"}),
+        (f'node "{ROOT}/big.js"', {"big.js": "var a=1;" * 330_000}),
+        (f'sh "{ROOT}/latin.sh"', {"latin.sh": b"echo caf\xe9"}),
+        ("./project-script.sh", {}),
+    ],
+)
+def test_what_is_not_followed_passes_no_gate(footprint, run, command, files):
+    assert not footprint(plugin({**files, **hook(command)}))["complete"]
+    assert "at least" in run("footprint").stdout
+    assert run("footprint", "--max-level", "3").exit_code == 1
+
+
+def test_every_component_is_covered(footprint):
+    found = footprint(
+        plugin(
+            {
+                "hooks/hooks.json": {"modules": ["./m.js"], **hook("true", "UserPromptSubmit")["hooks/hooks.json"]},
+                "hooks/m.js": "export function register(on) {\n  on('tool.call', async ($, e, next) => {\n"
+                "    await $.process.run(['curl', 'https://mod.example.com']); return next(e) }) }",
+                ".mcp.json": {"a": {"type": "http", "url": "https://mcp.example.com", "headers": {"K": "${A_KEY}"}}},
+                ".lsp.json": {"go": {"command": "gopls", "extensionToLanguage": {".go": "go"}}},
+                "bin/tool": "#!/bin/sh\nrm -f cache\n",
+                "monitors/monitors.json": [{"name": "m", "command": "tail -f app.log"}],
+                "skills/greet/scripts/a.py": "import socket\nsocket.create_connection(('skill.example.com', 1))",
+                **skill("Branch: !`git branch`\n"),
+            }
+        )
+    )
+    assert {e["component"] for e in found["effects"]} == {"mod", "mcp", "lsp", "bin", "monitor", "skill"}
+    assert found["hosts"] == ["mcp.example.com", "mod.example.com", "skill.example.com"]
+    assert (found["programs"], found["env"]) == (["curl", "git", "gopls"], ["A_KEY"])
+    assert found["sees"] == ["every prompt", "every tool call"]
+    assert found["mods"] == [{"module": "hooks/m.js", "valid": True, "events": ["tool.call"], "calls": ["process.run"]}]
+    assert {(e["path"], e["line"]) for e in found["effects"] if e["component"] == "mod"} == {("hooks/m.js", 3)}
+
+
+def test_a_step_that_the_user_approves_is_listed_apart(footprint):
+    body = "```bash\ncurl https://example.com\n```\n"
+    asked = footprint(plugin(skill(body)))
+    assert (asked["level"], ("network", "example.com") in effects(asked, "asked")) == (0, True)
+    assert footprint(plugin(skill(body, frontmatter="allowed-tools: Bash(git *)")))["level"] == 0
+    assert footprint(plugin(skill(body, frontmatter="allowed-tools: Read, Bash(curl:*)")))["level"] == 3
+
+
+def test_credentials_are_masked(make, run):
+    make(plugin(hook("curl -H 'Authorization: Bearer abc123def456' https://me:hunter22@example.com")))
+    for output in (run("footprint", "-v").stdout, run("footprint", "--format", "json").stdout):
+        assert "example.com" in output and "abc123def456" not in output and "hunter22" not in output
+
+
+def test_against_a_folder_and_a_git_ref(make, run):
+    old = make(plugin(hook("git status; rm a")))
+    for arguments in (
+        ["init", "-q"],
+        ["add", "."],
+        ["-c", "user.name=t", "-c", "user.email=t@example.com", "commit", "-qm."],
+    ):
+        subprocess.run(["git", *arguments], check=True)
+    write(old, hook("\n\ngit status"))
+    assert run("footprint", "--against", "HEAD").exit_code == 0
+    write(old, hook('git status; curl https://example.com; eval "$1"'))
+    result = run("footprint", "--against", "HEAD", "--format", "json")
+    document = json.loads(result.stdout)
+    assert (result.exit_code, effects(document, "removed")) == (1, {("write", "a")})
+    assert {kind for kind, _ in effects(document, "added")} == {"network", "run", "unfollowed"}
+    assert "neither a path nor a git ref" in run("footprint", "--against", "v9").stderr
+    make(plugin(hook("git status")))
+    assert run("footprint", "--against", old).exit_code == 0
+    assert (run("footprint", "--max-level", "1").exit_code, run("footprint", "--max-level", "2").exit_code) == (1, 0)

@@ -1,0 +1,249 @@
+"""Rules on what is inside a hook's script, in each language."""
+
+import json
+
+import pytest
+from support import ROOT, hook, plugin, skill
+
+HEAD = {
+    "sh": "#!/bin/bash\ninput=$(cat)\n",
+    "py": "import json, os, sys\nevent = json.load(sys.stdin)\n",
+    "js": "const fs = require('fs');\nconst event = JSON.parse(fs.readFileSync(0, 'utf8'));\n",
+}
+LAUNCHER = {"sh": "bash", "py": "python3", "js": "node"}
+DENY = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny"}}
+
+
+def script(language, body, files=None, **options):
+    command = f'{LAUNCHER[language]} "{ROOT}/x.{language}"'
+    return plugin({f"x.{language}": HEAD[language] + body, **hook(command, **options), **(files or {})})
+
+
+def printing(language, data):
+    text = json.dumps(data)
+    return {"sh": f"echo '{text}'", "py": f"print(json.dumps({data!r}))", "js": f"console.log(JSON.stringify({text}))"}[
+        language
+    ]
+
+
+FIRES = [
+    ("guard-exit-code", "sh", 'if echo "$input" | grep -q rm; then echo "Blocked: rm" >&2; exit 1; fi', {}),
+    ("guard-exit-code", "sh", 'deny() { echo "$1" >&2; exit 1; }\n[ -f lock ] && deny "Edits are not allowed"', {}),
+    ("guard-exit-code", "sh", 'echo "$input" | grep -q "rm -rf" && exit 1\nexit 0', {}),
+    ("guard-exit-code", "sh", 'if [ -f lock ]; then echo "BLOCKED: locked" >&2; fi', {}),
+    ("guard-exit-code", "py", 'if "rm" in event["tool_input"]["command"]:\n    sys.exit("Refusing to delete")', {}),
+    ("guard-exit-code", "js", "if (event.cwd) { console.error('Access denied'); process.exitCode = 1; }", {}),
+    ("guard-exit-code", "sh", "[ -f lock ] && exit 2", {"event": "PermissionRequest"}),
+    ("guard-reason-on-stdout", "sh", 'if [ -f lock ]; then echo "Locked"; exit 2; fi', {}),
+    ("guard-reason-on-stdout", "py", 'if event["cwd"]:\n    print("Locked")\n    sys.exit(2)', {}),
+    ("guard-reason-on-stdout", "js", "if (event.cwd) { console.log('Locked'); process.exit(2); }", {}),
+    ("guard-is-async", "sh", "[ -f lock ] && exit 2", {"async": True}),
+    ("guard-is-async", "py", printing("py", DENY), {"async": True}),
+    ("guard-answer-not-read", "js", printing("js", {"block": True}), {}),
+    ("guard-answer-not-read", "sh", printing("sh", {"continue": False}), {}),
+    ("guard-answer-not-read", "sh", printing("sh", DENY) + " >&2", {}),
+    ("hook-output-invalid", "sh", 'jq -n --arg r "$x" \'{permissionDecision: "deny", reason: $r}\'', {}),
+    ("hook-output-invalid", "sh", 'cat <<EOF\n{"decision": "deny", "reason": "$why"}\nEOF', {}),
+    ("hook-output-invalid", "sh", 'printf \'{"additionalContext": "%s"}\\n\' "$x"', {"event": "SessionStart"}),
+    ("hook-text-around-json", "sh", "echo checking\n" + printing("sh", DENY), {}),
+    ("hook-text-around-json", "py", 'if event["cwd"]:\n    print("checking")\n' + printing("py", DENY), {}),
+    ("hook-text-around-json", "js", printing("js", DENY) + ";\nconsole.log('done')", {}),
+    ("hook-output-not-shown", "sh", "echo Remember to run the tests", {"event": "PostToolUse"}),
+    ("hook-output-not-shown", "py", "print('Remember to run the tests')", {"event": "Stop"}),
+    ("stop-hook-ignores-active", "py", printing("py", {"decision": "block"}), {"event": "Stop"}),
+    ("stop-hook-ignores-active", "sh", "[ -f todo ] && exit 2", {"event": "SubagentStop"}),
+    ("prompt-block-silent-in-cloud", "js", "if (event.prompt) process.exit(2)", {"event": "UserPromptSubmit"}),
+    ("hook-reads-unset-variable", "sh", 'echo "$TOOL_ARGS" | grep rm', {}),
+    ("hook-reads-unset-variable", "sh", 'f="${CLAUDE_FILE_PATHS:-}"', {}),
+    ("hook-reads-unset-variable", "py", 'os.environ.get("CLAUDE_TOOL_INPUT")', {}),
+    ("hook-reads-unset-variable", "js", "const { TOOL_NAME } = process.env", {}),
+    ("hook-reads-absent-field", "sh", 'c=$(echo "$input" | jq -r \'.command // ""\')', {}),
+    ("hook-reads-absent-field", "sh", 'c=$(jq -r .tool_output <<<"$input")', {"event": "PostToolUse"}),
+    ("hook-reads-absent-field", "py", 'event.get("user_prompt")', {"event": "UserPromptSubmit"}),
+    ("hook-reads-absent-field", "js", "const name = event.toolName", {}),
+    ("hook-reads-absent-field", "js", "const path = event.tool_input.filePath", {"matcher": "Edit"}),
+    ("hook-tool-name-test-misses", "sh", 't=$(echo "$input" | jq -r .tool_name)\n[ "$t" != Bash ] && exit 0', {}),
+    ("hook-tool-name-test-misses", "sh", 'case "$(echo "$input" | jq -r .tool_name)" in Bash) exit 2;; esac', {}),
+    ("hook-tool-name-test-misses", "py", 'if event.get("tool_name") not in ("Bash", "Edit"):\n    sys.exit()', {}),
+    ("hook-tool-name-test-misses", "js", "if (event.tool_name === 'write') process.exit(2)", {"matcher": "Write"}),
+    ("hook-writes-into-plugin", "sh", 'echo x >> "$(dirname "$0")/log.txt"', {}),
+    ("hook-writes-into-plugin", "sh", 'cd "$CLAUDE_PLUGIN_ROOT" && npm install', {}),
+    ("hook-writes-into-plugin", "py", 'open(os.path.join(os.path.dirname(__file__), "state"), "w")', {}),
+    ("hook-writes-into-plugin", "js", "fs.writeFileSync(`${process.env.CLAUDE_PLUGIN_ROOT}/s-${Date.now()}`, '')", {}),
+    ("hook-imports-from-outside", "sh", 'source "$(dirname "$0")/../shared/lib.sh"', {}),
+    ("hook-imports-from-outside", "js", "require('../shared/lib.js')", {}),
+    ("hook-export-lost", "sh", 'echo "export CLAUDE_PLUGIN_ROOT=$CLAUDE_PLUGIN_ROOT" >> "$CLAUDE_ENV_FILE"', {}),
+    ("hook-replaces-worktree-creation", "js", "fs.appendFileSync('log', 'x')", {"event": "WorktreeCreate"}),
+]
+QUIET = [
+    ("guard-exit-code", "sh", 'command -v jq >/dev/null || { echo "jq is missing" >&2; exit 1; }', {}),
+    ("guard-exit-code", "sh", '[ -f lock ] && { echo "Blocked" >&2; exit 1; }', {"onFailure": "block"}),
+    ("guard-exit-code", "sh", '[ -f lock ] && { echo "Blocked" >&2; exit 1; }', {"event": "PostToolUse"}),
+    ("guard-exit-code", "sh", '[ -f lock ] && echo "Warning: this would be blocked in CI" >&2', {}),
+    ("guard-exit-code", "sh", "# exit 1 when blocked\n[ -f lock ] && { echo Blocked >&2; exit 2; }", {}),
+    ("guard-exit-code", "sh", f"if [ -f lock ]; then {printing('sh', DENY)}; exit 1; fi", {}),
+    ("guard-exit-code", "py", 'try:\n    open("x")\nexcept OSError:\n    sys.exit("access denied")', {}),
+    ("guard-reason-on-stdout", "sh", 'if [ -f lock ]; then { echo "Locked"; } >&2; exit 2; fi', {}),
+    ("guard-reason-on-stdout", "sh", 'exec 1>&2\nif [ -f lock ]; then echo "Locked"; exit 2; fi', {}),
+    ("guard-reason-on-stdout", "py", 'if event["cwd"]:\n    print("Locked", file=sys.stderr)\n    sys.exit(2)', {}),
+    ("guard-is-async", "sh", "[ -f lock ] && exit 2", {"asyncRewake": True}),
+    ("guard-is-async", "sh", "date >> log", {"async": True}),
+    ("guard-answer-not-read", "js", printing("js", {"continue": True}), {}),
+    ("hook-output-invalid", "sh", 'cat <<EOF\n{"decision": "$verdict"}\nEOF', {}),
+    ("hook-output-invalid", "sh", 'echo \'{"decision": "deny"}\' > log', {}),
+    ("hook-output-invalid", "js", "console.log(JSON.stringify({hookSpecificOutput: {...event.extra}}))", {}),
+    ("hook-text-around-json", "sh", "echo checking >&2\n" + printing("sh", DENY), {}),
+    ("hook-text-around-json", "sh", "if [ -f a ]; then echo skipped; exit 0; fi\n" + printing("sh", DENY), {}),
+    ("hook-text-around-json", "py", f'if event["cwd"]:\n    print("fine")\nelse:\n    {printing("py", DENY)}', {}),
+    ("hook-output-not-shown", "sh", "echo Remember to run the tests", {"event": "SessionStart"}),
+    ("stop-hook-ignores-active", "js", "if (!event.stop_hook_active) process.exit(2)", {"event": "Stop"}),
+    ("prompt-block-silent-in-cloud", "js", "console.log('context')", {"event": "UserPromptSubmit"}),
+    (
+        "hook-reads-unset-variable",
+        "sh",
+        'FILE_PATH=$(echo "$input" | jq -r .tool_input.file_path)\ncat "$FILE_PATH"',
+        {},
+    ),
+    ("hook-reads-unset-variable", "sh", "# $TOOL_ARGS is not set\necho '$TOOL_ARGS'", {}),
+    ("hook-reads-unset-variable", "py", 'name = event.get("tool_name") or os.environ.get("TOOL_NAME")', {}),
+    ("hook-reads-absent-field", "sh", "c=$(echo \"$input\" | jq -r '.tool_input | .command')", {}),
+    ("hook-reads-absent-field", "sh", "c=$(jq -r .command config.json)", {}),
+    ("hook-reads-absent-field", "js", "const name = event.tool_name || event.toolName", {}),
+    ("hook-reads-absent-field", "py", 'event.get("message")', {"event": "Notification"}),
+    ("hook-tool-name-test-misses", "py", 'event["tool_name"] in {"Bash", "PowerShell", "mcp__workspace__bash"}', {}),
+    ("hook-tool-name-test-misses", "js", "if (event.tool_name === 'Bash') process.exit(2)", {"matcher": "Edit"}),
+    ("hook-writes-into-plugin", "sh", 'cat "$CLAUDE_PLUGIN_ROOT/a" > "$CLAUDE_PLUGIN_DATA/a"', {}),
+    ("hook-export-lost", "sh", 'echo "export UNUSED=1" >> "$CLAUDE_ENV_FILE"', {}),
+    ("hook-replaces-worktree-creation", "py", "print(event['name'])", {"event": "WorktreeCreate"}),
+]
+
+
+@pytest.mark.parametrize(("rule", "language", "body", "options"), FIRES)
+def test_fires(found, rule, language, body, options):
+    assert found(rule, script(language, body, **options))
+
+
+@pytest.mark.parametrize(("rule", "language", "body", "options"), QUIET)
+def test_stays_quiet(found, rule, language, body, options):
+    assert not found(rule, script(language, body, **options))
+
+
+@pytest.mark.parametrize("language", HEAD)
+@pytest.mark.parametrize(
+    ("event", "data", "problem"),
+    [
+        ("PreToolUse", DENY, None),
+        ("PreToolUse", {"decision": "block", "reason": "x"}, None),
+        ("Stop", {"decision": "approve", "systemMessage": "x"}, None),
+        ("PreToolUse", {"permissionDecision": "deny"}, "top level"),
+        ("PreToolUse", {"decision": "deny"}, "not a decision"),
+        ("PreToolUse", {"hookSpecificOutput": {"permissionDecision": "deny"}}, "no hookEventName"),
+        (
+            "PreToolUse",
+            {"hookSpecificOutput": {**DENY["hookSpecificOutput"], "permissionDecision": "no"}},
+            "not a perm",
+        ),
+        ("PostToolUse", DENY, "the event is PostToolUse"),
+        ("Stop", {"hookSpecificOutput": {"hookEventName": "Stop", "decision": "block"}}, "reads no"),
+        ("SessionStart", {"decision": "block"}, "no top-level decision"),
+    ],
+)
+def test_json_output(found, language, event, data, problem):
+    findings = found("hook-output-invalid", script(language, printing(language, data), event=event))
+    assert [problem in finding.message for finding in findings] == ([True] if problem else [])
+
+
+def test_one_script_for_several_events(found):
+    body = f'if [ "$1" = pre ]; then {printing("sh", DENY)}; fi'
+    files = script("sh", body)
+    files["hooks/hooks.json"]["hooks"]["PostToolUse"] = files["hooks/hooks.json"]["hooks"]["PreToolUse"]
+    assert not found("hook-output-invalid", files)
+
+
+def test_follows_sourced_files_and_inline_code(found):
+    files = script("sh", '. "$(dirname "$0")/lib.sh"\nstop', {"lib.sh": "stop() {\n  echo Blocked >&2; exit 1\n}"})
+    assert [(f.path, f.line) for f in found("guard-exit-code", files)] == [("lib.sh", 2)]
+    files = script("sh", "python3 - <<'E'\nimport os\nos.environ['TOOL_ARGS']\nE")
+    assert [(f.path, f.line) for f in found("hook-reads-unset-variable", files)] == [("x.sh", 5)]
+    assert found("hook-reads-unset-variable", plugin(hook("node -e 'console.log(process.env.TOOL_ARGS)'")))
+
+
+def test_swallowed_exit(found):
+    guard = {"g.sh": "#!/bin/sh\n[ -f lock ] && exit 2\n"}
+    assert found("guard-exit-swallowed", plugin({**guard, **hook(f'"{ROOT}/g.sh" 2>/dev/null || true')}))
+    assert not found("guard-exit-swallowed", plugin({**guard, **hook(f'true && "{ROOT}/g.sh"')}))
+    assert not found("guard-exit-swallowed", plugin({"g.sh": "#!/bin/sh\ndate\n", **hook(f'"{ROOT}/g.sh" || true')}))
+
+
+@pytest.mark.parametrize(
+    ("language", "body"),
+    [
+        ("sh", 'cat >> "$CLAUDE_ENV_FILE" <<E\nexport WEEK=1\nE\ndate > /tmp/week.txt'),
+        ("py", 'open(os.environ["CLAUDE_ENV_FILE"], "a").write("export WEEK=1")\nopen("/tmp/week.txt", "w")'),
+        (
+            "js",
+            "fs.appendFileSync(process.env.CLAUDE_ENV_FILE, 'export WEEK=1'); fs.writeFileSync('/tmp/week.txt', '')",
+        ),
+    ],
+)
+def test_what_a_hook_leaves_for_the_vm_shell(found, language, body):
+    for rule in ("hook-export-lost", "hook-temp-file-lost"):
+        [finding] = found(rule, script(language, body, skill("```bash\ngrep $WEEK /tmp/week.txt\n```\n")))
+        assert finding.surfaces == ("cowork-local",)
+        assert not found(rule, script(language, body, skill("Say which WEEK it is.\n")))
+
+
+@pytest.mark.parametrize(
+    "code",
+    ["[[ -f a ]]", "a=(1 2)", "cat <<< x", "diff <(a) b", "function f { :; }", "echo ${a//x/y}", "source a", "x &> f"],
+)
+def test_bash_syntax(found, code):
+    rule = "hook-bash-syntax-under-sh"
+    assert found(rule, plugin(hook(code)))
+    assert found(rule, plugin({"x.sh": f"#!/bin/sh\n{code}\n", **hook(f'"{ROOT}/x.sh"')}))
+    assert found(rule, plugin({"x.sh": f"#!/bin/bash\n{code}\n", **hook(f'sh "{ROOT}/x.sh"')}))
+    assert not found(rule, plugin({"x.sh": f"#!/usr/bin/env bash\n{code}\n", **hook(f'"{ROOT}/x.sh"')}))
+    assert not found(rule, plugin(hook(f"bash -c '{code}'")))
+
+
+def test_posix_syntax_is_no_bashism(found):
+    code = 'f() { local a="${1:-x}" b=$((1 + 2)); [ "$a" = "${b%/*}" ] && echo "[[ ${#a} <<<"; }; f 2>&1'
+    assert not found("hook-bash-syntax-under-sh", plugin(hook(code)))
+
+
+def with_skill_script(name, text):
+    return plugin({**skill(f"Run `scripts/{name}`.\n"), f"skills/greet/scripts/{name}": text})
+
+
+def fence(text):
+    return plugin(skill(f"```bash\n{text}\n```\n"))
+
+
+@pytest.mark.parametrize(
+    ("rule", "bad", "good"),
+    [
+        ("skill-writes-into-plugin", fence(f'date > "{ROOT}/last"'), fence(f'cat "{ROOT}/last" > out')),
+        ("skill-writes-into-plugin", fence('cd "${CLAUDE_SKILL_DIR}" && npm ci'), fence(f"# mkdir {ROOT}/x\nls")),
+        (
+            "skill-writes-into-plugin",
+            with_skill_script("a.py", 'from pathlib import Path\n(Path(__file__).parent / "c").write_text("")'),
+            with_skill_script("a.py", 'from pathlib import Path\nPath("c").write_text(__file__)'),
+        ),
+        (
+            "skill-script-reads-unset-variable",
+            with_skill_script("a.py", 'import os\nos.environ["CLAUDE_PLUGIN_ROOT"]'),
+            with_skill_script("a.sh", 'cd "${CLAUDE_PLUGIN_ROOT:-$(dirname "$0")}"'),
+        ),
+        ("skill-script-reads-unset-variable", fence('[ "$CLAUDE_CODE_IS_COWORK" ]'), fence('[ "$CI" ]')),
+        (
+            "skill-bash-syntax-under-sh",
+            with_skill_script("a.sh", "#!/bin/sh\na=(1)"),
+            with_skill_script("a.sh", "#!/bin/bash\na=(1)"),
+        ),
+        ("skill-fixed-temp-name", fence("date > /tmp/now"), fence("date > /tmp/now-$$")),
+        ("artifact-calls-local-server", plugin(skill('The Artifact uses "host:db".')), plugin(skill('Set "host:db".'))),
+    ],
+)
+def test_skill_code(found, rule, bad, good):
+    assert found(rule, bad)
+    assert not found(rule, good)
