@@ -33,9 +33,8 @@ _HANDLES = {
 }
 _VERBS = "get|post|put|patch|delete|head|options"
 
-PYTHON = _table(
-    _HANDLES
-    | {
+PYTHON = _table(_HANDLES) | _table(
+    {
         "print": "print rich.print click.echo|secho",
         "unknown stdout": "pprint.pprint|pp",
         "unknown stderr": "traceback.print_exc|print_exception warnings.warn",
@@ -115,11 +114,10 @@ PYTHON_PACKAGES = words(
     "requests httpx aiohttp urllib3 websockets aiofiles certifi"
 )
 
-JAVASCRIPT = _table(
-    _HANDLES
-    | {
-        "print stdout": _HANDLES["print stdout"] + " console.log|info|debug",
-        "print stderr": _HANDLES["print stderr"] + " console.error|warn|trace",
+JAVASCRIPT = _table(_HANDLES) | _table(
+    {
+        "print stdout": "console.log|info|debug",
+        "print stderr": "console.error|warn|trace",
         "unknown stdout": "console.table|dir",
         "exit": "process.exit Deno.exit",
         "parse": "JSON.parse",
