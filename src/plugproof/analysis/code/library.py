@@ -125,6 +125,9 @@ class Library(Machine):
     def do_super(self, callee: Lib, call: Call) -> Value:
         return self.lookup("super()")
 
+    def do_globals(self, callee: Lib, call: Call) -> Value:
+        return Obj(slots=self.module.scope.slots)
+
     def do_join(self, callee: Lib, call: Call) -> Value:
         return joined_path(call.arguments, restart=False)
 
@@ -199,6 +202,8 @@ class Library(Machine):
             if type(value) is Field:
                 return UNKNOWN if value.keys else STDIN
             found = as_data(value, self.branches)
+            if callee.name == "JSON.stringify":
+                found = [_defined(data) for data in found]
             return either(
                 Json(data)
                 if type(data) is dict
@@ -312,7 +317,8 @@ class Library(Machine):
             elif type(target) is Seq:
                 target = target.items[0] if target.items else UNKNOWN
             for address in texts(target.held if type(target) is Lib else target):
-                self.follower.reach(address, call.at)
+                is_relative = address.startswith("/") and callee.held != UNKNOWN  # to a client's base address
+                self.follower.reach(UNKNOWN if is_relative else address, call.at)
         return UNKNOWN
 
     def do_shell(self, callee: Lib, call: Call, output: str = "") -> Value:
@@ -343,6 +349,11 @@ def _words(program: Value, rest: Value, call: Call, style: str) -> list[Value]:
     elif rest is not None and type(rest) not in (Obj, Function):
         first.append(UNKNOWN)
     return ["node"] * (style == "fork") + (first or [UNKNOWN])
+
+
+def _defined(data: Value) -> Value:
+    """`undefined` is left out of JSON, and is not told from `null` here."""
+    return {key: _defined(item) for key, item in data.items() if item is not None} if type(data) is dict else data
 
 
 def _inherits(call: Call) -> bool:

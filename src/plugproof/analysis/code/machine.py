@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 
 _LARGEST_FILE = 400_000
 _MOST_STEPS = 250_000
+_SHORT_SCRIPT = 4_000  # steps
+_PLAIN = (str, int, bool, type(None), Field)
 _DEEPEST_CALL = 24
 _ASSIGNED = re.compile(r"\b(\w++) *+(?:[-+*|&?:]{0,2}=(?![=>])|\+\+|--)")
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|.)", re.DOTALL)
@@ -87,6 +89,7 @@ class Machine(Recorder, ABC):
         self._steps = 0
         self._calls: Counter[Node] = Counter()
         self._results: dict[Node, Value] = {}
+        self._quiet: dict[tuple[Value, ...], Value] = {}
         self._running: list[Node] = []
         self._handlers: dict[str, Callable[[Node], Value]] = {}
 
@@ -115,6 +118,8 @@ class Machine(Recorder, ABC):
                     self.maybe(at, at, self.invoke, function, Call([UNKNOWN] * 8, {}, at, at))
         except RecursionError:
             self.gap("it nests too deeply or is too long to follow", At(Source(self.code.snippet), 0, 0))
+        except (AttributeError, LookupError, TypeError, ValueError):  # a tree that no valid program has
+            self.gap("it could not be read to the end", At(Source(self.code.snippet), 0, 0))
 
     def read_module(self, snippet: Snippet, path: str, is_main: bool = False) -> Value:
         source = Source(snippet)
@@ -212,6 +217,8 @@ class Machine(Recorder, ABC):
     def loop(self, node: Node) -> None:
         if body := node.child_by_field_name("body"):
             self.maybe(At(self.module.source, node.start_byte, body.start_byte), self.at(body), self.evaluate, body)
+        if otherwise := node.child_by_field_name("alternative"):
+            self.maybe(self.at(otherwise), self.at(otherwise), self.evaluate, otherwise)
 
     def lookup(self, name: str) -> Value:
         owner = self.scope.owner(name)
@@ -301,11 +308,25 @@ class Machine(Recorder, ABC):
         self.left = self.left or ("" if "" in ways else max(ways))
 
     def invoke(self, function: Function, call: Call) -> Value:
+        """In a long script, a call that printed nothing and did not exit is not walked again with equal arguments."""
+        self.volatile = True
+        if self._steps < _SHORT_SCRIPT or call.keywords or any(type(a) not in _PLAIN for a in call.arguments):
+            return self._walk_function(function, call)
+        key = (function.node, function.scope, id(function.receiver), *call.arguments)
+        if key in self._quiet:
+            return self._quiet[key]
+        before = len(self.behaviour.outputs), len(self.behaviour.exits)
+        result = self._walk_function(function, call)
+        if before == (len(self.behaviour.outputs), len(self.behaviour.exits)):
+            self._quiet[key] = result
+        return result
+
+    def _walk_function(self, function: Function, call: Call) -> Value:
         """Walk a function. After many calls it is walked once more with unknown arguments, and then no more."""
         node = function.node
-        most = max(3, min(60, 24_000 // (node.end_byte - node.start_byte + 1)))
-        self.volatile = True
-        if self._running.count(node) > 1 or self._calls[node] > most:
+        allowance = 24_000 if self._steps < 4 * _SHORT_SCRIPT else 3_000  # bytes of one function, over all its calls
+        most = max(1, min(60, allowance // (node.end_byte - node.start_byte + 1)))
+        if self._running.count(node) > 1 or node in self._results:
             self.let_go(call)
             return self._results.get(node, UNKNOWN)
         if len(self._running) > _DEEPEST_CALL:
@@ -323,11 +344,11 @@ class Machine(Recorder, ABC):
         self._running.append(node)
         self.enter(function, call)
         self._running.pop()
-        exits = self.left == "exit" and not self.returns
+        exits = self.left == "exit" and not self.returns and node.children[0].type != "async"
         result = merged(self.returns if self.left else [*self.returns, Option(None)])
         self.module, self.scope, self.returns, self.left = outer
         self.left = "exit" if exits else self.left
-        if is_last:
+        if is_last and self._calls[node] > most:
             self._results[node] = result
         return result
 
@@ -350,7 +371,7 @@ class Machine(Recorder, ABC):
     def is_powerful(self, name: str) -> bool:
         """Whether a library's function or module can write, start programs or reach the network."""
         return any(
-            action.startswith(("run", "shell", "reach", "write", "gap"))
+            action.startswith(("run", "shell", "reach", "write", "open", "import", "gap"))
             for known, action in self.actions.items()
             if known == name or known.startswith(name + ".")
         )

@@ -34,6 +34,7 @@ from plugproof.analysis.syntax import STDIN, UNKNOWN, At, is_known
 _UNCHANGED = words(
     "strip rstrip lstrip trim trimEnd trimStart toString decode encode resolve absolute as_posix copy valueOf"
 )
+_GLOBALS = words("globalThis global builtins __builtins__")
 _CUT = words("slice substring subarray substr replace")
 _ITERATING = words("forEach map flatMap filter find findLast findIndex some every sort")
 _PATH_READS = words("read_text read_bytes iterdir glob rglob")
@@ -91,12 +92,12 @@ class Interpreter(Library):
         if target.name == "environment":
             return self.variable(key, at)
         if key == UNKNOWN:
-            if target.name in ("globalThis", "global", "builtins") or self.is_powerful(target.name):
+            if target.name in _GLOBALS or self.is_powerful(target.name):
                 self.gap(f"a member of `{target.name}` is chosen in a run", at)
             return UNKNOWN
         if key == "default":
             return target
-        name = key if target.name in ("globalThis", "global", "builtins") else f"{target.name}.{key}"
+        name = key if target.name in _GLOBALS else f"{target.name}.{key}"
         if name in ("sys.argv", "process.argv"):
             return Seq(["node"] * (name == "process.argv") + [self.code.path or UNKNOWN, *self.code.arguments, UNKNOWN])
         if name == "handle.name":

@@ -74,6 +74,7 @@ PYTHON = _table(_HANDLES) | _table(
         "dict": "dict",
         "getattr": "getattr",
         "super": "super",
+        "globals": "globals",
         "inspect": "isinstance hasattr callable len type bool issubclass",
         "search": "sys.path.insert|append|extend site.addsitedir",
         "import": "__import__ importlib.import_module",
@@ -100,7 +101,7 @@ PYTHON = _table(_HANDLES) | _table(
         "as socket": "socket.socket",
         "gap": "eval exec runpy.* ctypes.* pty.* pickle.load|loads marshal.load|loads importlib.machinery.* "
         "os.execl|execle|execlp|execlpe|spawnl|spawnlp|spawnv|spawnvp|posix_spawn|posix_spawnp|startfile "
-        "code.* socketserver.* http.server.*",
+        "code.interact sys.modules.* socketserver.* http.server.*",
     }
 )
 PYTHON_VALUES = {
