@@ -6,7 +6,8 @@ import json
 import re
 from abc import abstractmethod
 
-from plugproof.analysis.code.machine import Call, Machine
+from plugproof.analysis.code.calls import Caller
+from plugproof.analysis.code.machine import Call
 from plugproof.analysis.code.values import (
     Field,
     Function,
@@ -33,7 +34,7 @@ from plugproof.analysis.syntax import STDIN, UNKNOWN, At
 _INPUT = Lib("stdin")
 
 
-class Library(Machine):
+class Library(Caller):
     @abstractmethod
     def imported(self, name: str, at: At) -> Value: ...
 
