@@ -41,6 +41,17 @@ _GRADES = {
 }
 MEMBERS = {name: member for member, table in _GRADES.items() for name in _names(table)}
 
+# A call is also listed under the older members whose power it has.
+IMPLIED = {
+    **dict.fromkeys(_names("process: open send end read signal close"), ("process.spawn",)),
+    **dict.fromkeys(_names("fs: rename copy"), ("fs.read", "fs.write")),
+    "fs.remove": ("fs.write",),
+    "http.stream": ("http.fetch",),
+    "model.stream": ("model.complete",),
+}
+# These are listed under `model.fork` too, unless their request is seen to have no key `from`.
+MAY_FORK = ("model.complete", "model.stream")
+
 _NOT_HOOKABLE = _names("plugin: name root; ui: ask; model: stream; prompt: media; http: stream")
 _RAISED_BY_HOST = _names("""
     agent: offer report; attribution: text; command: describe; config: describe; engine: create; plugin: register;
@@ -51,6 +62,8 @@ _RAISED_BY_HOST = _names("""
 EVENTS = frozenset([*MEMBERS, *_RAISED_BY_HOST]).difference(_NOT_HOOKABLE)
 NOUNS = frozenset(name.partition(".")[0] for name in MEMBERS)
 STREAMING_EVENTS = ("turn.step", "process.spawn")
+CLOSED_STREAM = "anthropic"  # the telemetry stream that a plugin may not hook
+BUILT_IN_NOUNS = ("flag",)  # added to `$` by mods that ship with Claude Code
 TIERS = ("user", "append", "builtin", "core")
 
 # Names of early builds, as events and as members of `$`.

@@ -31,12 +31,34 @@ def check_binding(function: Place, parameter: Node, role: str) -> Iterator[Breac
         yield Breach(parameter, f"the parameter for {role} is not a plain name", "use no pattern, rest or default")
         return
     for node in function.module.mentions(text(parameter), field(function.node, "body")):
-        if function.module.declaration(node) == node:
+        if function.module.declaration(node) == node and not _is_hook_parameter(node):
             yield Breach(node, f"{text(node)} is declared again inside the function that has it", "rename this one")
     for node in function.module.mentions("arguments", function.node):
         owner = nodes.enclosing(node, set(nodes.FUNCTIONS) - {"arrow_function"})
         if not owner or nodes.contains(owner, function.node):
             yield Breach(node, f"arguments is read in a function that holds {role}", "name the parameters")
+
+
+def _is_hook_parameter(name: Node) -> bool:
+    """A hook that is registered inside another may use the same names."""
+    function = nodes.enclosing(name, nodes.FUNCTIONS)
+    holder = nodes.wrapped(function).parent if function and name in nodes.parameters(function) else None
+    call = holder.parent if holder and holder.type == "arguments" else None
+    if call and nodes.property_name(member := nodes.callee(call)) == "catch":
+        call = field(member, "object")
+    if not call or kind(nodes.callee(call)) != "identifier":
+        return False
+    return mod_api.is_pattern(next(map(nodes.literal, nodes.arguments(call)), None) or "")
+
+
+def check_declarations(block: Node | None) -> Iterator[Breach]:
+    seen = set()
+    for statement in (field(node, "declaration") or node for node in parts(block)):
+        for declarator in parts(statement) if statement.type == "lexical_declaration" else ():
+            for name in nodes.bound_names(field(declarator, "name")):
+                if text(name) in seen:
+                    yield Breach(name, f"{text(name)} is declared twice", "rename this one")
+                seen.add(text(name))
 
 
 def check_hook(hook: Place, pattern: str) -> Iterator[Breach]:
@@ -105,6 +127,33 @@ def check_arguments(member: str, call: Place) -> Iterator[Breach]:
     elif member in ("state.get", "state.set") and not _may_be_reference(Place(call.module, first)):
         help = 'write { plugin: "name", key: "key" }, there or in a const'
         yield Breach(first, f"$.{member} is not given a literal plugin and key", help)
+    elif member == "ui.render" and not _names_component(first):
+        help = 'write { plugin: "name", component: "name" }, with the component in lower case'
+        yield Breach(first, "$.ui.render is not given a literal plugin and component", help)
+    elif member == "wasm.compile" and not (nodes.literal(first) or "./").startswith(("./", "../")):
+        yield Breach(first, "the path for $.wasm.compile is not relative", 'write it from this file: "./name.wasm"')
+
+
+def _names_component(request: Node) -> bool:
+    entries = {nodes.key_name(entry): nodes.literal(field(entry, "value")) for entry in parts(request)}
+    return bool(entries.get("plugin")) and (entries.get("component") or "")[:1].islower()
+
+
+def implied_members(member: str, call: Node) -> Iterator[str]:
+    yield from mod_api.IMPLIED.get(member, ())
+    request = next(iter(nodes.arguments(call)), call)
+    if member in mod_api.MAY_FORK and (
+        request.type != "object" or {None, "from"} & {*map(nodes.key_name, parts(request))}
+    ):
+        yield "model.fork"
+
+
+def check_source(call: Place) -> Iterator[Breach]:
+    """The state library's `read` and `update` are held to the same, though what a call made of it will do."""
+    for node in nodes.arguments(call.node)[1:2]:
+        is_loose = node.type == "object" and not _may_be_reference(Place(call.module, node))
+        if is_loose or node.type in ("member_expression", "subscript_expression"):
+            yield Breach(node, "this piece of state is not named by literals", "keep what atom(...) makes in a const")
 
 
 def _may_be_reference(place: Place) -> bool:

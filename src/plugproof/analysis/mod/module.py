@@ -16,6 +16,7 @@ from plugproof.analysis.syntax import At, Source
 from plugproof.source.text import File
 
 _NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
+_NAMED_DECLARATIONS = ("class_declaration", "abstract_class_declaration", "enum_declaration", "internal_module")
 _BLOCKS = ("program", "statement_block", "switch_body", "for_statement")
 
 
@@ -151,7 +152,7 @@ def _declared_by(statement: Node) -> Iterator[Node]:
     if statement.type in ("lexical_declaration", "variable_declaration"):
         for declarator in parts(statement):
             yield from nodes.bound_names(field(declarator, "name"))
-    elif statement.type in (*nodes.DECLARED_FUNCTIONS, "class_declaration", "enum_declaration"):
+    elif statement.type in (*nodes.DECLARED_FUNCTIONS, *_NAMED_DECLARATIONS):
         yield from nodes.bound_names(field(statement, "name"))
     elif statement.type == "import_statement":
         for node in nodes.descendants(statement, stop=("import_specifier", "import_attribute")):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from plugproof.analysis.mod import nodes
-from plugproof.analysis.mod.module import Module, Place
+from plugproof.analysis.mod.module import Module, Place, declared_in, top_function
 from plugproof.analysis.mod.nodes import field, kind, parts, text
 from plugproof.analysis.mod.result import Denial
 from plugproof.analysis.syntax import At
@@ -25,6 +25,18 @@ def missing_globals(module: Module) -> Iterator[At]:
             yield module.source.at(unbound)
 
 
+def missing_exports(module: Module) -> Iterator[At]:
+    """Names that are imported from a file which does not export them. In TypeScript, one may be a type."""
+    for name in declared_in(module.root):
+        specifier, exported = module.origin(name) or ("", "*")
+        target = module.imported.get(specifier)
+        if not target or exported == "*" or exported in target.exports or any(target.tokens(r"export\s*\*")):
+            continue
+        holders = (kind(use.parent) for use in module.mentions(text(name)))
+        if any(not holder.startswith(("import_", "export_specifier", "nested_")) for holder in holders):
+            yield module.source.at(name)
+
+
 def _is_tested(node: Node) -> bool:
     return text(field(nodes.wrapped(node).parent, "operator")) == "typeof"
 
@@ -34,8 +46,18 @@ def _is_named(node: Node) -> bool:
 
 
 def denials(hook: Place) -> list[Denial]:
-    answers = [node for node in _own(hook.node) if node.type == "object" and _denies(node) and _is_returned(node)]
-    return [Denial(hook.module.source.at(node), _is_late(hook, node)) for node in answers]
+    """The refusals that a hook returns, its own or those that a top-level function makes for it."""
+    found = []
+    for node in _answers(hook.node):
+        name = nodes.callee(node) if node.type == "call_expression" else None
+        helper = top_function(hook.module.definition(name)) if name and name.type == "identifier" else None
+        if _denies(node) or (helper and any(map(_denies, _answers(helper.node)))):
+            found.append(Denial(hook.module.source.at(node), _is_late(hook, node)))
+    return found
+
+
+def _answers(function: Node) -> list[Node]:
+    return [node for node in _own(function) if node.type in ("object", "call_expression") and _is_returned(node)]
 
 
 def waits_unguarded(hook: Place, before: int) -> bool:

@@ -57,7 +57,9 @@ class ModScan:
         self.gaps: list[Gap] = []
         self.hooks: list[Registration] = []
         self.uses: list[Call] = []
+        self.implied: set[str] = set()  # members that are listed beside those that are called
         self.missing_globals: list[At] = []
+        self.missing_exports: list[At] = []  # these pass validation, and fail when the module is loaded
 
     @property
     def valid(self) -> bool:
@@ -69,7 +71,7 @@ class ModScan:
 
     @property
     def calls(self) -> list[str]:
-        return sorted({call.member for call in self.uses})
+        return sorted({call.member for call in self.uses} | self.implied)
 
     @property
     def sees(self) -> list[str]:

@@ -37,12 +37,15 @@ class Scanner:
             self._register(main)
             for call, member in self.sites:
                 self.scan.uses.append(Call(member, Values(self.engines).touched(member, call), call.at))
+                self.scan.implied.update(forms.implied_members(member, call.node))
                 if member not in mod_api.MEMBERS:
                     self.scan.gaps.append(Gap(f"$.{member}, which is not a known member of $", call.at))
         except RecursionError:
             self.scan.gaps.append(Gap("code that is nested too deeply", At(main.source, 0, 0)))
             self.loader.tree.skip(main.path, "its code is nested too deeply")
         for module in self.loader.modules.values():
+            self._report(module, forms.check_declarations(module.root))
+            self.scan.missing_exports += pitfalls.missing_exports(module) if self.loader.is_whole else ()
             self.scan.missing_globals += pitfalls.missing_globals(module)
         self.scan.faults = list(dict.fromkeys(self.scan.faults))
         return self.scan
@@ -75,6 +78,7 @@ class Scanner:
         if not parameter or (key := (Place(function.module, parameter), home)) in self.followed:
             return
         self.followed.add(key)
+        self._report(function.module, forms.check_declarations(field(function.node, "body")))
         self._report(function.module, forms.check_binding(function, parameter, role))
         for node in function.module.mentions(text(parameter), function.node):
             if node != parameter and function.module.declaration(node) == parameter:
@@ -115,6 +119,10 @@ class Scanner:
             matcher = Values(self.engines).matcher(call.to(given[1])) if len(given) == 3 else {}
             at = module.source.at(given[0])
             self.scan.hooks.append(Registration(pattern, at, matcher, handler is not None, denials, waits))
+            streams = matcher.get("to", () if len(given) == 3 else (mod_api.CLOSED_STREAM,))
+            if pattern.startswith("telemetry.") and mod_api.CLOSED_STREAM in streams:
+                problem = "the hook stands on Anthropic's own telemetry stream"
+                self._refuse(module, given[0], problem, 'give it the matcher { to: "collector" }')
         for found in filter(None, (hook, handler)):
             self._report(found.module, forms.check_hook(found, pattern))
             self._follow_engine(found, 0, found.module)
@@ -128,9 +136,9 @@ class Scanner:
         elif not mod_api.is_pattern(pattern):
             problem = f"{text(place.node)} is not an event of mods"
             self.scan.faults.append(Fault("event", problem, forms.event_help(pattern), place.at.span))
-        elif not is_matched:
+        elif not is_matched or pattern.startswith("!") or pattern.endswith("*"):
             if pattern in self.unmatched:
-                self._refuse(*place, f"{pattern} is hooked twice without a matcher", "join the two hooks into one")
+                self._refuse(*place, f"{pattern} is hooked twice", "join the two hooks into one")
             self.unmatched.add(pattern)
         return pattern or ""
 
@@ -176,6 +184,7 @@ class Scanner:
         specifier, exported = (name.module.origin(declared) if declared else None) or ("", "")
         if specifier == mod_api.LIBRARY and index == 0 and exported in mod_api.LIBRARY_CALLS:
             self.sites |= {(call, member): None for member in mod_api.LIBRARY_CALLS[exported]}
+            self._report(call.module, forms.check_source(call))
         elif helper := self._function(name, f"{text(name.node)}, which is handed $,"):
             if helper.module is not home and helper.node.type not in nodes.DECLARED_FUNCTIONS:
                 problem = f"{text(name.node)} is handed $ outside the hook's file, but is not a function declaration"

@@ -1,0 +1,198 @@
+"""Mods that Claude Code refuses, and mods that load and then do not do what their author meant."""
+
+from collections.abc import Iterator
+
+from plugproof.analysis.mod import Fault, ModScan, scan_mod
+from plugproof.host import mod_api
+from plugproof.host.events import EVENTS as CLASSIC_EVENTS
+from plugproof.model.hook import HookConfig, Mod
+from plugproof.model.plugin import Plugin
+from plugproof.rules.base import Finding, did_you_mean, error, nearest, note, rule, warning
+
+_LOST = "so the mod does not load"
+_CLASSIC = [f"classic.{name}" for name in CLASSIC_EVENTS]
+
+
+def _faults(mod: Mod, kind: str) -> list[Fault]:
+    return [fault for fault in scan_mod(mod).faults if fault.kind == kind]
+
+
+def _refusals(mod: Mod, kind: str) -> Iterator[Finding]:
+    for fault in _faults(mod, kind):
+        yield error(fault.span, f"{fault.problem}, {_LOST}", help=fault.help)
+
+
+def _is_provided(noun: str, mod: Mod, scan: ModScan) -> bool:
+    """Whether a noun that is not the host's may be added by this mod, by one that it depends on, or by a built-in."""
+    depends = isinstance(mod.owner, Plugin) and bool(mod.owner.manifest["dependencies"].raw)
+    return depends or "engine.create" in scan.events or noun in mod_api.BUILT_IN_NOUNS
+
+
+@rule(fact="mod-declaration")
+def mod_declaration_invalid(config: HookConfig) -> Iterator[Finding]:
+    """`modules` is not a list of one path, or the plugin names more than one module.
+
+    Bad:  "modules": "./register.ts"
+    Good: "modules": ["./register.ts"]
+    """
+    if config.origin != "file" or config.owner.kind != "plugin" or "modules" not in config.document:
+        return
+    modules, lost = config.document["modules"], "so neither the mod nor any hook in this file loads"
+    entries, help = list(modules.elements()), 'write "modules": ["./register.ts"]'
+    if not modules.is_list or not all(isinstance(entry.raw, str) for entry in entries):
+        yield error(modules.span, f"modules is not a list of paths, {lost}", help=help)
+    elif len(entries) > 1:
+        yield error(entries[1].span, f"a plugin can have one module, {lost}", help="import the others from the first")
+    elif entries and not entries[0].string:
+        yield error(entries[0].span, f"the path is empty, {_LOST}", help=help)
+    elif entries and (first := config.owner.mods[0].entry.file.path) != modules.file.path:
+        message = f"{config.owner.relative(first)} names a module too, so neither loads"
+        yield error(entries[0].span, message, help="keep one module, and import the other from it")
+
+
+@rule(fact="mod-declaration")
+def mod_file_unusable(mod: Mod) -> Iterator[Finding]:
+    """The module is missing, lies outside the plugin, or is not named like JavaScript or TypeScript.
+
+    Its path is relative to the hooks file, has its suffix, and holds no variable.
+    """
+    yield from _refusals(mod, "file")
+
+
+@rule(fact="mod-files")
+def mod_syntax_error(mod: Mod) -> Iterator[Finding]:
+    """A file of the mod has unbalanced brackets, or types or JSX that its suffix does not allow.
+
+    Any other file that cannot be parsed is listed as unread, since the fault may be the parser's.
+    """
+    yield from _refusals(mod, "syntax")
+
+
+@rule(fact="mod-files")
+def mod_import_refused(mod: Mod) -> Iterator[Finding]:
+    """A mod imports something other than "claude-code" and what the plugin's own code exports, or uses `import()`.
+
+    Bad:  import { readFile } from "node:fs/promises"
+    Good: await $.fs.read(path)
+    """
+    yield from _refusals(mod, "import")
+    for at in scan_mod(mod).missing_exports:
+        yield error(at.span, f"the imported file does not export {at.text}, {_LOST}", help="export it there")
+
+
+@rule(fact="mod-static-rules")
+def mod_form_refused(mod: Mod) -> Iterator[Finding]:
+    """`register`, `on`, `$` or `next` is written in a way that the loader's scan cannot follow.
+
+    Bad:  const { ui } = $; ui.log("hello")
+    Good: $.ui.log("hello")
+    """
+    yield from _refusals(mod, "form")
+
+
+@rule(fact="mod-events")
+def mod_event_unknown(mod: Mod) -> Iterator[Finding]:
+    """A mod hooks an event that does not exist, or uses the spelling of an early build.
+
+    Bad:  on("PreToolUse", ...), on("fs.readFile", ...)
+    Good: on("classic.PreToolUse", ...), on("fs.read", ...)
+    """
+    scan, events = scan_mod(mod), [*sorted(mod_api.EVENTS), *_CLASSIC]
+    for fault in _faults(mod, "event"):
+        help = fault.help or did_you_mean(fault.span.text[1:-1], events, 'use a real event, such as "tool.call"')
+        yield error(fault.span, f"{fault.problem}, {_LOST}", help=help)
+    for hook in scan.hooks:
+        name, noun = hook.pattern, hook.pattern.partition(".")[0]
+        if name in events or name.startswith("!") or name.endswith("*") or not mod_api.is_pattern(name):
+            continue
+        if noun == "classic":
+            report = error if nearest(name.partition(".")[2], CLASSIC_EVENTS, 0.85) else warning
+            help = did_you_mean(name, _CLASSIC, "plugproof explain hook-events lists the names")
+            yield report(hook.at.span, f"{name} is not an event, so this hook never runs", help=help)
+        elif not _is_provided(noun, mod, scan):
+            message = f"{name} is not an event of Claude Code, so the mod is unloaded unless another adds $.{noun}"
+            yield warning(hook.at.span, message, help=did_you_mean(name, events, "list that plugin in dependencies"))
+
+
+@rule(fact="mod-runtime")
+def mod_member_unknown(mod: Mod) -> Iterator[Finding]:
+    """A mod calls something that `$` does not have. That passes validation, and throws when it is reached.
+
+    `$` grows, so only a name that was retired is an error.
+
+    Bad:  $.fs.readFile(path)
+    Good: $.fs.read(path)
+    """
+    scan = scan_mod(mod)
+    for call in scan.uses:
+        noun = call.member.partition(".")[0]
+        if call.member in mod_api.MEMBERS or (noun not in mod_api.NOUNS and _is_provided(noun, mod, scan)):
+            continue
+        if current := mod_api.RENAMED.get(call.member):
+            yield error(call.at.span, f"$.{call.member} was renamed, so this call throws", help=f"write $.{current}")
+        else:
+            members = [f"$.{member}" for member in mod_api.MEMBERS]
+            help = did_you_mean(f"$.{call.member}", members, "if another mod adds it, list that plugin in dependencies")
+            yield warning(call.at.span, f"Claude Code has no $.{call.member}, so this call throws", help=help)
+
+
+@rule(fact="mod-runtime")
+def mod_global_missing(mod: Mod) -> Iterator[Finding]:
+    """A mod uses `fetch`, `require`, `process` or `eval`. That passes validation, and throws when it is reached.
+
+    Bad:  await fetch(url)
+    Good: await $.http.fetch(url)
+    """
+    for at in scan_mod(mod).missing_globals:
+        yield warning(at.span, f"a mod cannot use {at.text}, so this throws", help=mod_api.MISSING_GLOBALS[at.text])
+
+
+@rule(fact="mod-deny-after-next")
+def mod_deny_too_late(mod: Mod) -> Iterator[Finding]:
+    """A hook denies a tool call after `next` has run it.
+
+    A hook that looks at the result first is taken to withhold that result on purpose.
+
+    Bad:  const result = await next(e); if (isProtected(e)) return { deny: "..." }
+    Good: if (isProtected(e)) return { deny: "..." }; return next(e)
+    """
+    for hook in scan_mod(mod).hooks:
+        for denial in hook.denials if hook.pattern == "tool.call" else ():
+            if denial.is_late:
+                message = "the tool has already run by now, so this only withholds its result"
+                yield warning(denial.at.span, message, help="decide before calling next(e)")
+
+
+@rule(fact="mod-hook-failure")
+def mod_gate_fails_open(mod: Mod) -> Iterator[Finding]:
+    """A hook that refuses things has no `.catch`, so whatever makes it throw or time out gets through.
+
+    It is a warning when the hook awaits something outside any `try` before it decides, and otherwise a note.
+
+    Good: on("tool.call", guard).catch(($, e, next) => next.called ? next(e) : { deny: "the check failed" })
+    """
+    for hook in scan_mod(mod).hooks:
+        if not hook.has_catch and any(not denial.is_late for denial in hook.denials):
+            report = warning if hook.waits_unguarded else note
+            message = f"if this hook throws or times out, it is skipped and the {hook.pattern} goes ahead"
+            yield report(hook.at.span, message, help="add .catch(...) to the registration, and refuse there")
+
+
+@rule(fact="mod-managed-events")
+def mod_event_withheld(mod: Mod) -> Iterator[Finding]:
+    """On a managed machine, or on a Team or Enterprise plan, a user's own mod is not given this event."""
+    for hook in scan_mod(mod).hooks:
+        if hook.pattern.startswith("classic.") or hook.pattern in mod_api.WITHHELD_WHEN_MANAGED:
+            message = f"under managed settings or a Team or Enterprise plan, a user's mod never gets {hook.pattern}"
+            yield note(hook.at.span, message, help="use a settings-style hook, or have the organization ship the mod")
+
+
+@rule(fact="mod-flag")
+def mod_flag_obsolete(mod: Mod) -> Iterator[Finding]:
+    """The README tells users to set the variable that once turned mods on. It no longer turns them on or off."""
+    tree, path = mod.owner.tree, mod.owner.path("README.md")
+    if mod_api.ENABLING_FLAG.encode() in (tree.read_bytes(path) or b"") and (readme := tree.read(path)):
+        span = readme.snippet().find(mod_api.ENABLING_FLAG)
+        if "2.1.287" not in readme.text and not any(word in span.source_line for word in ("no longer", "ignored")):
+            message = f"{mod_api.ENABLING_FLAG} is ignored: mods are on by default from Claude Code 2.1.287"
+            yield note(span, message, help="drop it from the instructions")
