@@ -14,6 +14,7 @@ JS = "const fs = require('fs'), path = require('node:path'), cp = require('child
 class Follower:
     def __init__(self, files):
         self.behaviour = Behaviour()
+        self.steps_left = 250_000
         self.files = {ROOT + name: text for name, text in files.items()}
         self.started, self.reached = [], []
 

@@ -247,3 +247,8 @@ def fence(text):
 def test_skill_code(found, rule, bad, good):
     assert found(rule, bad)
     assert not found(rule, good)
+
+
+def test_code_that_was_not_followed_is_noted(found):
+    assert found("hook-code-not-followed", script("sh", 'eval "$input"'))
+    assert not found("hook-code-not-followed", script("sh", 'echo "$input"'))

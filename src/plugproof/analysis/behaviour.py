@@ -109,6 +109,7 @@ class Follower(Protocol):
     """What a language's reader needs from whoever knows the files and the other languages."""
 
     behaviour: Behaviour
+    steps_left: int  # syntax nodes that the readers may still evaluate, all together
 
     def is_file(self, path: str) -> bool:
         """Whether a path value names a file of the subject."""

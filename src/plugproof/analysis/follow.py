@@ -33,13 +33,15 @@ LANGUAGES = {
     ".exe": "a binary",
 }
 _WRAPPERS_WITH_EFFECTS = ("npx", "bunx", "uv", "sudo")
-_MOST_SCRIPTS = 200
+_TOO_MUCH = "there is too much code to follow"
+THOROUGH, QUICK = 250_000, 25_000  # steps, for a footprint and for a check; about a second and a tenth of one
 
 
 class Following:
     """A `behaviour.Follower`. Relative paths, and the skill token, start from `skill_folder` when there is one."""
 
-    def __init__(self, owner: Subject, skill_folder: str | None = None) -> None:
+    def __init__(self, owner: Subject, skill_folder: str | None = None, steps: int = THOROUGH) -> None:
+        self.steps_left = steps
         self.owner = owner
         self.skill_folder = skill_folder
         self.behaviour = Behaviour()
@@ -69,6 +71,9 @@ class Following:
     def load(self, path: str, at: At) -> Snippet | None:
         own, tree = self.tree_path(path), self.owner.tree
         if not self.reads_files:
+            return None
+        if self.steps_left < 0:
+            self.behaviour.gaps.append(Gap(_TOO_MUCH, at))
             return None
         if own is not None and not is_under(own, self.owner.root):
             self.behaviour.outside.append(Effect("read", path, at))
@@ -163,8 +168,9 @@ class Following:
         if key in self._started:
             return
         self._started.add(key)
-        if len(self._started) > _MOST_SCRIPTS:
-            self.behaviour.gaps.append(Gap(f"more than {_MOST_SCRIPTS} scripts are started", at))
+        self.steps_left -= 100
+        if self.steps_left < 0:
+            self.behaviour.gaps.append(Gap(_TOO_MUCH, at))
             return
         try:
             self._read(language, code, flow, at, launcher)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from plugproof.analysis.behaviour import Behaviour, Code, Exit, Flow, Gap, Output
-from plugproof.analysis.follow import Following
+from plugproof.analysis.follow import QUICK, Following
 from plugproof.analysis.hooks import command_line
 from plugproof.analysis.shell import literal_word
 from plugproof.analysis.shell.effects import read_shell
@@ -21,8 +21,8 @@ def skill_folder(hook: Hook) -> str | None:
 
 
 @lru_cache(maxsize=128)
-def followed(hook: Hook) -> Following:
-    following = Following(hook.owner, skill_folder(hook))
+def followed(hook: Hook, steps: int = QUICK) -> Following:
+    following = Following(hook.owner, skill_folder(hook), steps)
     if hook.is_posix_shell:
         following.read_by_sh += read_shell(Code(hook.command.snippet), following, Flow()).sources
     elif hook.is_exec_form:

@@ -74,7 +74,7 @@ def launch(words: Sequence[Word]) -> Launch:
     rest = iter(words[1:])
     for word in rest:
         option = word.value
-        if option in interpreter.inline.split() or (name in SHELLS and re.fullmatch(r"-[a-z]+c", option)):
+        if option in interpreter.inline.split() or _ends_in_inline_option(name, option):
             return found._replace(code=next(rest, None))
         if option in ("-", "-m", "-s"):
             break
@@ -84,6 +84,12 @@ def launch(words: Sequence[Word]) -> Launch:
             is_subcommand = name in ("bun", "deno") and re.fullmatch(r"[\w:-]+", option)
             return found if is_subcommand else found._replace(script=word)
     return found
+
+
+def _ends_in_inline_option(name: str, option: str) -> bool:
+    """As in `bash -lc` and `perl -pe`."""
+    last = "c" if name in SHELLS else "e" if name in ("perl", "ruby") else None
+    return last is not None and bool(re.fullmatch(rf"-[a-z]+{last}", option))
 
 
 def _unwrap(words: Sequence[Word]) -> Sequence[Word]:

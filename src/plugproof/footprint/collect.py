@@ -5,7 +5,7 @@ import re
 from fnmatch import fnmatchcase
 
 from plugproof.analysis.behaviour import Code, Flow
-from plugproof.analysis.follow import LANGUAGES, Following
+from plugproof.analysis.follow import LANGUAGES, THOROUGH, Following
 from plugproof.analysis.hook_code import followed
 from plugproof.analysis.instructions import Page, pages
 from plugproof.analysis.markdown import shell_texts
@@ -128,7 +128,7 @@ class _Collector:
             self.add("network", f"MCP server {handler['server'].string}", "hook", handler["server"].span)
         elif hook.type in ("prompt", "agent"):
             self.add("model", f"a {hook.type} hook on {hook.event.name}", "hook", handler["type"].span)
-        self.absorb(followed(hook), "hook")
+        self.absorb(followed(hook, THOROUGH), "hook")
 
     def server(self, component: str, config: Value) -> None:
         if config["url"].string:

@@ -22,7 +22,7 @@ _VERBS = {
     "unfollowed": "not followed: {}",
 }
 _UNNAMED = {"network": "a host that is not named here", "write": "a computed path", "read": "a computed path"}
-_MOST_OF_A_KIND = 12
+_MOST_OF_A_KIND = 8
 _WIDTH = 72
 
 
@@ -58,7 +58,7 @@ def footprint_document(footprint: Footprint) -> dict[str, Any]:
     }
 
 
-def touch_lines(touches: list[Touch], verbose: bool, mark: str = "  ") -> Iterator[str]:
+def touch_lines(touches: list[Touch], verbose: bool, mark: str = "  ", folder: str = "") -> Iterator[str]:
     """One line for each distinct effect, with its first place."""
     by_kind: dict[str, dict[str, list[Touch]]] = {}
     for touch in touches:
@@ -66,9 +66,12 @@ def touch_lines(touches: list[Touch], verbose: bool, mark: str = "  ") -> Iterat
     for kind, details in by_kind.items():
         shown = list(details.values())[: None if verbose else _MOST_OF_A_KIND]
         for first, *others in shown:
-            detail = safe(first.detail)
-            text = phrase(kind, detail if verbose or len(detail) <= _WIDTH - 10 else detail[: _WIDTH - 11] + UNKNOWN)
-            place = f"{first.component}, {safe(first.path)}:{first.line}" + (f" (+{len(others)})" if others else "")
+            text = phrase(kind, safe(first.detail))
+            if len(text) > _WIDTH and not verbose:
+                text = text[: _WIDTH - 26] + UNKNOWN + text[-25:]
+            place = f"{first.component}, {safe(first.path.removeprefix(folder + '/'))}:{first.line}" + (
+                f" (+{len(others)})" if others else ""
+            )
             yield f"{mark}{text:<{_WIDTH}} {paint(place, 'dim')}"
         if len(shown) < len(details):
             yield f"{mark}and {len(details) - len(shown)} more of this kind (--verbose lists them)"
@@ -79,7 +82,7 @@ def footprint_text(footprint: Footprint, verbose: bool = False) -> str:
     lines = [f"{paint(safe(footprint.name), 'bold')}  {paint(reach(footprint.level, footprint.complete), colour)}"]
     if sees := footprint.details("sees"):
         lines.append(f"  sees {safe(', '.join(sees))}")
-    lines += touch_lines([*footprint.effects, *footprint.of_kind("unfollowed")], verbose)
+    lines += touch_lines([*footprint.effects, *footprint.of_kind("unfollowed")], verbose, folder=footprint.path)
     lines += [
         f"  Claude Code refuses the mod {safe(mod.module)}; plugproof check says why"
         for mod in footprint.mods
@@ -89,7 +92,7 @@ def footprint_text(footprint: Footprint, verbose: bool = False) -> str:
         lines.append(
             f"  It asks the model for {count(len({t.identity for t in asked}), 'step')} that the user approves:"
         )
-        lines += touch_lines(asked, verbose, "    ")
+        lines += touch_lines(asked, verbose, "    ", footprint.path)
     return "\n".join(lines)
 
 

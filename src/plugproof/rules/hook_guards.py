@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from plugproof.analysis.behaviour import Exit, Flow, Output
-from plugproof.analysis.follow import Following
+from plugproof.analysis.follow import QUICK, Following
 from plugproof.analysis.hook_code import (
     behaviour_of,
     blocks,
@@ -88,7 +88,7 @@ def guard_exit_swallowed(hook: Hook) -> Iterator[Finding]:
     *_, guard, last = commands
     ends_well = last.program in ("true", ":") or (last.program == "exit" and last.arguments in (["0"], ["1"]))
     if guard.words and not guard.in_subshell and ends_well and (guard.has_fallback or not last.branches):
-        alone = Following(hook.owner, skill_folder(hook))
+        alone = Following(hook.owner, skill_folder(hook), QUICK)
         alone.start(guard.words, guard, Flow(), True)
         if any(exit.code == 2 and not handles_error(exit.branches) for exit in alone.behaviour.exits):
             message = f"this replaces the script's exit 2, so {hook.event.stops} is never blocked"
@@ -136,3 +136,12 @@ def prompt_block_silent_in_cloud(hook: Hook) -> Iterator[Finding]:
             message = "when this blocks a prompt in cloud Cowork, the user sees neither a reply nor the reason"
             help = "deny in PreToolUse, which Claude can explain"
             yield warning(at.span if at else hook.handler["type"].span, message, help=help)
+
+
+@rule(fact="hook-exit-codes")
+def hook_code_not_followed(hook: Hook) -> Iterator[Finding]:
+    """Some of a hook's code could not be followed, so faults in it are not found."""
+    for gap in behaviour_of(hook).gaps:
+        if not gap.reason.endswith(("is not shipped", "'s own")):  # a rule of its own, or the user's file
+            yield note(gap.at.span, f"not followed: {gap.reason}", help="try the hook with plugproof fire")
+            return

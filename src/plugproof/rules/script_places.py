@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from plugproof.analysis.behaviour import Effect
-from plugproof.analysis.follow import Following
+from plugproof.analysis.follow import QUICK, Following
 from plugproof.analysis.hook_code import behaviour_of, followed
 from plugproof.analysis.instructions import pages_with, where_loaded
 from plugproof.analysis.shell.bashisms import bashisms
@@ -36,23 +36,36 @@ def _skill_scripts(subject: Subject) -> list[Following]:
         is_suspect = "CLAUDE_" in text or text.startswith("#!/bin/sh")
         if (is_suspect and re.search(_SUSPECT, text)) or _may_write_beside_itself(text):
             found.append(following_for(definition))
+            found[-1].steps_left = QUICK
             found[-1].run_file(path)
     return found
 
 
 def _may_write_beside_itself(text: str) -> bool:
-    located = any(word in text for word in ("__file__", "__dirname", "dirname", "import.meta"))
-    return located and bool(
-        re.search(r"""mkdir|makedirs|write_text|writeFile|appendFile|, *["'][wa]|>> *\"?\$""", text)
-    )
+    """Whether a name that derives from the script's own place stands on a line that writes."""
+    if not ("__file__" in text or "dirname" in text):
+        return False
+    names = {"__file__", "__dirname", "BASH_SOURCE", "$0"}
+    for line in text.split("\n"):
+        if any(name in line for name in names):
+            if re.search(r"""mkdir|makedirs|write_text|writeFile|appendFile|, *["'][wa]b?["']|>>? *"\$""", line):
+                return True
+            if assigned := re.match(r"\s*(?:const |let |var |local |readonly |self\.)?(\w{3,}) ?=", line):
+                names.add(assigned[1])
+    return False
 
 
 def _own_writes(following: Following) -> Iterator[tuple[str, Effect]]:
+    owner = following.owner
     for effect in following.behaviour.effects:
-        if effect.kind == "write" and effect.detail.startswith((PLUGIN_ROOT, SKILL_DIR)):
-            path = following.tree_path(re.split(rf"/[^/]*(?:[*?{UNKNOWN}]|\$\{{)", effect.detail)[0])
-            if path is not None and is_under(path, following.owner.root) and not effect.at.text.startswith("chmod"):
-                yield following.owner.relative(path) if path != following.owner.root else "a file", effect
+        if effect.kind != "write" or not effect.detail.startswith((PLUGIN_ROOT, SKILL_DIR)):
+            continue
+        known, *computed = re.split(rf"/[^/]*(?:[*?{UNKNOWN}]|\$\{{)", effect.detail)
+        path = following.tree_path(known)
+        if path is None or not is_under(path, owner.root) or re.search(r"chmod|<[\w-]+>", effect.at.span.source_line):
+            continue
+        if (computed or not owner.tree.is_folder(path)) and not owner.tree.is_file(posixpath.dirname(path)):
+            yield "a file" if computed else owner.relative(path), effect
 
 
 @rule(fact="plugin-folder-not-for-state")

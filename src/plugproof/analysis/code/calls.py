@@ -19,12 +19,12 @@ from plugproof.analysis.code.values import (
     merged,
 )
 from plugproof.analysis.syntax import UNKNOWN, At, Source
+from plugproof.source import limits
 from plugproof.source.text import Snippet
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_LARGEST_FILE = 400_000
 _SHORT_SCRIPT = 4_000  # steps
 _PLAIN = (str, int, bool, type(None), Field)
 _DEEPEST_CALL = 24
@@ -63,13 +63,13 @@ class Caller(Machine, ABC):
                     self.left = ""
                     self.maybe(at, at, self.invoke, function, Call([UNKNOWN] * 8, {}, at, at))
         except RecursionError:
-            self.gap("it nests too deeply or is too long to follow", At(Source(self.code.snippet), 0, 0))
+            self.gap("there is too much code to follow", At(Source(self.code.snippet), 0, 0))
         except (AttributeError, LookupError, TypeError, ValueError):  # a tree that no valid program has
             self.gap("it could not be read to the end", At(Source(self.code.snippet), 0, 0))
 
     def read_module(self, snippet: Snippet, path: str, is_main: bool = False) -> Value:
         source = Source(snippet)
-        if len(source.data) > _LARGEST_FILE:
+        if len(source.data) > limits.SCRIPT_BYTES:
             self.gap("the file is too large to follow", At(source, 0, 0))
             return UNKNOWN
         root = self.parse(source, path)

@@ -29,7 +29,6 @@ from plugproof.analysis.syntax import UNKNOWN, At, Branch, is_known
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_MOST_STEPS = 250_000
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|.)", re.DOTALL)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": "", **{c: c for c in "\\'\"`$/"}}
 
@@ -94,7 +93,8 @@ class Machine(Recorder):
         if node is None:
             return None
         self.steps += 1
-        if self.steps > _MOST_STEPS:
+        self.follower.steps_left -= 1
+        if self.follower.steps_left < 0:
             raise RecursionError
         kind = node.type
         handler = self._handlers.get(kind)

@@ -42,6 +42,7 @@ def read_shell(code: Code, follower: ShellFollower, flow: Flow) -> Script:
 
     variables = {"0": code.path, "BASH_SOURCE": code.path} if code.path else {}
     script = parse_shell(code.snippet, variables, include, code.arguments or None)
+    follower.steps_left -= 20 * len(script.commands)
     record(script, follower, flow, code.stdin_is_payload)
     return script
 
