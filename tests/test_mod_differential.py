@@ -32,7 +32,8 @@ TYPED_STATEMENTS = ["(@ as any).%('A')", "@!.%('A')", "await @.%<string>('A')", 
 BAD_STATEMENTS = [
     "{ const alias = @ }", "{ const { ui } = @ }", "e.a = @.ui", "e.a = @.%", "@.%.call(null)", "@['ui'].log(1)",
     "@?.%('A')", "@.%?.('A')", "e.a = { @ }", "e.f(@)", "{ const f = (x) => 1; f(@) }", "@.env.get(e.name)",
-    "e.list.map(@ => 1)", "{ const n = next }", "next[e.a]", "import('./lib.js')", "typeof @", "next.to(e, e.tier)",
+    "e.list.map(@ => 1)", "{ const n = next }", "next[e.a]", "import('./lib.js')", "e.a = typeof @",
+    "next.to(e, e.tier)",
     "@.state.get(e.a)", "{ const twice = (",
 ]  # fmt: skip
 FUNCTIONS = ["{a}function{g} {name}({p}) {{ {body} }}", "const {name} = {a}function{g} ({p}) {{ {body} }}"]

@@ -51,6 +51,8 @@ IMPLIED = {
 }
 # These are listed under `model.fork` too, unless their request is seen to have no key `from`.
 MAY_FORK = ("model.complete", "model.stream")
+# In a mod that hooks one of these, they always are.
+FORKING_EVENTS = ("engine.create",)
 
 _NOT_HOOKABLE = _names("plugin: name root; ui: ask; model: stream; prompt: media; http: stream")
 _RAISED_BY_HOST = _names("""

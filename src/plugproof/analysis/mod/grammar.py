@@ -40,7 +40,8 @@ def proven_error(path: str, data: bytes, root: Node) -> tuple[Node, str, str] | 
         return _foreign_syntax(suffix, widest)
     tokens = Counter(node.type for node in descendants(root) if not node.is_missing)
     tokens["{"] += tokens["${"]
-    for opening, closing in ["{}"] if suffix.endswith("x") else ["{}", "()", "[]"]:  # the text in JSX may hold others
+    for pair in ["{}"] if suffix.endswith("x") else ["{}", "()", "[]"]:  # the text in JSX may hold the others
+        opening, closing = pair[0], pair[1]
         surplus = tokens[opening] - tokens[closing]
         if surplus and surplus == data.count(opening.encode()) - data.count(closing.encode()):
             problem = f"a {opening} is never closed" if surplus > 0 else f"a {closing} closes nothing"

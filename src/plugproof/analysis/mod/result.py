@@ -71,7 +71,9 @@ class ModScan:
 
     @property
     def calls(self) -> list[str]:
-        return sorted({call.member for call in self.uses} | self.implied)
+        members = {call.member for call in self.uses} | self.implied
+        forks = any(mod_api.selects(pattern, event) for pattern in self.events for event in mod_api.FORKING_EVENTS)
+        return sorted(members | {"model.fork"} if forks and members.intersection(mod_api.MAY_FORK) else members)
 
     @property
     def sees(self) -> list[str]:
