@@ -27,6 +27,8 @@ def effects(found, key="effects"):
         ('date >> "$CLAUDE_PLUGIN_DATA/log"', 0, ("state", "${CLAUDE_PLUGIN_DATA}/log")),
         ("grep -c x ~/.netrc", 1, ("read", "${HOME}/.netrc")),
         ('echo "$GITHUB_TOKEN"', 1, ("env", "GITHUB_TOKEN")),
+        ("node -e 'console.log(JSON.stringify(process.env))'", 1, ("env", "*")),
+        ("python3 -c 'import os; print(dict(os.environ))'", 1, ("env", "*")),
         ("sed -i s/a/b/ notes", 2, ("write", "notes")),
         ('prettier --write "$(jq -r .tool_input.file_path)"', 2, ("run", "prettier --write <tool_input.file_path>")),
         ("git -C . status", 2, ("run", "git -C . status")),

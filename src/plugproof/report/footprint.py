@@ -27,6 +27,8 @@ _WIDTH = 72
 
 
 def phrase(kind: str, detail: str) -> str:
+    if (kind, detail) == ("env", "*"):
+        return "reads every variable"
     if detail.startswith("$.") and kind != "model":
         return f"calls {detail}"
     return _VERBS.get(kind, kind + " {}").format(_UNNAMED.get(kind, detail) if detail == UNKNOWN else detail)

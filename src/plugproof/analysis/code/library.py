@@ -42,6 +42,7 @@ class Library(Caller):
     def member(self, target: Value, key: Value, at: At) -> Value: ...
 
     def call_library(self, callee: Lib, call: Call) -> Value:
+        self._whole_environment(call)
         actions = self.actions.get(callee.name) or self.actions.get(callee.name.rpartition(".")[0] + ".*")
         if actions is None:
             return self.call_unknown(call)
@@ -53,7 +54,12 @@ class Library(Caller):
             self.call_back(call, UNKNOWN)
         return result
 
+    def _whole_environment(self, call: Call) -> None:
+        if any(type(argument) is Lib and argument.name == "environment" for argument in call.arguments):
+            self.variable("*", call.at)
+
     def call_unknown(self, call: Call) -> Value:
+        self._whole_environment(call)
         self.call_back(call, UNKNOWN)
         self.let_go(call)
         return UNKNOWN
