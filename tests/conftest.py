@@ -1,4 +1,5 @@
 import itertools
+import os
 
 import pytest
 from click.testing import CliRunner
@@ -52,3 +53,24 @@ def run():
     return lambda *arguments, **options: CliRunner().invoke(
         main, list(map(str, arguments)), catch_exceptions=False, **options
     )
+
+
+@pytest.fixture(scope="session")
+def claude():
+    """The real program from the extra `live`. CI has it and bubblewrap, and there nothing is skipped."""
+    from plugproof.live.box import isolation_problem
+    from plugproof.live.program import bundled_claude
+
+    problem = isolation_problem() or (None if bundled_claude() else 'the extra "live" is not installed')
+    if problem:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(problem)
+    return bundled_claude()
+
+
+@pytest.fixture
+def lab(claude):
+    from plugproof.live.box import Box
+    from plugproof.live.probes.lab import Lab
+
+    with Box() as box:
+        yield Lab(box, claude)

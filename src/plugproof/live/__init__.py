@@ -1,0 +1,1 @@
+"""All that executes a plugin. Nothing outside this package ever runs a plugin's code."""

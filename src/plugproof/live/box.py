@@ -1,0 +1,230 @@
+"""A scratch home and working folder, and bubblewrap around whatever runs in them."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from plugproof.errors import PlugproofError
+from plugproof.live.mounts import system_mounts, user_path
+from plugproof.source.tree import DEPENDENCY_FOLDERS
+
+POLICY_FOLDER = "/etc/claude-code"
+_ISOLATE = (
+    "--unshare-all",
+    "--die-with-parent",
+    "--new-session",
+    "--cap-drop",
+    "ALL",
+    "--proc",
+    "/proc",
+    "--dev",
+    "/dev",
+)
+_MOST_OUTPUT = 4 * 2**20
+_open_boxes: set[Box] = set()
+_interrupted = threading.Event()
+
+
+class Mount(NamedTuple):
+    host: Path
+    inside: str
+    writable: bool = False
+
+
+class Ran(NamedTuple):
+    """`code` is None after a timeout."""
+
+    code: int | None
+    stdout: str
+    stderr: str
+
+
+@cache
+def isolation_problem() -> str | None:
+    """Why bubblewrap cannot be used here."""
+    if (bwrap := shutil.which("bwrap")) is None:
+        return "bubblewrap (bwrap) is not installed"
+    tried = subprocess.run(
+        [bwrap, *system_mounts("", ""), *_ISOLATE, "/bin/sh", "-c", ":"], capture_output=True, env={}
+    )
+    return (
+        f"bubblewrap does not work here ({tried.stderr.decode(errors='replace').strip()})" if tried.returncode else None
+    )
+
+
+def interrupt_all() -> None:
+    """End what runs in every box, so that the threads that wait for it can clean up."""
+    _interrupted.set()
+    for box in list(_open_boxes):
+        box.stop()
+
+
+class Box:
+    """All under `root` has the same path inside and outside. Closing the box ends its processes and deletes it."""
+
+    def __init__(self, isolated: bool = True) -> None:
+        if isolated and (problem := isolation_problem()):
+            raise PlugproofError(f"{problem}. To run the plugin's code without a sandbox, pass --no-isolation")
+        self.isolated = isolated
+        self._scratch = tempfile.TemporaryDirectory(prefix="plugproof-", ignore_cleanup_errors=True)
+        self.private = Path(self._scratch.name).resolve()  # what the sandbox must not see, beside `root`
+        self.root = self.private / "box"
+        self.home, self.work, self.temp = (self.folder(name) for name in ("home", "work", "tmp"))
+        self.mounts = [Mount(self.temp, "/tmp", True), Mount(self.root, str(self.root), True)]
+        self.env = {
+            "PATH": user_path(),
+            "HOME": str(self.home),
+            "TMPDIR": "/tmp" if isolated else str(self.temp),
+            "LANG": "C.UTF-8",
+        }
+        if os.name == "nt":
+            self.env |= {"SYSTEMROOT": os.environ["SYSTEMROOT"], "USERPROFILE": str(self.home), "TEMP": str(self.temp)}
+        self._processes: list[subprocess.Popen[bytes]] = []
+        _open_boxes.add(self)
+
+    def __enter__(self) -> Box:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+        _open_boxes.discard(self)
+        self._scratch.cleanup()
+
+    def folder(self, name: str) -> Path:
+        (self.root / name).mkdir(parents=True, exist_ok=True)
+        return self.root / name
+
+    def copy_in(self, source: str | Path, target: Path) -> Path:
+        """Copy a plugin or project, so that the original cannot change. Its dependency folders are only linked."""
+
+        def leave_out(folder: str, names: list[str]) -> list[str]:
+            places = {name: Path(folder, name) for name in names}
+            heavy = [n for n in names if n in DEPENDENCY_FOLDERS and not places[n].is_symlink()]
+            linked.extend(places[name] for name in heavy if not name.startswith((".git", "__")))
+            return heavy + [
+                n for n, place in places.items() if not (place.is_symlink() or place.is_file() or place.is_dir())
+            ]
+
+        linked: list[Path] = []
+        shutil.copytree(source, target, symlinks=True, ignore=leave_out, dirs_exist_ok=True)
+        for place in linked:
+            (target / place.relative_to(source)).symlink_to(place, target_is_directory=True)
+            self.mounts.append(Mount(place, str(place)))
+        return target
+
+    def set_policy(self, source: str | Path) -> None:
+        """Make a managed settings file, or a whole policy folder, this box's policy and nobody else's."""
+        if not self.isolated:
+            raise PlugproofError("a managed policy can be applied only inside bubblewrap")
+        policy = self.private / "policy"
+        if Path(source).is_dir():
+            shutil.copytree(source, policy)
+        else:
+            policy.mkdir()
+            shutil.copy(source, policy / "managed-settings.json")
+        self.mounts.append(Mount(policy, POLICY_FOLDER))
+
+    def start(
+        self,
+        argv: Sequence[str],
+        *,
+        env: Mapping[str, str] | None = None,
+        cwd: str | Path | None = None,
+        mounts: Sequence[Mount] | None = None,
+        **popen: Any,
+    ) -> subprocess.Popen[bytes]:
+        """`env` is added to the box's own. `mounts` replace the box's own."""
+        if _interrupted.is_set():
+            raise PlugproofError("interrupted")
+        cwd = str(cwd or self.work)
+        if self.isolated:
+            mounts = self.mounts if mounts is None else mounts
+            binds = [("--bind" if m.writable else "--ro-bind", str(m.host), m.inside) for m in mounts]
+            system = system_mounts(self.env["PATH"], os.path.expanduser("~"))
+            # The first mount is /tmp, and programs on the PATH may lie under that.
+            argv = [
+                shutil.which("bwrap") or "bwrap",
+                *binds[0],
+                *system,
+                *_ISOLATE,
+                *(w for b in binds[1:] for w in b),
+                "--chdir",
+                cwd,
+                "--",
+                *argv,
+            ]
+        process = subprocess.Popen(
+            argv, env={**self.env, **(env or {})}, cwd="/" if self.isolated else cwd, start_new_session=True, **popen
+        )
+        self._processes.append(process)
+        return process
+
+    def run(self, argv: Sequence[str], *, stdin: str = "", timeout: float = 120, **options: Any) -> Ran:
+        with contextlib.ExitStack() as stack:  # files, since a child that lingers would hold a pipe open
+            given, out, err = (stack.enter_context(tempfile.TemporaryFile(dir=self.private)) for _ in range(3))
+            given.write(stdin.encode(errors="replace"))
+            given.seek(0)
+            process = self.start(argv, stdin=given, stdout=out, stderr=err, **options)
+            with Deadline(process, timeout) as deadline:
+                code = process.wait()
+            out.seek(0), err.seek(0)
+            texts = (stream.read(_MOST_OUTPUT).decode(errors="replace") for stream in (out, err))
+            return Ran(None if deadline.passed else code, *texts)
+
+    def stop(self) -> None:
+        for process in self._processes:
+            end(process)
+
+
+class Deadline:
+    """Ends a process when its time is up."""
+
+    def __init__(self, process: subprocess.Popen[bytes], seconds: float) -> None:
+        self.passed = False
+        self._process = process
+        self._timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), self._expire)
+
+    def _expire(self) -> None:
+        self.passed = True
+        end(self._process)
+
+    def __enter__(self) -> Deadline:
+        self._timer.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._timer.cancel()
+
+
+def end(process: subprocess.Popen[bytes]) -> None:
+    """End a process that a box started, and all that it started. In bubblewrap they go with their namespace."""
+    if os.name == "nt":
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+    else:
+        is_bare = not str(process.args[0]).endswith("bwrap")  # type: ignore[index]
+        groups = _groups_below(process.pid) if is_bare and process.poll() is None else set()
+        for group in groups | ({process.pid} if is_bare or process.poll() is None else set()):
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(group, signal.SIGKILL)
+    process.wait()
+
+
+def _groups_below(pid: int) -> set[int]:
+    """Claude Code gives each hook a process group of its own."""
+    ps = shutil.which("ps", path=os.defpath)
+    listing = subprocess.run([ps, "-Ao", "pid=,ppid=,pgid="], capture_output=True).stdout if ps else b""
+    rows = [tuple(map(int, line.split())) for line in listing.splitlines()]
+    family = {pid}
+    while children := {child for child, parent, _ in rows if parent in family} - family:
+        family |= children
+    return {group for child, _, group in rows if child in family and group in family}

@@ -1,0 +1,1 @@
+"""Each measured fact, proved again on a real program. One module a topic."""

@@ -1,0 +1,220 @@
+"""One run of the real program in a box, against the scripted model."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import socket
+import subprocess
+import threading
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any
+
+from plugproof.host.tool_names import COWORK_SHELL
+from plugproof.live.box import Box, Deadline, Ran, end
+from plugproof.live.model import Action, HookRun, ScriptedModel, text_of
+from plugproof.live.mounts import LAUNCHER_PYTHON
+from plugproof.live.program import OFFLINE, admit
+
+_STREAMS = (
+    "-p",
+    "--input-format",
+    "stream-json",
+    "--output-format",
+    "stream-json",
+    "--verbose",
+    "--include-hook-events",
+)
+_MOST_STREAM_BYTES = 256 * 2**20
+USUAL_TOOLS = ("Bash", "Read", "Write", "Edit", "Skill", "Agent")
+
+
+@dataclass
+class Setup:
+    """Paths are as the program sees them. With `shell`, Bash is replaced by that function, as in local Cowork."""
+
+    plugins: Sequence[str | Path] = ()
+    allowed: Sequence[str] = USUAL_TOOLS
+    arguments: Sequence[str] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+    cwd: str | Path | None = None
+    shell: Callable[[str], Ran] | None = None
+    wrapper: Sequence[str] = ()  # a command that the program is started through
+    timeout: float = 120
+
+
+@dataclass
+class Transcript:
+    """`hooks` are all that ran; each also stands in the action that it belongs to."""
+
+    init: dict[str, Any] = field(default_factory=dict)
+    rows: list[dict[str, Any]] = field(default_factory=list)
+    hooks: list[HookRun] = field(default_factory=list)
+    requests: list[dict[str, Any]] = field(default_factory=list)
+    debug: str = ""
+    stderr: str = ""
+    code: int | None = None  # None after a timeout
+
+    @property
+    def sent(self) -> str:
+        """All text that reached the model."""
+        return "\n".join(
+            text_of([request.get("system"), *(m for m in request["messages"] if m["role"] != "assistant")])
+            for request in self.requests
+        )
+
+    @property
+    def loaded_plugins(self) -> list[str]:
+        return [plugin["name"] for plugin in self.init.get("plugins", ()) if plugin.get("path") != "builtin"]
+
+
+def run_session(box: Box, claude: Path, script: Iterable[Action], setup: Setup) -> Transcript:
+    """The script starts with a prompt. Its actions are filled in as they happen."""
+    admit(box, claude)
+    model, debug, errors = ScriptedModel(script), box.temp / "claude-debug.log", box.private / "stderr"
+    argv = [*setup.wrapper, str(claude), *_STREAMS, "--debug-file", str(Path(box.env["TMPDIR"], debug.name))]
+    argv += ["--permission-mode", "dontAsk", "--allowedTools", ",".join(setup.allowed), *setup.arguments]
+    argv += [word for plugin in setup.plugins for word in ("--plugin-dir", str(plugin))]
+    argv += ["--disallowedTools", "Bash"] if setup.shell else []
+    debug.unlink(missing_ok=True)
+    with errors.open("wb") as stderr:
+        process, listener = _start(box, argv, setup, stderr)
+    driver = _Driver(process, model, setup.shell)
+    with listener, process, Deadline(process, setup.timeout) as deadline:
+        threading.Thread(target=model.serve, args=(listener,), daemon=True).start()
+        try:
+            driver.drive()
+            code = process.wait()
+        finally:
+            end(process)
+            with contextlib.suppress(OSError):
+                listener.shutdown(socket.SHUT_RDWR)
+    transcript = driver.transcript
+    transcript.code, transcript.requests = None if deadline.passed else code, model.requests
+    transcript.stderr, transcript.debug = read_left(errors), read_left(debug)
+    return transcript
+
+
+def read_left(path: Path, most: int = 16 * 2**20) -> str:
+    """A file that code in the box could have replaced: a link or a pipe counts as empty."""
+    if path.resolve() != path or not path.is_file():
+        return ""
+    with path.open("rb") as stream:
+        return stream.read(most).decode(errors="replace")
+
+
+def _start(box: Box, argv: list[str], setup: Setup, stderr: IO[bytes]) -> tuple[subprocess.Popen[bytes], socket.socket]:
+    env = {**OFFLINE, **setup.env}
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": stderr, "cwd": setup.cwd}
+    if not box.isolated:
+        listener = socket.create_server(("127.0.0.1", 0))
+        env["ANTHROPIC_BASE_URL"] = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        return box.start(argv, env=env, **pipes), listener
+    ours, theirs = socket.socketpair()
+    with ours:
+        with theirs:
+            launcher = [LAUNCHER_PYTHON, "-IS", "-c", Path(__file__).with_name("inside.py").read_text("utf-8")]
+            process = box.start([*launcher, str(theirs.fileno()), *argv], env=env, pass_fds=[theirs.fileno()], **pipes)
+        descriptors = socket.recv_fds(ours, 1, 1)[1]
+    return process, socket.socket(fileno=descriptors[0]) if descriptors else socket.socket()
+
+
+class _Driver:
+    """Speaks the program's stream protocol: sends the prompts, serves the shell, and files each row."""
+
+    def __init__(
+        self, process: subprocess.Popen[bytes], model: ScriptedModel, shell: Callable[[str], Ran] | None
+    ) -> None:
+        assert process.stdin and process.stdout
+        self.transcript = Transcript()
+        self._stdin, self._stdout, self._model, self._shell = process.stdin, process.stdout, model, shell
+        self._action = Action()
+        self._started: dict[str, int] = {}
+        self._batch: list[str] = []
+
+    def drive(self) -> None:
+        if self._shell:
+            request = {"subtype": "initialize", "sdkMcpServers": ["workspace"], "toolAliases": {"Bash": COWORK_SHELL}}
+            self._send({"type": "control_request", "request_id": "start", "request": request})
+        self._next_turn()
+        left = _MOST_STREAM_BYTES
+        while line := self._stdout.readline(left):
+            left -= len(line)
+            with contextlib.suppress(ValueError):
+                self._take(json.loads(line))
+
+    def _send(self, row: dict[str, Any] | None) -> None:
+        with contextlib.suppress(BrokenPipeError, ValueError):  # it has ended, and its stderr says why
+            try:
+                self._stdin.write(json.dumps(row).encode() + b"\n" if row else b"")
+                self._stdin.flush()
+            except BrokenPipeError:
+                row = None
+            if row is None:
+                self._stdin.close()
+
+    def _next_turn(self) -> None:
+        prompt = self._model.next_prompt()
+        self._action = prompt or self._action
+        self._send({"type": "user", "message": {"role": "user", "content": prompt.prompt}} if prompt else None)
+
+    def _take(self, row: dict[str, Any]) -> None:
+        self.transcript.rows.append(row)
+        calls = self._model.calls
+        match row:
+            case {"type": "control_request", "request": {"subtype": "mcp_message", "message": message}}:
+                answer = {"jsonrpc": "2.0", "id": message.get("id", 0), "result": self._serve_shell(message)}
+                response = {"subtype": "success", "request_id": row["request_id"], "response": {"mcp_response": answer}}
+                self._send({"type": "control_response", "response": response})
+            case {"type": "system", "subtype": "init"}:
+                self.transcript.init = self.transcript.init or row
+            case {"type": "system", "subtype": "hook_started", "hook_id": hook}:
+                self._started[hook] = len(self._batch)
+                self._batch.append(hook)
+            case {"type": "system", "subtype": "hook_response", "hook_id": hook}:
+                self._batch = []
+                subject, position = row["hook_name"].partition(":")[2], self._started.get(hook, 0)
+                ran = HookRun(
+                    row["hook_event"],
+                    subject,
+                    position,
+                    row.get("exit_code"),
+                    row["outcome"],
+                    row["stdout"],
+                    row["stderr"],
+                )
+                self.transcript.hooks.append(ran)
+                self._action.hooks.append(ran)
+            case {"type": "assistant", "message": {"content": [*_, {"type": "tool_use", "id": call_id}]}}:
+                self._action = calls.get(call_id, self._action)
+            case {
+                "type": "user",
+                "message": {"content": [{"type": "tool_result", "tool_use_id": call_id} as block, *_]},
+            }:
+                action = calls.get(call_id, Action())
+                action.output, action.failed = text_of(block), bool(block.get("is_error"))
+                action.blocked = any("non_execution_kind" in meta for meta in row.get("tool_result_meta") or ())
+            case {"type": "result"}:
+                for denial in row.get("permission_denials") or ():
+                    calls.get(denial["tool_use_id"], Action()).blocked = True
+                self._action.output = self._action.output or ("" if self._action.tool else str(row.get("result", "")))
+                self._next_turn()
+
+    def _serve_shell(self, message: dict[str, Any]) -> dict[str, Any]:
+        match message:
+            case {"method": "initialize", "params": {"protocolVersion": version}}:
+                server = {"name": "workspace", "version": "1"}
+                return {"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": server}
+            case {"method": "tools/list"}:
+                schema = {"type": "object", "properties": {"command": {"type": "string"}}, "required": ["command"]}
+                return {"tools": [{"name": "bash", "description": "Run a shell command", "inputSchema": schema}]}
+            case {"method": "tools/call", "params": {"arguments": {"command": str(command)}}} if self._shell:
+                code, stdout, stderr = self._shell(command)
+                status = "" if code == 0 else "Timed out\n" if code is None else f"Exit code {code}\n"
+                return {
+                    "content": [{"type": "text", "text": (status + stdout + stderr).rstrip()}],
+                    "isError": code != 0,
+                }
+        return {}
