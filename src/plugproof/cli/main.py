@@ -14,8 +14,11 @@ from plugproof.errors import PlugproofError
 SECTIONS = {
     "Where does it work?": {
         "check": "./my-plugin --surface all",
+        "fire": """PreToolUse ./my-plugin --input '{"command": "git push --force"}'""",
+        "test": "./my-plugin --scenario push.yaml",
         "lint-skill": "--strict skills/report",
         "explain": "hook-script-missing",
+        "verify": "--claude ./claude hook-exit-codes",
     },
     "What can it touch?": {
         "footprint": "./my-plugin --against v1.0.0",
