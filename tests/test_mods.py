@@ -39,7 +39,6 @@ def said(check):
         ("$.process.open({ argv: ['ls'], ...e })", (UNKNOWN,)),
         ("$.http.fetch(API.base + '/v1/' + e.id)", (f"https://api.example.com/v1/{UNKNOWN}",)),
         ("const API = e; $.http.fetch(API.base)", (UNKNOWN,)),
-        ("let url = 'https://a.example'; url = e.url; $.http.fetch(url)", (UNKNOWN,)),
         ("const home = await $.env.get('HOME'); $.fs.write(`${home}/\\x61`, 'text')", ("${HOME}/a",)),
         ("$.fs.rename('a', 'b')", ("a", "b")),
         ("const a = b, b = a; $.fs.read(a)", (UNKNOWN,)),
@@ -54,6 +53,72 @@ def test_arguments(scan, body, arguments):
     result = scan(hooked(body, top), files={"hooks/api.js": "export const API = { base: 'https://api.example.com' }"})
     assert result.valid
     assert result.uses[-1].arguments == arguments
+
+
+GIT = "function git($, args) { %s; $.process.run(['git', ...args]) }"
+
+
+@pytest.mark.parametrize(
+    ("top", "body", "expected"),
+    [
+        (GIT % "", "git($, ['status']); git($, ['log', e.n])", ["git status", "git log …"]),
+        (GIT % "", "git($, ['status']); git($, e.args)", ["git status", "git …"]),
+        (GIT % "" + "; const outer = ($, verb) => git($, [verb])", "outer($, 'push')", ["git push"]),
+        (GIT % "args.unshift('push')", "git($, ['status'])", ["git …"]),
+        (GIT % "args = ['push']", "git($, ['status'])", ["git …"]),
+        (GIT % "git($, [...args, 'x'])", "git($, ['status'])", ["git …"]),
+        (GIT % "", "const args = []; args.push('push'); git($, args)", ["git …"]),
+        (GIT % "", "; ".join(f"git($, ['show', '{n}', '-s'])" for n in range(5)), ["git show … -s"]),
+        (GIT % "", "; ".join(f"git($, ['v{n}'])" for n in range(60)), ["git …"]),
+        ("const run = ($, a, b) => $.process.run([a, b])", "run($, 'a', 'b'); run($, 'c', 'd')", ["a b", "c d"]),
+        ("let file = null", "file = 'a/' + e.id; $.fs.write(file, '')", ["a/…"]),
+        ("", "let url = 'https://a.example'; url = e.url; $.http.fetch(url)", ["https://a.example", "…"]),
+        ("", "let a = 'a'; a += e.b; $.fs.read(a)", ["…"]),
+        ("", "let a = 'a'; a = a + 'b'; $.fs.read(a)", ["…"]),
+        ("", "let a = 'a'; ({ a } = e); $.fs.read(a)", ["…"]),
+        ("", "let a = 'a'; for (a of e.all) $.fs.read(a)", ["…"]),
+        ("", "let a = ['ls']; a[0] = 'curl'; $.process.run(a)", ["…"]),
+        ("", "$.fs.read(`${(await $.env.get('TMP')) ?? '/tmp'}/a`)", ["${TMP}/a", "/tmp/a"]),
+        ("", "$.process.run(e.a ? ['a'] : [e.b || 'b'])", ["a", "…", "b"]),
+        ("function argv(os) { if (os) return ['a', os]; return ['b'] }", "$.process.run(argv(e.os))", ["a …", "b"]),
+        ("", "$.fs.read(`${e.folder}${e.slash}a`)", ["…a"]),
+    ],
+)
+def test_arguments_with_several_origins(scan, top, body, expected):
+    result = scan(hooked(body, top))
+    assert result.valid
+    assert [" ".join(call.arguments) for call in result.uses if call.member != "env.get"] == expected
+
+
+def test_a_wider_sight_covers_a_narrower(scan):
+    assert scan(hooked("on('tool.check', () => {})", on="'tool.call', { tool: 'Bash' }")).sees == ["every tool call"]
+
+
+@pytest.mark.parametrize(
+    ("body", "valid", "followed"),
+    [
+        ("return next(e)", True, True),
+        ("return { ...(await next(e)), notes: {} }", True, True),
+        ("const b = await next(e); return { ...b, notes: { add: () => b.fs.read('a') } }", True, True),
+        ("const { http, ...b } = await next(e); return { ...b, notes: { add: () => b.fs.read('a') } }", True, True),
+        ("const b = await next(e); const copy = { ...b }; return copy", True, False),
+        ("const b = await next(e); return { ...b, notes: { all: () => b } }", True, False),
+        ("const promise = next(e); return promise", True, False),
+        ("let b = await next(e); return b", False, None),
+        ("let b; b = await next(e); return b", False, None),
+        ("await next(e)", False, None),
+        ("return next(e).then(b => b)", False, None),
+        ("const b = await next(e); return Object.assign({}, b)", False, None),
+        ("const b = await next(e); return e.a ? b : {}", False, None),
+        ("const b = await next(e); return { ...b, fs: { ...b.fs } }", False, None),
+        ("const { fs, ...b } = await next(e); fs.read('a'); return b", False, None),
+    ],
+)
+def test_the_engine_under_construction(scan, body, valid, followed):
+    result = scan(hooked(body, on="'engine.create'"))
+    assert result.valid == valid
+    if valid:
+        assert (not result.gaps, result.calls) == (followed, ["fs.read"] * ("fs.read" in body))
 
 
 @pytest.mark.parametrize(
@@ -93,6 +158,12 @@ def test_the_tables_agree():
         ),
         (plugin({"hooks/hooks.json": {"modules": ["./gone.js"]}}), "file-unusable", "error"),
         (mod(hooked(), "register.txt"), "file-unusable", "error"),
+        (mod(hooked("$.wasm.compile('./gone.wasm')")), "file-unusable", "warning"),
+        (mod(hooked("$.wasm.compile('../../a.wasm')")), "file-unusable", "error"),
+        (mod(hooked("$.wasm.compile('./a.bin')"), files={"hooks/a.bin": ""}), "form-refused", "error"),
+        (mod(hooked("$.wasm.compile(PATH)", "const PATH = './a.wasm'")), "form-refused", "error"),
+        (mod(hooked("return next.to(e, 'core')")), "form-refused", "warning"),
+        (mod(hooked("with (e) { tool }")), "syntax-error", "error"),
         (mod(hooked("if (e) {")), "syntax-error", "error"),
         (mod(hooked("const a: string = e.text")), "syntax-error", "error"),
         (mod(hooked("return <Box />"), "register.ts"), "syntax-error", "error"),
@@ -139,6 +210,7 @@ def test_fires(said, files, rule, severity):
         "try { const r = await next(e); return r } catch { return { deny: 'failed' } }",
         "const { deny } = await next(e); return { deny }",
         "$.flag.value('a')",
+        "e.list.with(0, 'with (a)'); $.wasm.compile(e.bytes)",
         "on('turn.start', ($, e, next) => next(e)).catch(($, e, next) => next(e))",
     ],
 )
@@ -152,6 +224,7 @@ def test_quiet_hooks(said, body):
         plugin({"hooks/hooks.json": {"modules": []}}),
         mod(hooked()),
         mod(hooked(on="'!tool.*'")),
+        mod(hooked("$.wasm.compile('../a.wasm')"), files={"a.wasm": ""}),
         mod(hooked(on="'telemetry.log', { to: 'collector' }")),
         mod(hooked("$.notes.add('a')", on="'notes.add'"), dependencies=["notes"]),
         mod(hooked(top="import type { A } from 'node:fs'; import { type B } from 'b'"), "register.ts"),

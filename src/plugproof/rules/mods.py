@@ -54,14 +54,18 @@ def mod_declaration_invalid(config: HookConfig) -> Iterator[Finding]:
 def mod_file_unusable(mod: Mod) -> Iterator[Finding]:
     """The module is missing, lies outside the plugin, or is not named like JavaScript or TypeScript.
 
-    Its path is relative to the hooks file, has its suffix, and holds no variable.
+    Its path is relative to the hooks file, has its suffix, and holds no variable. A missing .wasm file is a warning,
+    since the mod loads without it.
     """
     yield from _refusals(mod, "file")
+    for at in scan_mod(mod).missing_wasm:
+        message = f"{at.text} is not in the plugin, so validation fails and this call throws"
+        yield warning(at.span, message, help="ship the file, and give its path relative to this one")
 
 
 @rule(fact="mod-files")
 def mod_syntax_error(mod: Mod) -> Iterator[Finding]:
-    """A file of the mod has unbalanced brackets, or types or JSX that its suffix does not allow.
+    """A file of the mod has unbalanced brackets, a `with` statement, or types or JSX that its suffix does not allow.
 
     Any other file that cannot be parsed is listed as unread, since the fault may be the parser's.
     """
@@ -84,10 +88,15 @@ def mod_import_refused(mod: Mod) -> Iterator[Finding]:
 def mod_form_refused(mod: Mod) -> Iterator[Finding]:
     """`register`, `on`, `$` or `next` is written in a way that the loader's scan cannot follow.
 
+    `next.to` is a warning: it is refused unless managed settings seat the plugin.
+
     Bad:  const { ui } = $; ui.log("hello")
     Good: $.ui.log("hello")
     """
     yield from _refusals(mod, "form")
+    for at in scan_mod(mod).tier_skips[:1]:
+        message = "only a managed plugin may use next.to, so the mod does not load for a user who installs it"
+        yield warning(at.span, message, help="write next(e), or deploy it with prependPlugins or appendPlugins")
 
 
 @rule(fact="mod-events")

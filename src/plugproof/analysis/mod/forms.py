@@ -130,8 +130,16 @@ def check_arguments(member: str, call: Place) -> Iterator[Breach]:
     elif member == "ui.render" and not _names_component(first):
         help = 'write { plugin: "name", component: "name" }, with the component in lower case'
         yield Breach(first, "$.ui.render is not given a literal plugin and component", help)
-    elif member == "wasm.compile" and not (nodes.literal(first) or "./").startswith(("./", "../")):
-        yield Breach(first, "the path for $.wasm.compile is not relative", 'write it from this file: "./name.wasm"')
+    elif member == "wasm.compile" and not _may_be_wasm(Place(call.module, first)):
+        help = 'write it out from this file: "./name.wasm"'
+        yield Breach(first, "$.wasm.compile is not given bytes, or a literal relative path to a .wasm file", help)
+
+
+def _may_be_wasm(place: Place) -> bool:
+    if (path := nodes.literal(place.node)) is not None:
+        return path.startswith(("./", "../")) and path.endswith(".wasm")
+    declared = place.module.declaration(place.node) if place.node.type == "identifier" else None
+    return not declared or nodes.literal(constant(declared)) is None
 
 
 def _names_component(request: Node) -> bool:

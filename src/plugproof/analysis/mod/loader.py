@@ -40,6 +40,15 @@ class Loader:
             waiting += list(self.modules.values())[known:]
         return main
 
+    def find_wasm(self, call: Place) -> None:
+        for node in nodes.arguments(call.node)[:1]:
+            if (name := nodes.literal(node) or "").startswith(("./", "../")):
+                path, at = join(posixpath.dirname(call.module.path), name), call.module.source.at(node)
+                if not is_under(path, self.mod.owner.path()):
+                    self._refuse("file", f"{name} is outside the plugin's folder", "move it into the plugin", at.span)
+                elif not self.tree.is_file(path):
+                    self.scan.missing_wasm.append(at)
+
     def _import(self, module: Module, node: Node) -> None:
         specifier, span = nodes.literal(node) or "", module.source.at(node).span
         if specifier.startswith(("./", "../")) or specifier in (".", ".."):
@@ -77,6 +86,10 @@ class Loader:
             self.scan.gaps.append(Gap("code that could not be parsed", at))
             if not proven:
                 self.tree.skip(module.path, f"line {at.span.line} has a syntax error, or syntax too new for the parser")
+        for node in module.tokens(r"\bwith(?=\s*[(/])") if not module.root.has_error else ():
+            if nodes.kind(node.parent) == "with_statement":
+                help = "name the object at each use"
+                self._refuse("syntax", "a module cannot use a with statement", help, Place(module, node).at.span)
         for node in module.tokens(r"import(?=\s*[(/])"):
             if node.parent and (call := nodes.call_of(node) or nodes.call_of(node.parent)) and _is_dynamic_import(call):
                 help = 'use a declaration: import { name } from "./file.js"'

@@ -37,6 +37,14 @@ def missing_exports(module: Module) -> Iterator[At]:
             yield module.source.at(name)
 
 
+def tier_skips(hook: Place) -> Iterator[At]:
+    """Each `next.to`."""
+    for name in nodes.parameters(hook.node)[2:3]:
+        for member in map(nodes.member_of, hook.module.mentions(text(name), hook.node)):
+            if member and nodes.property_name(member) == "to":
+                yield hook.module.source.at(member)
+
+
 def _is_tested(node: Node) -> bool:
     return text(field(nodes.wrapped(node).parent, "operator")) == "typeof"
 

@@ -15,7 +15,10 @@ FaultKind = Literal["file", "syntax", "import", "event", "form"]
 
 
 class Call(NamedTuple):
-    """A place that calls a member of `$`. `arguments` are the values that say what it touches."""
+    """A place that calls a member of `$`. `arguments` are the values that say what it touches.
+
+    A place whose arguments can take several values has one of these for each.
+    """
 
     member: str
     arguments: tuple[str, ...]
@@ -59,6 +62,8 @@ class ModScan:
         self.uses: list[Call] = []
         self.implied: set[str] = set()  # members that are listed beside those that are called
         self.missing_globals: list[At] = []
+        self.missing_wasm: list[At] = []  # these fail validation, but the module loads
+        self.tier_skips: list[At] = []
         self.missing_exports: list[At] = []  # these pass validation, and fail when the module is loaded
 
     @property
@@ -78,9 +83,12 @@ class ModScan:
     @property
     def sees(self) -> list[str]:
         phrases: list[str] = []
+        wider: dict[str, str] = {}
         for hook in self.hooks:
             for event, phrase in mod_api.SEES.items():
                 if mod_api.selects(hook.pattern, event):
                     key, narrowed = mod_api.NARROWED.get(phrase, ("", ""))
-                    phrases += [narrowed.format(name) for name in hook.matcher.get(key, ())] or [phrase]
-        return list(dict.fromkeys(phrases))
+                    narrow = {narrowed.format(name): phrase for name in hook.matcher.get(key, ())}
+                    wider |= narrow
+                    phrases += narrow or [phrase]
+        return [phrase for phrase in dict.fromkeys(phrases) if wider.get(phrase) not in phrases]

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from tree_sitter import Node
 
 from plugproof.analysis.behaviour import Gap
-from plugproof.analysis.mod import forms, nodes, pitfalls
+from plugproof.analysis.mod import created, forms, nodes, pitfalls
 from plugproof.analysis.mod.forms import Breach
 from plugproof.analysis.mod.loader import Loader
 from plugproof.analysis.mod.module import Module, Place, top_function
-from plugproof.analysis.mod.nodes import field, kind, text
+from plugproof.analysis.mod.nodes import field, text
 from plugproof.analysis.mod.result import Call, Fault, ModScan, Registration
-from plugproof.analysis.mod.values import Values
+from plugproof.analysis.mod.values import Callers, Values, variants
 from plugproof.analysis.syntax import At
 from plugproof.host import mod_api
 from plugproof.model.hook import Mod
@@ -27,6 +27,7 @@ class Scanner:
         self.loader = Loader(mod, self.scan)
         self.followed: set[tuple[Place, Module | None]] = set()
         self.engines: set[Place] = set()
+        self.callers: Callers = {}
         self.sites: dict[tuple[Place, str], None] = {}
         self.unmatched: set[str] = set()
 
@@ -36,9 +37,13 @@ class Scanner:
         try:
             self._register(main)
             for call, member in self.sites:
-                self.scan.uses.append(Call(member, Values(self.engines).touched(member, call), call.at))
+                self.scan.uses += [
+                    Call(member, given, call.at) for given in variants(member, call, self.engines, self.callers)
+                ]
                 self.scan.implied.update(forms.implied_members(member, call.node))
-                if member not in mod_api.MEMBERS:
+                if member == "wasm.compile":
+                    self.loader.find_wasm(call)
+                elif member not in mod_api.MEMBERS:
                     self.scan.gaps.append(Gap(f"$.{member}, which is not a known member of $", call.at))
         except RecursionError:
             self.scan.gaps.append(Gap("code that is nested too deeply", At(main.source, 0, 0)))
@@ -125,6 +130,8 @@ class Scanner:
                 self._refuse(module, given[0], problem, 'give it the matcher { to: "collector" }')
         for found in filter(None, (hook, handler)):
             self._report(found.module, forms.check_hook(found, pattern))
+            self.scan.tier_skips += pitfalls.tier_skips(found)
+            self.callers.setdefault(found, []).append(None)
             self._follow_engine(found, 0, found.module)
         if hook and pattern == "engine.create":
             self._follow_created(hook)
@@ -189,28 +196,16 @@ class Scanner:
             if helper.module is not home and helper.node.type not in nodes.DECLARED_FUNCTIONS:
                 problem = f"{text(name.node)} is handed $ outside the hook's file, but is not a function declaration"
                 self._refuse(*name, problem, f"declare it as function {text(name.node)}($) {{ ... }}")
+            self.callers.setdefault(helper, []).append(call)
             self._follow_engine(helper, index, home)
 
     def _follow_created(self, hook: Place) -> None:
-        """In a hook on `engine.create`, what `next` resolves to is `$` as well."""
-        for use in (node for name in nodes.parameters(hook.node)[2:3] for node in _mentions(hook, name)):
-            holder = nodes.enclosing(use.node, ("variable_declarator", "spread_element", "return_statement"))
-            name = field(holder, "name")
-            if name and name.type == "identifier":
-                for node in _mentions(hook, name):
-                    if not self._member_use(node) and kind(node.node.parent) not in (
-                        "spread_element",
-                        "return_statement",
-                    ):
-                        self.scan.gaps.append(Gap("a use of the engine under construction", node.at))
-            elif name or kind(holder) != "spread_element":
+        for use in created.uses(hook):
+            if isinstance(use, Breach):
+                self._refuse(hook.module, *use)
+            elif not self._member_use(use):
+                self._report(hook.module, created.misuse(use.node))
                 self.scan.gaps.append(Gap("a use of the engine under construction", use.at))
-
-
-def _mentions(function: Place, name: Node) -> list[Place]:
-    return [
-        Place(function.module, node) for node in function.module.mentions(text(name), function.node) if node != name
-    ]
 
 
 def _passed(use: Place) -> tuple[Place, int, Place] | None:

@@ -1,27 +1,86 @@
 """The values of a mod's expressions, as far as its source tells them."""
 
+import re
+from collections.abc import Sequence
+
 from tree_sitter import Node
 
-from plugproof.analysis.mod import nodes
+from plugproof.analysis.mod import nodes, origins
 from plugproof.analysis.mod.module import Place, constant
 from plugproof.analysis.mod.nodes import field, kind, parts, text
 from plugproof.analysis.syntax import UNKNOWN, is_known
 
 _MOST_STEPS = 400
+_MOST_VARIANTS = 48
+_FEW_VARIANTS = 4
 _MOST_CHARACTERS = 4000
 _MUTATORS = ("unshift", "splice", "shift", "pop", "reverse", "sort", "fill", "copyWithin")
 _PLUGIN_ROOT = "${CLAUDE_PLUGIN_ROOT}"
+
+# The calls that hand `$` to each function. None is Claude Code, which calls a hook.
+Callers = dict[Place, list[Place | None]]
+
+
+def variants(member: str, call: Place, engines: set[Place], callers: Callers) -> list[tuple[str, ...]]:
+    """What a call touches, once for each way that its arguments can come about. Too many ways are not told apart."""
+    found: list[tuple[str, ...]] = []
+    waiting: list[tuple[int, ...]] = [()]
+    while waiting and len(found) < _MOST_VARIANTS:
+        values = Values(engines, callers, path := waiting.pop())
+        found.append(values.touched(member, call))
+        for depth, count in list(enumerate(values.forks.values()))[len(path) :]:
+            waiting += [(*path, *[0] * (depth - len(path)), turn) for turn in range(count - 1, 0, -1)]
+    return [Values(engines).touched(member, call)] if waiting else _merged(list(dict.fromkeys(found)))
+
+
+def _merged(found: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """Many commands that start alike become one, which has the words that they share."""
+    groups: dict[tuple[int, tuple[str, ...]], list[tuple[str, ...]]] = {}
+    for words in found:
+        groups.setdefault((len(words), words[:2]), []).append(words)
+    merged: list[tuple[str, ...]] = []
+    for group in groups.values():
+        shared = tuple(column[0] if len(set(column)) == 1 else UNKNOWN for column in zip(*group, strict=True))
+        merged += [shared] if len(group) > _FEW_VARIANTS else group
+    return merged
 
 
 class Values:
     """Answers one question. It gives up after some steps, since constants can be circular or double at each turn.
 
-    `engines` are the places at which `$` is named.
+    `engines` are the places at which `$` is named. Where a value has several origins, `path` says which to take at
+    each such fork, and the first is taken beyond its end. Without a path, such a value is unknown.
     """
 
-    def __init__(self, engines: set[Place]) -> None:
-        self.engines = engines
+    def __init__(
+        self, engines: set[Place], callers: Callers | None = None, path: tuple[int, ...] | None = None
+    ) -> None:
+        self.engines, self.callers, self.path = engines, callers or {}, path
+        self.forks: dict[Place, int] = {}  # in the order met, with the number of ways
         self.steps = 0
+        self.pushes = 0  # how many of the names that were resolved are of arrays that grow
+
+    def _choose(self, fork: Place, options: Sequence[Place | None]) -> Place | None:
+        if self.path is None or not options:
+            return None
+        self.forks[fork] = len(options)
+        depth = list(self.forks).index(fork)
+        return options[self.path[depth] if depth < len(self.path) else 0]
+
+    def _value_of(self, declared: Place) -> Place | None:
+        if _is_changed(declared):
+            return None
+        self.pushes += _calls_method(declared, ("push",))
+        if value := constant(declared.node):
+            return declared.to(value)
+        function = declared.to(nodes.enclosing(declared.node, nodes.FUNCTIONS))
+        if not function or declared.node not in (names := nodes.parameters(function.node)):
+            return self._choose(declared, origins.assigned(declared))
+        calls = self.callers.get(function, [])
+        is_recursive = any(call and call.to(nodes.enclosing(call.node, nodes.FUNCTIONS)) == function for call in calls)
+        if is_recursive or origins.writes(declared) or not (call := self._choose(function, calls)):
+            return None
+        return call.to(next(iter(nodes.arguments(call.node)[names.index(declared.node) :]), None))
 
     def touched(self, member: str, call: Place) -> tuple[str, ...]:
         """The arguments that say what a call of a member of `$` touches."""
@@ -54,14 +113,18 @@ class Values:
         return found
 
     def resolve(self, place: Place | None) -> Place | None:
-        """The expression behind constants and their properties."""
+        """The expression behind names and their properties."""
         while place and (place := place.to(nodes.bare(place.node))):
             self.steps += 1
             if self.steps > _MOST_STEPS:
                 return None
             if place.node.type in ("identifier", "shorthand_property_identifier"):
                 declared = place.module.definition(place.node)
-                place = declared.to(constant(declared.node)) if declared and not _is_changed(declared) else None
+                place = self._value_of(declared) if declared else None
+            elif place.node.type == "await_expression":
+                place = place.to(parts(place.node)[0])
+            elif options := origins.branches(place):
+                place = self._choose(place, options)
             elif place.node.type == "member_expression" and not self._member(place):
                 place = self.entry(place.to(field(place.node, "object")), nodes.property_name(place.node))
             else:
@@ -78,18 +141,20 @@ class Values:
 
     def strings(self, place: Place | None) -> tuple[str, ...]:
         """The elements of an array. UNKNOWN may stand for any number of them."""
+        pushes = self.pushes
         array = self.resolve(place)
-        if not place or not array or array.node.type != "array":
+        grows = self.pushes > pushes
+        if not array or array.node.type != "array":
             return (UNKNOWN,)
         found: list[str] = []
         for node in parts(array.node):
             is_spread = node.type == "spread_element"
             found += self.strings(array.to(parts(node)[0])) if is_spread else [self.string(array.to(node))]
-        declared = place.module.definition(place.node) if place.node.type.endswith("identifier") else None
-        return (*found, UNKNOWN) if declared and _calls_method(declared, ("push",)) else tuple(found)
+        return (*found, UNKNOWN) if grows else tuple(found)
 
     def string(self, place: Place | None) -> str:
         value = self._string(place) if (place := self.resolve(place)) else UNKNOWN
+        value = re.sub(f"(?:{re.escape(UNKNOWN)})+", UNKNOWN, value)
         return value if len(value) <= _MOST_CHARACTERS else value[:_MOST_CHARACTERS] + UNKNOWN
 
     def _string(self, place: Place) -> str:
@@ -101,8 +166,6 @@ class Values:
                 return text(node)
             case "binary_expression" if text(field(node, "operator")) == "+":
                 return self.string(place.to(field(node, "left"))) + self.string(place.to(field(node, "right")))
-            case "await_expression":
-                return self.string(place.to(parts(node)[0]))
             case "member_expression" if self._member(place) == "plugin.root":
                 return _PLUGIN_ROOT
             case "call_expression" if self._member(place.to(nodes.callee(node))) == "env.get":
@@ -124,11 +187,12 @@ class Values:
 
 
 def _accesses(declared: Place) -> list[Node]:
-    """Each `name.key` and `name[key]` of a constant array or object, with any further keys."""
-    if kind(constant(declared.node)) not in ("array", "object"):
+    """Each `name.key` and `name[key]` of a variable, with any further keys."""
+    if kind(constant(declared.node)) in ("string", "template_string", "number"):
         return []
     found = []
-    for node in declared.module.mentions(text(declared.node), nodes.enclosing(declared.node, ("statement_block",))):
+    scope = nodes.enclosing(declared.node, ("statement_block", *nodes.FUNCTIONS))
+    for node in declared.module.mentions(text(declared.node), scope):
         while (parent := nodes.wrapped(node).parent) and field(parent, "object") == nodes.wrapped(node):
             found.append(node := parent)
     return found
