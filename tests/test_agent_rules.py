@@ -70,6 +70,12 @@ def test_fork_agent(found, name, count):
     )
 
 
+@pytest.mark.parametrize(("name", "result"), [("checker", "general-purpose"), ("demo:Checker", "does not run")])
+def test_fork_agent_result(found, name, result):
+    (finding,) = found("fork-agent-unknown", plugin(agent() | skill(frontmatter=f"context: fork\nagent: {name}")))
+    assert result in finding.message
+
+
 @pytest.mark.parametrize(
     ("name", "count"), [("greet", 0), ("demo:greet", 0), ("theirs", 0), ("demo:x", 1), ("manual", 1)]
 )

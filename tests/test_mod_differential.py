@@ -2,16 +2,13 @@
 
 import json
 import random
-import shutil
-import subprocess
-from importlib.util import find_spec
-from pathlib import Path
 
 import pytest
 from support import plugin, write
 
 from plugproof.analysis.mod import scan_mod
 from plugproof.host import mod_api
+from plugproof.live.box import Mount
 from plugproof.model.plugin import Plugin
 from plugproof.source.tree import Tree
 
@@ -116,22 +113,10 @@ class Writer:
 
 
 @pytest.fixture
-def validate():
-    """Run `claude plugin validate` on a folder, with no network, settings or environment."""
-    package = find_spec("claude_agent_sdk")
-    program = Path(package.origin).parent / "_bundled" / "claude" if package else None
-    if not program or not program.is_file() or not shutil.which("bwrap"):
-        pytest.skip("needs the claude-agent-sdk package and bubblewrap")
-
+def validate(lab):
     def validate(folder):
-        box = "bwrap --unshare-all --die-with-parent --clearenv --proc /proc --dev /dev --tmpfs /etc --tmpfs /tmp"
-        box += " --dir /tmp/home --setenv HOME /tmp/home --chdir /tmp/home"
-        binds = {"/usr": "/usr", "/lib": "/lib", "/lib64": "/lib64", program: "/claude", folder: "/plugin"}
-        mounts = [word for pair in binds.items() for word in ("--ro-bind-try", *pair)]
-        command = [*box.split(), *mounts, "/claude", "plugin", "validate", "--json", "/plugin"]
-        done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, timeout=120, check=False)
-        assert done.stdout, done.stderr
-        return json.loads(done.stdout)
+        lab.box.mounts.append(Mount(folder, "/plugin"))
+        return json.loads(lab.command("plugin", "validate", "--json", "/plugin").stdout)
 
     return validate
 
@@ -142,10 +127,10 @@ def test_the_validator_agrees(tmp_path, validate, seed):
     rng, folders = random.Random(seed), [f"m{number}" for number in range(75)]
     files = {name: content for folder in folders for name, content in Writer(rng).files(folder).items()}
     root = write(tmp_path / "demo", plugin(files, hooks=[f"./{folder}/hooks.json" for folder in folders]))
-    reports = {report["file"]: report for report in reversed(validate(root)["contents"])}
+    reports = {report["file"].split("/")[-2]: report for report in reversed(validate(root)["contents"])}
     verdicts = []
     for mod in Plugin(Tree(str(root)), "").mods:
-        report, scan = reports[f"/plugin/{mod.entry.file.path}"], scan_mod(mod)
+        report, scan = reports[mod.path.split("/")[0]], scan_mod(mod)
         context = (files[mod.path], report["errors"], scan.faults)
         assert scan.valid == (not report["errors"]), context
         if scan.valid:

@@ -13,6 +13,10 @@ def missing_script_exit(launcher: str) -> int:
     return 127 if launcher in ("", "bash", "zsh", "source") else 1
 
 
+def excuses_missing_script(event: Event, in_plugin: bool) -> bool:
+    return event.name in _EXCUSED or (in_plugin and event.name == "UserPromptSubmit")
+
+
 def blocks_when_missing(event: Event, launcher: str, in_plugin: bool) -> bool:
-    excused = event.name in _EXCUSED or (in_plugin and event.name == "UserPromptSubmit")
-    return event.exit_2 == "blocks" and missing_script_exit(launcher) == 2 and not excused
+    is_excused = excuses_missing_script(event, in_plugin)
+    return event.exit_2 == "blocks" and missing_script_exit(launcher) == 2 and not is_excused

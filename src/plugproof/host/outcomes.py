@@ -93,3 +93,79 @@ def json_decision(event: Event, data: dict[str, Any]) -> Decision:
     if data.get("continue") is False and event.name in ("UserPromptSubmit", "UserPromptExpansion", "PostToolBatch"):
         found.append("block")
     return next((decision for decision in STRONGEST_FIRST if decision in found), "none")
+
+
+class Outcome(NamedTuple):
+    """`context` is the text that reaches the model. `kind` is ok, error, timeout or async."""
+
+    kind: str
+    decision: Decision = "none"
+    context: tuple[str, ...] = ()
+    why: str = ""
+
+
+# Events on which the model is told the reason for a block.
+_TOLD_WHY = {"PreToolUse", "PermissionRequest", "PostToolUse", "PostToolUseFailure", "Stop", "SubagentStop"}
+_TOLD_WHY |= {"TeammateIdle", "TaskCreated", "TaskCompleted"}
+_TYPES: dict[str, type] = {"continue": bool, "suppressOutput": bool}
+_TYPES |= dict.fromkeys(("reason", "stopReason", "systemMessage", "additionalContext", "permissionDecisionReason"), str)
+
+
+def outcome(event: Event, code: int | None, stdout: str, stderr: str, *, fails_closed: bool = False) -> Outcome:
+    """Of a hook that is waited for. `code` is None after a timeout; `fails_closed` is "onFailure": "block"."""
+    fails_closed = fails_closed and event.name not in ("Stop", "SubagentStop") and event.exit_2 != "nothing"
+    data, problem, ignored = _parse(event, stdout) if code is not None else (None, "it timed out", "")
+    problem = problem or (f"exit {code} is a failure" if code not in (0, 2) else "")
+    nested = (data or {}).get("hookSpecificOutput") or {}
+    added = nested.get("additionalContext") if "additionalContext" in event.outputs else None
+    is_plain = data is None and code == 0 and not problem and bool(stdout.strip())
+    context = [added, stdout.strip() if is_plain and event.plain_stdout else None]
+    decision = json_decision(event, data or {})
+    reason = nested.get("permissionDecisionReason") or (data or {}).get("reason")
+    if decision == "block":
+        why = "its JSON says to block"
+    elif (code == 2 and event.exit_2 != "nothing") or (problem and fails_closed):
+        decision, reason = "block", stderr.strip()
+        why = "exit 2 blocks" if code == 2 else f"{problem}, and onFailure makes that block"
+    elif problem:
+        why = f"{problem}, which blocks nothing" if decision == "none" else f"its JSON says {decision}"
+    elif code == 2:
+        why = f"exit 2 has no effect on {event.name}"
+    elif decision != "none":
+        why = f"its JSON says {decision}"
+    elif is_plain and not event.plain_stdout:
+        why = "its stdout is not one JSON object, so it goes only to the debug log"
+    else:
+        why = "it adds context" if any(context) else ignored or "it has no objection"
+    if decision == "block":
+        context.append(reason if event.name in _TOLD_WHY else None)
+        if event.exit_2 == "tells-model":
+            decision, why = "none", "the tool has already run, so Claude is only told"
+    kind = "timeout" if code is None else "error" if problem and code != 2 else "ok"
+    return Outcome(kind, decision, tuple(text for text in context if text), why)
+
+
+def _parse(event: Event, stdout: str) -> tuple[dict[str, Any] | None, str, str]:
+    """The valid JSON, what voids it, and what of it is ignored."""
+    text = stdout.strip()
+    if not (text.startswith("{") and text.endswith("}")):
+        return None, "", ""
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError):
+        return None, "its output is not valid JSON", ""
+    faults = list(output_faults(event, data))
+    if fatal := next((fault for fault in faults if fault.fatal), None):
+        return None, fatal.problem, ""
+    read = {key: value for key, value in data.items() if key not in _NESTED_KEYS}
+    read |= {k: v for k, v in (data.get("hookSpecificOutput") or {}).items() if k in event.outputs.split()}
+    if wrong := next((key for key, value in read.items() if not isinstance(value, _TYPES.get(key, object))), None):
+        return None, f"{wrong} has the wrong type", ""
+    return data, "", "; ".join(fault.problem for fault in faults)
+
+
+def joint(event: Event, outcomes: list[Outcome]) -> tuple[Decision, list[str]]:
+    """The strongest decision wins. A prompt that is blocked takes all context with it."""
+    decision = next((d for d in STRONGEST_FIRST if any(one.decision == d for one in outcomes)), STRONGEST_FIRST[-1])
+    is_dropped = decision == "block" and event.name not in _TOLD_WHY
+    return decision, [] if is_dropped else [text for one in outcomes for text in one.context]

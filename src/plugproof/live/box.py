@@ -149,15 +149,15 @@ class Box:
         cwd = str(cwd or self.work)
         if self.isolated:
             mounts = self.mounts if mounts is None else mounts
-            binds = [("--bind" if m.writable else "--ro-bind", str(m.host), m.inside) for m in mounts]
-            system = system_mounts(self.env["PATH"], os.path.expanduser("~"))
-            # The first mount is /tmp, and programs on the PATH may lie under that.
+            writable = [word for m in mounts if m.writable for word in ("--bind", str(m.host), m.inside)]
+            fixed = [word for m in mounts if not m.writable for word in ("--ro-bind", str(m.host), m.inside)]
+            system = system_mounts(self.env["PATH"], os.path.expanduser("~"))  # may lie under a writable /tmp or /root
             argv = [
                 shutil.which("bwrap") or "bwrap",
-                *binds[0],
+                *writable,
                 *system,
                 *_ISOLATE,
-                *(w for b in binds[1:] for w in b),
+                *fixed,
                 "--chdir",
                 cwd,
                 "--",

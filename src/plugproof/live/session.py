@@ -43,6 +43,7 @@ class Setup:
     shell: Callable[[str], Ran] | None = None
     wrapper: Sequence[str] = ()  # a command that the program is started through
     timeout: float = 120
+    approves: bool = False  # a user who says yes to the host's own questions, so that only the plugin blocks
 
 
 @dataclass
@@ -75,7 +76,11 @@ def run_session(box: Box, claude: Path, script: Iterable[Action], setup: Setup) 
     admit(box, claude)
     model, debug, errors = ScriptedModel(script), box.temp / "claude-debug.log", box.private / "stderr"
     argv = [*setup.wrapper, str(claude), *_STREAMS, "--debug-file", str(Path(box.env["TMPDIR"], debug.name))]
-    argv += ["--permission-mode", "dontAsk", "--allowedTools", ",".join(setup.allowed), *setup.arguments]
+    argv += [
+        "--permission-mode",
+        *(("default", "--permission-prompt-tool", "stdio") if setup.approves else ("dontAsk",)),
+    ]
+    argv += ["--allowedTools", ",".join(setup.allowed), *setup.arguments]
     argv += [word for plugin in setup.plugins for word in ("--plugin-dir", str(plugin))]
     argv += ["--disallowedTools", "Bash"] if setup.shell else []
     debug.unlink(missing_ok=True)
@@ -155,6 +160,10 @@ class _Driver:
             if row is None:
                 self._stdin.close()
 
+    def _reply(self, request: dict[str, Any], answer: dict[str, Any]) -> None:
+        response = {"subtype": "success", "request_id": request["request_id"], "response": answer}
+        self._send({"type": "control_response", "response": response})
+
     def _next_turn(self) -> None:
         prompt = self._model.next_prompt()
         self._action = prompt or self._action
@@ -166,8 +175,11 @@ class _Driver:
         match row:
             case {"type": "control_request", "request": {"subtype": "mcp_message", "message": message}}:
                 answer = {"jsonrpc": "2.0", "id": message.get("id", 0), "result": self._serve_shell(message)}
-                response = {"subtype": "success", "request_id": row["request_id"], "response": {"mcp_response": answer}}
-                self._send({"type": "control_response", "response": response})
+                self._reply(row, {"mcp_response": answer})
+            case {"type": "control_request", "request": {"subtype": "can_use_tool"} as request}:
+                is_hooks = request.get("decision_reason_type") == "hook"
+                no = {"behavior": "deny", "message": f"A hook asked for approval: {request.get('decision_reason')}"}
+                self._reply(row, no if is_hooks else {"behavior": "allow", "updatedInput": request["input"]})
             case {"type": "system", "subtype": "init"}:
                 self.transcript.init = self.transcript.init or row
             case {"type": "system", "subtype": "hook_started", "hook_id": hook}:
@@ -209,7 +221,8 @@ class _Driver:
                 return {"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": server}
             case {"method": "tools/list"}:
                 schema = {"type": "object", "properties": {"command": {"type": "string"}}, "required": ["command"]}
-                return {"tools": [{"name": "bash", "description": "Run a shell command", "inputSchema": schema}]}
+                tool = {"name": "bash", "description": "Run a shell command", "inputSchema": schema}
+                return {"tools": [{**tool, "_meta": {"anthropic/alwaysLoad": True}}]}
             case {"method": "tools/call", "params": {"arguments": {"command": str(command)}}} if self._shell:
                 code, stdout, stderr = self._shell(command)
                 status = "" if code == 0 else "Timed out\n" if code is None else f"Exit code {code}\n"

@@ -103,13 +103,15 @@ def subagent_type_unknown(plugin: Plugin) -> Iterator[Finding]:
 
 @rule(fact="fork-agent-name")
 def fork_agent_unknown(skill: Definition) -> Iterator[Finding]:
-    """A forked skill's `agent` is not an agent's exact name, so the general-purpose agent runs it instead."""
+    """A forked skill's `agent` is not an agent's exact name, so the skill fails or another agent runs it."""
     if skill.kind == "agent" or skill.field("context") != "fork" or not (name := skill.field("agent")):
         return
     known = [*(agent.listed_name for agent in skill.owner.agents), *BUILT_IN_AGENTS]
     respelt = next((f"write {other}" for other in known if agent_key(other) == agent_key(name)), None)
     if name not in known and (fix := respelt or _agent_meant(skill.owner, name)):
-        message = f"no agent is named {name}, so the general-purpose agent runs this {skill.kind}"
+        is_own = skill.owner.kind == "plugin" and name.lower().startswith(f"{skill.owner.name.lower()}:")
+        result = f"this {skill.kind} does not run" if is_own else f"the general-purpose agent runs this {skill.kind}"
+        message = f"no agent is named {name}, so {result}"
         yield warning(skill.frontmatter["agent"].span, message, help=fix)
 
 

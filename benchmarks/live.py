@@ -1,0 +1,60 @@
+"""What `fire` and `test` add to the programs that they run, in one run. Needs the extra "live" and bubblewrap."""
+
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from plugproof.live.box import Box
+from plugproof.live.model import call, say
+from plugproof.live.program import find_claude
+from plugproof.live.scenario import read_scenarios
+from plugproof.live.session import Setup, run_session
+from plugproof.live.suite import Options, run_suite
+from plugproof.model.plugin import Plugin
+from plugproof.source.tree import Tree
+
+EXAMPLE = Path(__file__).parent.parent / "examples/shell-name"
+PLUGPROOF = str(Path(sys.executable).with_name("plugproof"))
+
+
+def medians(rounds=11, **jobs):
+    samples = {name: [] for name in jobs}
+    for _ in range(rounds):
+        for name, job in jobs.items():
+            start = time.perf_counter()
+            job()
+            samples[name].append(time.perf_counter() - start)
+    return {name: statistics.median(taken) for name, taken in samples.items()}
+
+
+def bare():
+    """The program's own time on the same two calls. It is started in a box, so that it sees no real settings."""
+    with Box() as box:
+        plugin = box.copy_in(EXAMPLE / "mended", box.root / "plugin")
+        script = [say("go"), call("Bash", command="git push --force"), call("Bash", command="echo fine")]
+        run_session(box, find_claude(), script, Setup([plugin]))
+
+
+def scenarios(count):
+    plugin = Plugin(Tree(str(EXAMPLE / "mended")), "")
+    run_suite(plugin, read_scenarios(str(EXAMPLE / "scenario.yaml")) * count, Options(find_claude(), ["cli"]))
+
+
+def command(*arguments):
+    return lambda: subprocess.run([PLUGPROOF, *arguments], cwd=EXAMPLE, capture_output=True, check=True)
+
+
+took = medians(
+    bare=bare,
+    one=lambda: scenarios(1),
+    eight=lambda: scenarios(8),
+    whole=command("test", "mended", "--scenario", "scenario.yaml", "--surface", "cli"),
+    fire=command("fire", "PreToolUse", "mended"),
+    hook=lambda: subprocess.run(["python3", EXAMPLE / "mended/guard.py"], input=b'{"tool_name": ""}', check=True),
+)
+print(f"bare run {took['bare']:.2f} s; a scenario {took['one'] / took['bare']:.2f} times that")
+print(f"the whole command for one scenario {took['whole'] / took['bare']:.2f} times")
+print(f"eight scenarios {took['eight'] / took['one']:.1f} times one")
+print(f"fire adds {(took['fire'] - took['hook']) * 1000:.0f} ms to its hook")

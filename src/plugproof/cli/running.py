@@ -1,0 +1,22 @@
+"""What the commands that run a plugin share."""
+
+import signal
+import sys
+
+import click
+
+claude_option = click.option(
+    "--claude", metavar="PATH", help='The Claude Code program. The default comes with the extra "live".'
+)
+isolation_option = click.option(
+    "--no-isolation",
+    is_flag=True,
+    help="Run without bubblewrap: the plugin's code can then reach this machine and the network.",
+)
+
+
+def clean_up_on_signals() -> None:
+    """Leave through the normal exit, so that scratch folders and processes go."""
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), lambda number, _: sys.exit(128 + number))

@@ -1,0 +1,79 @@
+import sys
+from pathlib import Path
+
+import click
+
+from plugproof.cli.common import format_option, show
+from plugproof.cli.running import claude_option, clean_up_on_signals, isolation_option
+from plugproof.live.lanes import LANES
+from plugproof.live.program import find_claude
+from plugproof.live.scenario import SCHEMA, read_scenarios
+from plugproof.live.suite import Options, run_suite
+from plugproof.model.choose import one_plugin
+from plugproof.report.safe import to_json
+from plugproof.report.suite import suite_document, suite_junit, suite_text
+from plugproof.source.local import open_path
+
+
+@click.command("test")
+@click.argument("path", default=".", type=click.Path())
+@click.option("--scenario", "files", multiple=True, type=click.Path(), help="A YAML scenario, or a folder of them.")
+@click.option(
+    "--surface", "surfaces", multiple=True, type=click.Choice([*LANES, "all"]), help="Instead of the scenario's."
+)
+@click.option(
+    "--fidelity",
+    type=click.Choice(["hostloop", "container", "microvm"]),
+    default="hostloop",
+    help="Of cowork-local: the agent outside its VM, or inside.",
+)
+@click.option("--desktop", metavar="VERSION", default="", help="The Desktop version that cowork-local imitates.")
+@click.option("--managed", type=click.Path(exists=True), help="Managed settings, or a policy folder, to run under.")
+@click.option("--junit", type=click.Path(dir_okay=False), help="Also write JUnit XML to this file.")
+@click.option("--schema", is_flag=True, help="Print the JSON Schema of scenarios, and stop.")
+@claude_option
+@isolation_option
+@format_option("junit")
+def command(
+    path: str,
+    files: tuple[str, ...],
+    surfaces: tuple[str, ...],
+    fidelity: str,
+    desktop: str,
+    managed: str | None,
+    junit: str | None,
+    schema: bool,
+    claude: str | None,
+    no_isolation: bool,
+    output_format: str,
+) -> None:
+    """Run a plugin on the real Claude Code, offline, against a scripted model.
+
+    Without a scenario, run a smoke test: everything loads, every skill expands, and no hook fails on a harmless call.
+    """
+    if schema:
+        show(SCHEMA.read_text("utf-8").rstrip())
+        return
+    clean_up_on_signals()
+    if fidelity == "microvm":
+        click.echo("microvm has the layout of container, and runs as container here", err=True)
+    scenarios = [scenario for file in files for scenario in read_scenarios(file)]
+    options = Options(
+        find_claude(claude), LANES if "all" in surfaces else surfaces, fidelity, desktop, managed, not no_isolation
+    )
+    with open_path(path) as opened:
+        plugin = one_plugin(opened)
+        if not scenarios:
+            from plugproof.live.smoke import smoke_scenarios
+
+            scenarios = smoke_scenarios(plugin)
+        report = run_suite(plugin, scenarios, options)
+    if junit:
+        Path(junit).write_text(suite_junit(report) + "\n", "ascii")
+    if output_format == "json":
+        show(to_json(suite_document(report)))
+    else:
+        show(suite_junit(report) if output_format == "junit" else suite_text(report))
+    if missed := sorted({one.surface for one in report.not_run if one.asked}):
+        click.echo(f"plugproof: {', '.join(missed)} was asked for, but needs bubblewrap", err=True)
+    sys.exit(1 if not all(run.passed for run in report.results) else 2 if missed else 0)

@@ -1,0 +1,183 @@
+"""Our own hook engine: fire one event at a subject's hooks, without Claude Code."""
+
+import json
+import re
+import time
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+from plugproof.errors import PlugproofError
+from plugproof.host.events import EVENTS, Event
+from plugproof.host.launchers import excuses_missing_script
+from plugproof.host.outcomes import Decision, Outcome, joint, outcome
+from plugproof.host.tool_names import name_on
+from plugproof.live.box import Box, Ran
+from plugproof.live.payload import SESSION_ID, build_payload, sample_input
+from plugproof.live.selection import not_loaded, why_not_selected
+from plugproof.model.hook import Hook
+from plugproof.model.plugin import Plugin
+from plugproof.model.subject import Subject
+from plugproof.rules.base import did_you_mean
+from plugproof.rules.manifest import manifest_invalid
+
+SLOW_MS = 100
+_WITH_ENV_FILE = ("SessionStart", "Setup", "CwdChanged", "FileChanged")
+
+
+class Shot(NamedTuple):
+    """What to fire. `payload` is laid over the one that is built. `skills` are those that count as invoked."""
+
+    event: str
+    tool: str = "Bash"
+    input: dict[str, Any] | None = None
+    prompt: str = "Say hello"
+    surface: str = "cli"
+    payload: dict[str, Any] | None = None
+    skills: tuple[str, ...] = ()
+
+
+class HookResult(NamedTuple):
+    """`outcome` is block, ask, allow, ok, error, timeout, async, not-run or not-matched."""
+
+    command: str
+    matched: bool
+    outcome: str
+    why: str
+    path: str
+    line: int
+    exit_code: int | None = None
+    ms: int | None = None
+    stdout: str = ""
+    stderr: str = ""
+
+
+class Fired(NamedTuple):
+    decision: Decision
+    context: list[str]
+    hooks: list[HookResult]
+    payload: dict[str, Any]
+
+
+def fire(subject: Subject, shot: Shot, isolated: bool = True) -> Fired:
+    if (event := EVENTS.get(shot.event)) is None:
+        hint = did_you_mean(shot.event, EVENTS, f"choose from {', '.join(sorted(EVENTS))}")
+        raise PlugproofError(f"{shot.event} is not an event; {hint}")
+    _refuse_unloadable(subject)
+    with Box(isolated) as box:
+        root = box.copy_in(
+            subject.tree.on_disk(subject.root), box.work if subject.kind == "project" else box.root / "plugin"
+        )
+        transcript = box.home / "transcript.jsonl"
+        transcript.touch()
+        tool_input = sample_input(shot.tool) if shot.input is None else shot.input
+        tool = name_on(shot.surface, shot.tool)
+        payload = build_payload(event, str(box.work), str(transcript), tool, tool_input, shot.prompt) | (
+            shot.payload or {}
+        )
+        engine = _Engine(box, subject, event, str(root), payload, shot.skills)
+        hooks = [hook for hook in subject.hooks if hook.event is event]
+        with ThreadPoolExecutor(max(1, min(len(hooks), 32))) as pool:
+            try:
+                results = list(pool.map(engine.take, hooks))
+            finally:
+                box.stop()
+    rows = [row for row, _ in results]
+    for mod in subject.mods:
+        span, why = mod.entry.span, "a mod needs the real program; use plugproof test"
+        rows.append(
+            HookResult(f"mod: {mod.entry.string}", False, "not-run", why, subject.tree.show(span.path), span.line)
+        )
+    return Fired(*joint(event, [result for _, result in results]), rows, payload)
+
+
+def _refuse_unloadable(subject: Subject) -> None:
+    problems = [config.document.problem for config in subject.hook_configs if config.origin != "frontmatter"]
+    found = [(problem.span, problem.message) for problem in problems if problem]
+    found += (
+        [(f.span, f.message) for f in manifest_invalid(subject) if f.refuses] if isinstance(subject, Plugin) else []
+    )
+    for span, message in found:
+        raise PlugproofError(f"{subject.tree.show(span.path)}:{span.line}: {message}")
+    for path, reason in subject.tree.unread:
+        if path.endswith(".json"):
+            raise PlugproofError(f"{subject.tree.show(path)} was not read: {reason}")
+
+
+class _Engine:
+    def __init__(
+        self, box: Box, subject: Subject, event: Event, root: str, payload: dict[str, Any], skills: tuple[str, ...]
+    ) -> None:
+        self.box, self.subject, self.event, self.payload = box, subject, event, payload
+        self.dropped = not_loaded(subject)
+        self.invoked = {d.file.path for d in subject.definitions if d.name in skills or subject.kind == "skill"}
+        self.tokens = {"CLAUDE_PROJECT_DIR": str(box.work)}
+        self.options: dict[str, str] = {}
+        if subject.kind != "project":
+            self.tokens["CLAUDE_PLUGIN_ROOT"] = root
+        if isinstance(subject, Plugin):
+            self.tokens["CLAUDE_PLUGIN_DATA"] = str(box.folder("home/.claude/plugins/data/plugin"))
+            for key, option in subject.manifest["userConfig"].items():
+                if default := option["default"]:
+                    self.options[key] = default.string or json.dumps(default.raw)
+
+    def take(self, hook: Hook) -> tuple[HookResult, Outcome]:
+        span = hook.handler.span
+        row = HookResult(hook.label, False, "not-matched", "", self.subject.tree.show(span.path), span.line)
+        if hook in self.dropped:
+            return row._replace(outcome="not-run", why=f"it is not loaded: {self.dropped[hook]}"), Outcome("")
+        if hook.origin == "frontmatter" and span.path not in self.invoked:
+            return row._replace(why="it is registered only once its skill or agent is in use; pass --skill"), Outcome(
+                ""
+            )
+        if why := why_not_selected(hook, self.payload):
+            return row._replace(why=why), Outcome("")
+        if not (hook.is_exec_form or hook.is_posix_shell):
+            kind = "PowerShell" if hook.type == "command" else hook.type
+            return row._replace(matched=True, outcome="not-run", why=f"fire does not run {kind} hooks"), Outcome("")
+        start = time.perf_counter()
+        ran = self._run(hook)
+        ms = round((time.perf_counter() - start) * 1000)
+        result = self._judge(hook, ran)
+        word = result.kind if result.decision == "none" else result.decision
+        return HookResult(
+            row.command, True, word, result.why, row.path, row.line, ran.code, ms, ran.stdout, ran.stderr
+        ), result
+
+    def _run(self, hook: Hook) -> Ran:
+        env = {**self.tokens, **{f"CLAUDE_PLUGIN_OPTION_{key.upper()}": value for key, value in self.options.items()}}
+        env |= {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": SESSION_ID, "CLAUDE_CODE_ENTRYPOINT": "cli"}
+        if self.event.name in _WITH_ENV_FILE:
+            env["CLAUDE_ENV_FILE"] = str(self.box.home / "session-env.sh")
+        known = {**self.tokens, **{f"user_config.{key}": value for key, value in self.options.items()}}
+        if hook.is_exec_form:
+            words = [hook.command.string, *(argument.string for argument in hook.handler["args"].elements())]
+            argv = [re.sub(r"\$\{([\w.]+)\}", lambda match: known.get(match[1], match[0]), word) for word in words]
+        else:
+            argv = ["/bin/sh" if self.box.isolated else "sh", "-c", hook.command.string]
+        for token in re.findall(r"\$\{(CLAUDE_PLUGIN_(?:ROOT|DATA)|user_config\.\w+)\}", hook.label):
+            if token not in known or (token.startswith("user_config") and not hook.is_exec_form):
+                return Ran(1, "", f"the host refuses to run it: ${{{token}}} is not available here")
+        timeout = hook.handler["timeout"].raw or self.event.timeout
+        try:
+            return self.box.run(
+                argv,
+                stdin=json.dumps(self.payload, ensure_ascii=False, separators=(",", ":")) + "\n",
+                env=env,
+                timeout=timeout,
+            )
+        except (OSError, ValueError) as error:
+            return Ran(1, "", f"it cannot be started: {error}")
+
+    def _judge(self, hook: Hook, ran: Ran) -> Outcome:
+        if hook.is_async:
+            return Outcome(
+                "async", why="nothing waits for an async hook, so it decides nothing; its output comes later"
+            )
+        is_missing = ran.code == 2 and not ran.stdout and re.search(r"No such file|can(?:no|')t open", ran.stderr)
+        if (
+            is_missing
+            and excuses_missing_script(self.event, self.subject.kind == "plugin")
+            and not hook.blocks_on_failure
+        ):
+            return Outcome("error", why=f"its script is missing, which the host lets pass on {self.event.name}")
+        return outcome(self.event, *ran, fails_closed=hook.blocks_on_failure)

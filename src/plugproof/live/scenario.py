@@ -1,0 +1,91 @@
+"""Scenarios: what the scripted model does, and what should come of it."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from typing import Any, NamedTuple
+
+from plugproof.errors import PlugproofError
+from plugproof.model.frontmatter import YamlDocument, load_yaml
+from plugproof.model.value import Value
+from plugproof.rules.base import nearest
+from plugproof.source.text import File
+
+SCHEMA = Path(__file__).with_name("scenario.schema.json")
+Step = dict[str, Any]
+
+
+class Scenario(NamedTuple):
+    """`expands_only` marks a made-up scenario, in which skills are expanded but their inline shell is not run."""
+
+    name: str
+    steps: list[Step]
+    expect: dict[str, Any]
+    prompt: str = "Go ahead."
+    surfaces: tuple[str, ...] = ()
+    files: dict[str, str] | None = None
+    options: dict[str, Any] | None = None
+    timeout: float = 120
+    expands_only: bool = False
+
+
+def read_scenarios(path: str) -> list[Scenario]:
+    """One file, or every YAML file in a folder."""
+    files = sorted(Path(path).glob("*.y*ml")) if os.path.isdir(path) else [Path(path)]
+    if not files:
+        raise PlugproofError(f"{path} holds no .yaml file")
+    return [_read(file) for file in files]
+
+
+def _read(path: Path) -> Scenario:
+    try:
+        file = File(path.as_posix(), path.read_text("utf-8"))
+        raw = load_yaml(file.text)
+    except (OSError, ValueError) as error:
+        raise PlugproofError(f"{path}: {error}") from None
+    return make_scenario(raw, path.stem, file)
+
+
+def make_scenario(raw: Any, name: str, file: File | None = None) -> Scenario:
+    for route, problem in _problems(raw):
+        line = Value(YamlDocument(file, 0, len(file.text)), raw, route).key_span.line if file else 0
+        raise PlugproofError(f"{file.path}:{line}: {problem}" if file else f"{name}: {problem}")
+    fields = {key: raw[key] for key in ("prompt", "files", "options", "timeout") if key in raw}
+    return Scenario(
+        raw.get("name", name),
+        raw.get("steps", []),
+        raw.get("expect", {}),
+        surfaces=tuple(raw.get("surfaces", ())),
+        **fields,
+    )
+
+
+def _problems(raw: Any) -> Iterator[tuple[tuple[str | int, ...], str]]:
+    import jsonschema_rs
+
+    schema = json.loads(SCHEMA.read_text("utf-8"))
+    try:
+        errors = list(jsonschema_rs.validator_for(schema).iter_errors(json.loads(json.dumps(raw))))
+    except (TypeError, ValueError):
+        yield (), "it holds a value that JSON does not have; put quotes around {{...}}"
+        return
+    for error in errors:
+        route = tuple(error.instance_path)
+        for key in getattr(error.kind, "unexpected", ()):
+            keys = [key for part in (schema, *schema["$defs"].values()) for key in part.get("properties", ())]
+            near = nearest(key, set(keys) - {key})
+            yield (*route, key), f"{key} is not a key here" + (f"; did you mean {near}?" if near else "")
+        yield route, f"{'.'.join(map(str, route)) or 'the scenario'}: {error.message}"
+    yield from _step_problems(raw.get("steps", ()), ("steps",))
+    for name in (*raw.get("files", ()), *raw.get("expect", {}).get("files", ())):
+        if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
+            yield ("files", name), f"{name} must be a path inside the working folder"
+
+
+def _step_problems(steps: list[Step], route: tuple[str | int, ...]) -> Iterator[tuple[tuple[str | int, ...], str]]:
+    for index, step in enumerate(steps):
+        kinds = [kind for kind in ("tool", "skill", "agent") if kind in step]
+        if len(kinds) + ("prompt" in step and kinds != ["agent"]) != 1 or (not kinds and len(route) > 1):
+            yield (*route, index), "a step has exactly one of tool, skill, agent and, outside an agent, prompt"
+        yield from _step_problems(step.get("steps", ()), (*route, index, "steps"))

@@ -1,0 +1,45 @@
+"""What `fire` and `test` print."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from plugproof.live.fire import SLOW_MS, Fired
+from plugproof.report.safe import safe
+from plugproof.report.terminal import count, paint
+
+_COLOURS = {"block": "red", "error": "yellow", "timeout": "yellow", "ask": "yellow", "allow": "green", "ok": "green"}
+
+
+def fire_document(fired: Fired) -> dict[str, Any]:
+    hooks = [{**hook._asdict(), "slow": (hook.ms or 0) > SLOW_MS} for hook in fired.hooks]
+    return {"decision": fired.decision, "context": fired.context, "hooks": hooks, "payload": fired.payload}
+
+
+def _block(label: str, text: str) -> Iterator[str]:
+    lines = text.strip().splitlines()
+    for index, line in enumerate(lines[:8]):
+        yield f"    {label if index == 0 else ' ' * len(label)} {safe(line[:2000])[:200]}"
+    if len(lines) > 8:
+        yield f"    {' ' * len(label)} and {count(len(lines) - 8, 'more line')}"
+
+
+def fire_text(fired: Fired) -> str:
+    payload = fired.payload
+    lines = [paint(safe(f"{payload['hook_event_name']} {payload.get('tool_name', '')}".strip()), "bold")]
+    for hook in fired.hooks:
+        lines.append(f"  {paint(hook.outcome, _COLOURS.get(hook.outcome, 'dim'))}  {safe(hook.command)[:140]}")
+        lines.append(f"    {paint(f'{safe(hook.path)}:{hook.line}', 'dim')}")
+        ran = (
+            ""
+            if hook.ms is None
+            else f"{'no exit' if hook.exit_code is None else f'exit {hook.exit_code}'} after {hook.ms} ms: "
+        )
+        lines.append(f"    {ran}{safe(hook.why)}")
+        if (hook.ms or 0) > SLOW_MS and hook.outcome != "async":
+            lines.append("    " + paint(f"slow: over {SLOW_MS} ms, and Claude waits for it each time", "yellow"))
+        lines += [*_block("stdout:", hook.stdout), *_block("stderr:", hook.stderr)]
+    lines += [] if fired.hooks else ["  no hook is registered for this event"]
+    lines.append(f"\ndecision: {paint(fired.decision, _COLOURS.get(fired.decision))}")
+    if skipped := sum(hook.outcome == "not-run" for hook in fired.hooks):
+        lines[-1] += f" (without {count(skipped, 'hook')} that did not run)"
+    return "\n".join([*lines, *(line[4:] for text in fired.context for line in _block("reaches the model:", text))])

@@ -1,0 +1,199 @@
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from support import ROOT, hook, hook_table, plugin, skill, write
+
+from plugproof.live.lanes import map_paths
+
+pytestmark = pytest.mark.usefixtures("claude")
+EXAMPLES = Path(__file__).parent.parent / "examples"
+AGENT = {"agents/judge.md": "---\nname: judge\ndescription: Judges.\n---\nYou are the judge."}
+SERVER = """import json, sys
+for line in sys.stdin:
+    if "id" in (message := json.loads(line)):
+        result = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}, "serverInfo": {"name": "s", "version": "1"},
+                  "tools": [{"name": "ping", "inputSchema": {"type": "object"}}], "content": [{"type": "text", "text": "pong"}]}
+        print(json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": result}), flush=True)
+"""  # noqa: E501
+
+
+@pytest.fixture
+def failures(make, run, tmp_path):
+    def failures(files, scenario=None, *options, surface="cli"):
+        make(files)
+        given = ["--scenario", write(tmp_path, {"s.yaml": scenario}) / "s.yaml"] if scenario else []
+        result = run("test", *given, "--surface", surface, "--format", "json", *options)
+        found = [failure for one in json.loads(result.stdout)["results"] for failure in one["failures"]]
+        assert result.exit_code == bool(found)
+        return found
+
+    return failures
+
+
+def bash(command, **expect):
+    return {"tool": "Bash", "input": {"command": command}, "expect": expect}
+
+
+@pytest.mark.parametrize("name", ["env-file", "temp-file", "file-url", "shell-name", "unbraced-root"])
+def test_examples(run, name):
+    for side, expected in (("broken", [name != "unbraced-root", False]), ("mended", [True, True])):
+        result = run(
+            "test", EXAMPLES / name / side, "--scenario", EXAMPLES / name / "scenario.yaml", "--format", "json"
+        )
+        results = json.loads(result.stdout)["results"]
+        assert [(one["surface"], one["passed"]) for one in results] == [
+            *zip(("cli", "cowork-local"), expected, strict=True)
+        ]
+
+
+@pytest.mark.parametrize("surface", ["cli", "cowork-local", "cowork-cloud"])
+def test_every_kind_of_step_and_expectation(failures, surface):
+    files = {**skill("Say $ARGUMENTS"), **AGENT, **hook("echo FROM-HOOK", "UserPromptSubmit"), "s.py": SERVER}
+    files[".mcp.json"] = {"s": {"command": "python3", "args": [f"{ROOT}/s.py"]}}
+    scenario = {
+        "files": {"in.txt": "seed"},
+        "steps": [
+            bash("cat in.txt | tee {{outputs}}/out.txt", output_contains="seed", output_lacks="error", failed=False),
+            {"skill": "greet", "args": "cheese", "expect": {"model_sees": "Say cheese"}},
+            {"tool": "mcp__plugin_demo_s__ping", "expect": {"output_contains": "pong"}},
+            {"agent": "judge", "steps": [bash("exit 3", failed=True)], "expect": {"model_sees": "You are the judge"}},
+            {"prompt": "again", "expect": {"hooks_fired": "UserPromptSubmit", "model_sees": "FROM-HOOK"}},
+        ],
+        "expect": {
+            "files": {"out.txt": "seed", "no.txt": False},
+            "loaded": {"skills": "greet", "agents": "judge", "servers": "s"},
+        },
+    }
+    assert failures(plugin(files), scenario, surface=surface) == []
+
+
+def test_every_expectation_can_fail(failures):
+    step = bash("echo a", blocked=True, output_contains="b", output_lacks="a", model_sees="zebra", model_never_sees="a")
+    whole = {"hooks_fired": "Stop", "hooks_not_fired": "PreToolUse", "hook_errors": False, "files": {"x": True}}
+    found = failures(
+        plugin(hook("echo oops >&2; exit 1")), {"steps": [step], "expect": {**whole, "loaded": {"skills": "y"}}}
+    )
+    assert len(found) == 10
+    assert found[5].startswith("step 1 (Bash): it was not blocked; the PreToolUse hook `echo oops >&2; exit 1`")
+    assert "exit 1 is a failure" in found[5]
+
+
+def test_a_step_that_is_not_reached_or_takes_too_long_fails(failures):
+    [failure] = failures(
+        plugin(hook("exit 2", "UserPromptSubmit")), {"steps": [bash("true")], "expect": {"blocked": True}}
+    )
+    assert "not reached" in failure
+    [failure] = failures(plugin(), {"timeout": 3, "steps": [bash("tail -f /dev/null")]}, surface="cowork-local")
+    assert "more than 3 seconds" in failure
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({**skill(f"Read {ROOT}/a"), **skill(name="b", frontmatter="disable-model-invocation: true"), **AGENT}, None),
+        (skill("Read ${CLAUDE_SKILL_DIR:-x}", frontmatter="disable-model-invocation: true"), "unreplaced"),
+        (hook(f'bash "{ROOT}/gone.sh"', "PostToolUse"), "gone.sh"),
+        (hook(f'python3 "{ROOT}/gone.py"'), "it was blocked"),
+        ({".mcp.json": {"s": {"command": "false"}}}, "did not connect"),
+        ({"hooks/hooks.json": {"modules": ["./m.js"]}, "hooks/m.js": "export const x = 1"}, "failed to load"),
+        ({"hooks/hooks.json": hook_table("true")}, "Failed to load plugin"),
+    ],
+)
+def test_smoke(failures, files, cause):
+    found = failures(plugin(files))
+    assert cause in "\n".join(found) if cause else not found
+
+
+def test_layout_of_the_cowork_lanes(failures):
+    read_only = bash('touch "{{plugin}}/x"', output_contains="Read-only")
+    split = [read_only, bash('echo "$HOME [$CLAUDE_PLUGIN_ROOT]"', output_contains="/sessions/calm-bright-owl []")]
+    assert not failures(plugin(), {"steps": split}, surface="cowork-local")
+    assert failures(plugin(), {"steps": split}, "--desktop", "1.30000.0", surface="cowork-local")
+    shared = plugin(hook("touch /tmp/left", "SessionStart")), {"steps": [read_only, bash("ls /tmp/left", failed=False)]}
+    assert not failures(*shared, "--fidelity", "microvm", surface="cowork-local")
+    assert not failures(*shared, surface="cowork-cloud")
+
+
+@pytest.mark.parametrize(
+    ("command", "mapped"),
+    [
+        ('cat "/h/p/a"', True),
+        ("x --dir=/h/p", True),
+        ("cd /h/p;", True),
+        ("x file:///h/p/a", False),
+        ("x /h/p-v2 a:/h/p", False),
+    ],
+)
+def test_path_mapping(command, mapped):
+    assert map_paths(command, "/h/p", "/vm") == (command.replace("/h/p", "/vm") if mapped else command)
+
+
+def test_managed_policy(failures, tmp_path):
+    scenario = {"steps": [bash("true", blocked=True)]}
+    policy = write(tmp_path, {"m.json": {"allowManagedHooksOnly": True}}) / "m.json"
+    assert not failures(plugin(hook("exit 2")), scenario)
+    assert "no hook ran" in failures(plugin(hook("exit 2")), scenario, "--managed", policy)[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (
+            "steps:\n  - tool: Bash\n    expect:\n      blockd: true",
+            "s.yaml:4: blockd is not a key here; did you mean blocked?",
+        ),
+        ("surfaces: [chat]", "surfaces.0"),
+        ("steps: [{tool: a, skill: b}]", "exactly one"),
+        ("files: {../x: y}", "inside the working folder"),
+        ("steps:\n  - tool: Read\n    input: {file_path: {{plugin}}}", "quotes"),
+        ("a: b: c", "line 1"),
+        ("", "the scenario"),
+    ],
+)
+def test_bad_scenario_names_the_cause(make, run, text, cause):
+    make({**plugin(), "s.yaml": text})
+    result = run("test", "--scenario", "s.yaml")
+    assert (result.exit_code, cause in result.stderr) == (2, True)
+
+
+def test_a_surface_that_did_not_run_never_passes(make, run, monkeypatch):
+    # The stand-in never starts: without a sandbox, the real program would read this machine's managed settings.
+    from plugproof.live import suite
+
+    monkeypatch.setattr(suite, "_run", lambda _, s, surface, __: (suite.Run(s.name, surface, True, [], 0, []), "2"))
+    make(plugin())
+    unasked = run("test", "--no-isolation", "--format", "junit")
+    assert (unasked.exit_code, ElementTree.fromstring(unasked.stdout).get("skipped")) == (0, "2")
+    assert run("test", "--no-isolation", "--surface", "cowork-local").exit_code == 2
+
+
+def test_no_isolation_runs_the_cli_surface(lab):
+    import sys
+
+    from plugproof.live.box import Mount
+
+    source = Path(__file__).parent.parent
+    lab.box.mounts += [Mount(place, str(place)) for place in (source / "src", Path(sys.prefix))]
+    folder = lab.box.copy_in(EXAMPLES / "shell-name", lab.box.work / "e")
+    arguments = ["test", "e/mended", "--scenario", str(folder / "scenario.yaml"), "--surface", "cli", "--no-isolation"]
+    ran = lab.box.run([sys.executable, "-m", "plugproof", *arguments])  # in a box, to keep this machine's policy out
+    assert (ran.code, "1 passed" in ran.stdout) == (0, True), ran
+
+
+def test_fixture(plugproof):
+    assert (
+        plugproof.fire(EXAMPLES / "shell-name/mended", "PreToolUse", input={"command": "x --force"}).decision == "block"
+    )
+    plugproof.test(EXAMPLES / "shell-name/mended", {"steps": [bash("x --force", blocked=True)]}, surfaces=["cli"])
+    with pytest.raises(pytest.fail.Exception, match="not blocked"):
+        plugproof.test(EXAMPLES / "shell-name/broken", EXAMPLES / "shell-name/scenario.yaml")
+
+
+def test_only_the_plugin_blocks(failures):
+    """The host's own questions are answered with yes, or a guard that is off could seem to work."""
+    risky = {"steps": [bash("mkdir -p .claude; touch .claude/settings.json", blocked=True)]}
+    assert "not blocked" in failures(plugin(), risky)[0]
+    ask = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}
+    assert not failures(plugin(hook(f"echo '{json.dumps(ask)}'")), risky)
