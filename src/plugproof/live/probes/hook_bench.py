@@ -13,6 +13,7 @@ from plugproof.live.session import read_left
 
 Json = dict[str, Any]
 DENY = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny"}}
+TASK_TOOLS = {"CLAUDE_CODE_ENABLE_TASKS": "1", "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"}
 
 # Started through WITH_SERVER, a session has a server on the box's own loopback. It notes each request, and fails it.
 SERVER = "http://127.0.0.1:8099"

@@ -6,6 +6,7 @@ import os
 from plugproof.live.model import call, say
 from plugproof.live.probes.hook_bench import (
     DENY,
+    Json,
     delegate,
     expect_absent,
     expect_made,
@@ -51,12 +52,19 @@ def async_hooks(lab: Lab) -> None:
 @probe
 def hook_json_output(lab: Lab) -> None:
     block, specific = {"decision": "block"}, DENY["hookSpecificOutput"]
-    stop = {"deny": DENY, "block": block, "beside-foreign": {"hookSpecificOutput": specific | {"sessionTitle": "t"}}}
-    let = {
+    stop: dict[str, Json] = {
+        "deny": DENY,
+        "block": block,
+        "beside-foreign": {"hookSpecificOutput": specific | {"sessionTitle": "t"}},
+    }
+    misnamed = {"hookSpecificOutput": specific | {"hookEventName": "PostToolUse"}}
+    stop["block-beside-other-event"] = {**block, **misnamed}
+    let: dict[str, Json] = {
         "unknown-decision": {**DENY, "decision": "deny"},
         "unknown-permission": {**block, "hookSpecificOutput": specific | {"permissionDecision": "block"}},
         "no-event-name": {**block, "hookSpecificOutput": {"permissionDecision": "deny"}},
-        "wrong-event-name": {**block, "hookSpecificOutput": specific | {"hookEventName": "PostToolUse"}},
+        "unknown-event": {**block, "hookSpecificOutput": specific | {"hookEventName": "Nothing"}},
+        "other-event": misnamed,
         "wrong-level": {"permissionDecision": "deny"},
         "foreign": {"hookSpecificOutput": {"hookEventName": "PreToolUse", "decision": {"behavior": "deny"}}},
         "approve": {"decision": "approve"},

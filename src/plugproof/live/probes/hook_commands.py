@@ -5,6 +5,7 @@ import shutil
 
 from plugproof.live.model import call, say
 from plugproof.live.probes.hook_bench import (
+    TASK_TOOLS,
     delegate,
     expect_absent,
     expect_made,
@@ -34,9 +35,12 @@ def missing_script_exit_code(lab: Lab) -> None:
         expect(calls[name].hooks[0].code == code, f"{name} exits {code} without its script")
 
     missing = group(hook(f"python3 {lab.box.work}/gone.py"))
-    events = ("UserPromptSubmit", "Stop", "SubagentStop")
+    events = ("UserPromptSubmit", "Stop", "SubagentStop", "TaskCompleted")
     prompt = say("go")
-    ran = lab.session([hooked(lab, "p", None, **dict.fromkeys(events, missing))], prompt, delegate())
+    plugin = hooked(lab, "p", None, **dict.fromkeys(events, missing))
+    task, done = call("TaskCreate", subject="a", description="a"), call("TaskUpdate", taskId="1", status="completed")
+    ran = lab.session([plugin], prompt, delegate(), task, done, env=TASK_TOOLS)
+    expect("Updated task" in done.output, "a TaskCompleted hook is excused")
     expect(not prompt.blocked, "a plugin's UserPromptSubmit hook is excused")
     for event in events:
         expect([run.code for run in ran.hooks if run.event == event] == [2], f"exit 2 is excused on {event}")

@@ -9,6 +9,7 @@ from plugproof.live.box import Ran
 from plugproof.live.model import call, say
 from plugproof.live.probes.hook_bench import (
     SERVER,
+    TASK_TOOLS,
     WITH_SERVER,
     delegate,
     expect_absent,
@@ -78,7 +79,7 @@ def hook_events(lab: Lab) -> None:
     complaints = json.dumps([part["errors"] + part["warnings"] for part in report["contents"]])
     for event in listed + unknown:
         verdict = "unknown" if event in unknown else "known"
-        expect((f'"hooks.{event}"' in complaints) == (event in unknown), f"the event {event} is {verdict}")
+        expect((f"hooks.{event}:" in complaints) == (event in unknown), f"the event {event} is {verdict}")
     lab.session([plugin])
     expect(lab.made("SessionStart") and not lab.made("sessionstart"), "an unknown event is skipped alone")
 
@@ -95,7 +96,7 @@ def hook_file_locations(lab: Lab) -> None:
 
 @probe
 def hook_handler_types(lab: Lab) -> None:
-    talking = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SubagentStop")
+    talking = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "SubagentStop", "TaskCreated")
     opening = ("SessionStart", "Setup")
     silent = (*opening, "SubagentStart", "SessionEnd")
     events = {event: group(mark(event), {"type": "prompt", "prompt": f"<ask {event}>"}) for event in talking + silent}
@@ -103,7 +104,8 @@ def hook_handler_types(lab: Lab) -> None:
         events[event] += group({"type": "http", "url": f"{SERVER}/http-{event}"})
     for event in (*opening, "Stop"):
         events[event] += group({"type": "agent", "prompt": f"<agent {event}>"})
-    ran = lab.session([hooked(lab, "p", None, **events)], delegate(), arguments=["--init"], wrapper=WITH_SERVER)
+    plugin, task = hooked(lab, "p", None, **events), call("TaskCreate", subject="a", description="a")
+    ran = lab.session([plugin], delegate(), task, arguments=["--init"], env=TASK_TOOLS, wrapper=WITH_SERVER)
     expect_made(lab, events, "the event runs a command hook")
     for event in events:
         expect((f"<ask {event}>" in ran.sent) == (event in talking), f"a prompt hook needs a conversation ({event})")

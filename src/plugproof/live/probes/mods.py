@@ -99,6 +99,7 @@ def mod_static_rules(lab: Lab) -> None:
         "alias.js": _on(start, "const a = $"),
         "shadow.js": _on(start, "{ const $ = 1 }"),
         "alias-on.js": _register(f"const a = on; a('{start}', {_PASS})"),
+        "alias-next.js": _on(start, "const a = next"),
         "inner-function.js": _on(start, "function help(a) {}; help($)"),
         "imported-arrow.js": "import { arrow } from './lib.js'\n" + _on(start, "arrow($)"),
         "twice.js": _register(f"on('{start}', {_PASS}); on('{start}', {_PASS})"),
@@ -126,8 +127,10 @@ def mod_events(lab: Lab) -> None:
         announce = f"on('tool.call', async ($, e, next) => {{ await $.ui.log('<{name} ran>'); return next(e) }})"
         return _mod(lab, name, _register(f"on('{event}', {_PASS}); {announce}"))
 
-    ran = lab.session([beside("classic", "classic.Nothing"), beside("foreign", "foo.bar")], touch("a"))
-    expect(_ran(ran, "classic"), "a mod with an unknown classic event loads")
+    events = {"known": "classic.Stop", "unknown": "classic.Nothing", "foreign": "foo.bar"}
+    ran = lab.session([beside(name, event) for name, event in events.items()], touch("a"))
+    expect(_ran(ran, "known"), "a mod with a known classic event loads")
+    expect(not _ran(ran, "unknown"), "a mod with an unknown classic event is unloaded")
     expect(not _ran(ran, "foreign"), "a mod that hooks a noun that nobody adds is unloaded")
 
 
