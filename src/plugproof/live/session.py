@@ -177,7 +177,7 @@ class _Driver:
                 answer = {"jsonrpc": "2.0", "id": message.get("id", 0), "result": self._serve_shell(message)}
                 self._reply(row, {"mcp_response": answer})
             case {"type": "control_request", "request": {"subtype": "can_use_tool"} as request}:
-                is_hooks = request.get("decision_reason_type") == "hook"
+                is_hooks = request.get("decision_reason_type") == "hook" or request.get("hook_asked")
                 no = {"behavior": "deny", "message": f"A hook asked for approval: {request.get('decision_reason')}"}
                 self._reply(row, no if is_hooks else {"behavior": "allow", "updatedInput": request["input"]})
             case {"type": "system", "subtype": "init"}:
