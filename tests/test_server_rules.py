@@ -83,6 +83,12 @@ def test_options_in_cowork(found, server, option, severity, surfaces):
     assert (finding.severity, finding.surfaces) == (severity, surfaces)
 
 
+@pytest.mark.parametrize(("manifest", "result"), [({}, "as typed"), ({"userConfig": {}}, "not loaded")])
+def test_undeclared_option(found, manifest, result):
+    [finding] = found("mcp-option-unavailable", served(node("${user_config.space}"), **manifest))
+    assert result in finding.message
+
+
 def test_notes_on_transports_and_names(check):
     assert {f.rule for f in check(served(node(), "memory")).findings} == {"mcp-needs-desktop", "mcp-named-memory"}
     assert {f.rule for f in check(served({"type": "http", "url": URL})).findings} == {"mcp-needs-connector"}

@@ -117,7 +117,8 @@ def mcp_option_unavailable(plugin: Plugin) -> Iterator[Finding]:
                 yield error(span, message, help='use it in "headers"', fact="mcp-headers-helper-options")
             elif name not in options:
                 fix = did_you_mean(name, options, "declare it under userConfig in plugin.json")
-                message = f"the option {name} is not declared, so the server is not loaded"
+                result = "is not loaded" if tables else "gets the placeholder as typed"
+                message = f"the option {name} is not declared, so the server {result}"
                 yield error(span, message, help=fix, fact="mcp-user-config")
             elif "default" in options[name]:
                 message = f"cloud Cowork skips a server that uses an option, though {name} has a default"
