@@ -56,6 +56,7 @@ COMBINATIONS = [
     ("PreToolUse", 2, nested("PreToolUse", permissionDecision="allow"), {}),
     ("PreToolUse", 0, nested("PreToolUse", permissionDecision="no"), {}),
     ("UserPromptSubmit", 0, '{"continue": false}', {}),
+    *(("PreToolUse", 0, '{"decision": "block", ' + nested(name)[1:], {}) for name in ("Stop", "Nonsense")),
     *(("PreToolUse", 2, "", {"matcher": matcher}) for matcher in MATCHERS),
     *(("PreToolUse", 2, "", {"if": condition}) for condition in (*CONDITIONS, "Edit(*)", "Bash(a)|Bash(touch *)")),
     *((event, 1, "", {"onFailure": "block"}) for event in EVENTS),

@@ -156,7 +156,13 @@ def _parse(event: Event, stdout: str) -> tuple[dict[str, Any] | None, str, str]:
         return None, "its output is not valid JSON", ""
     faults = list(output_faults(event, data))
     if fatal := next((fault for fault in faults if fault.fatal), None):
-        return None, fatal.problem, ""
+        named = data["hookSpecificOutput"].get("hookEventName") if fatal.key == "hookEventName" else None
+        still_blocks = named in tuple(EVENTS) and data.get("decision") == "block"  # another real event's name
+        return (
+            {key: data[key] for key in ("decision", "reason") if key in data} if still_blocks else None,
+            fatal.problem,
+            "",
+        )
     read = {key: value for key, value in data.items() if key not in _NESTED_KEYS}
     read |= {k: v for k, v in (data.get("hookSpecificOutput") or {}).items() if k in event.outputs.split()}
     if wrong := next((key for key, value in read.items() if not isinstance(value, _TYPES.get(key, object))), None):

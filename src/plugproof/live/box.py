@@ -9,10 +9,11 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from plugproof.errors import PlugproofError
 from plugproof.live.mounts import system_mounts, user_path
@@ -31,6 +32,8 @@ _ISOLATE = (
     "/dev",
 )
 _MOST_OUTPUT = 4 * 2**20
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 _open_boxes: set[Box] = set()
 _interrupted = threading.Event()
 
@@ -62,11 +65,16 @@ def isolation_problem() -> str | None:
     )
 
 
-def interrupt_all() -> None:
-    """End what runs in every box, so that the threads that wait for it can clean up."""
-    _interrupted.set()
-    for box in list(_open_boxes):
-        box.stop()
+def side_by_side(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
+    """Boxes on all cores. After Ctrl-C what runs in them is ended, so that their threads can clean up."""
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:
+        try:
+            return list(pool.map(work, items))
+        except (KeyboardInterrupt, SystemExit):
+            _interrupted.set()
+            for box in list(_open_boxes):
+                box.stop()
+            raise
 
 
 class Box:

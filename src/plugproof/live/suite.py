@@ -3,12 +3,11 @@
 import json
 import os
 import time
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-from plugproof.live.box import Box, Mount, interrupt_all
+from plugproof.live.box import Box, Mount, side_by_side
 from plugproof.live.expectations import Judge
 from plugproof.live.lanes import LANES, Lane, build_lane
 from plugproof.live.play import Play
@@ -16,9 +15,6 @@ from plugproof.live.scenario import Scenario
 from plugproof.live.session import Transcript, run_session
 from plugproof.model.plugin import Plugin
 from plugproof.rules.upload import plugin_has_bin
-
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
 
 
 class Options(NamedTuple):
@@ -52,16 +48,6 @@ class Report(NamedTuple):
     claude_code: str
     results: list[Run]
     not_run: list[NotRun]
-
-
-def side_by_side(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
-    """Boxes on all cores. After Ctrl-C they are ended and cleaned up before it goes on."""
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        try:
-            return list(pool.map(work, items))
-        except (KeyboardInterrupt, SystemExit):
-            interrupt_all()
-            raise
 
 
 def run_suite(plugin: Plugin, scenarios: Sequence[Scenario], options: Options) -> Report:

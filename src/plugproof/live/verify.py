@@ -1,9 +1,7 @@
 """Run the probes on one program, and say what became of each fact."""
 
-import os
 import pkgutil
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -11,11 +9,10 @@ from typing import Literal, NamedTuple
 from plugproof.errors import PlugproofError
 from plugproof.host.fact import Fact, fact, fact_ids, version_key
 from plugproof.live import probes
-from plugproof.live.box import Box, interrupt_all
+from plugproof.live.box import Box, side_by_side
 from plugproof.live.probes.lab import PROBES, Contradiction, Lab, Probe
 
 Status = Literal["holds", "contradicted", "out-of-range", "not-run"]
-_MOST_AT_ONCE = 8
 
 
 class Verdict(NamedTuple):
@@ -59,12 +56,7 @@ def verify_fact(subject: Fact, claude: Path, version: str) -> Verdict:
 
 def verify(facts: Sequence[Fact], claude: Path, version: str) -> list[Verdict]:
     all_probes()  # imported before the threads start
-    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_AT_ONCE)) as pool:
-        try:
-            return list(pool.map(lambda subject: verify_fact(subject, claude, version), facts))
-        except KeyboardInterrupt:
-            interrupt_all()
-            raise
+    return side_by_side(lambda subject: verify_fact(subject, claude, version), facts)
 
 
 def exit_code(verdicts: Sequence[Verdict]) -> int:

@@ -7,7 +7,7 @@ from plugproof.host import mod_api
 from plugproof.host.events import EVENTS as CLASSIC_EVENTS
 from plugproof.model.hook import HookConfig, Mod
 from plugproof.model.plugin import Plugin
-from plugproof.rules.base import Finding, did_you_mean, error, nearest, note, rule, warning
+from plugproof.rules.base import Finding, did_you_mean, error, note, rule, warning
 
 _LOST = "so the mod does not load"
 _CLASSIC = [f"classic.{name}" for name in CLASSIC_EVENTS]
@@ -115,9 +115,8 @@ def mod_event_unknown(mod: Mod) -> Iterator[Finding]:
         if name in events or name.startswith("!") or name.endswith("*") or not mod_api.is_pattern(name):
             continue
         if noun == "classic":
-            report = error if nearest(name.partition(".")[2], CLASSIC_EVENTS, 0.85) else warning
             help = did_you_mean(name, _CLASSIC, "plugproof explain hook-events lists the names")
-            yield report(hook.at.span, f"{name} is not an event, so this hook never runs", help=help)
+            yield error(hook.at.span, f"{name} is not an event, so the mod is unloaded", help=help)
         elif not _is_provided(noun, mod, scan):
             message = f"{name} is not an event of Claude Code, so the mod is unloaded unless another adds $.{noun}"
             yield warning(hook.at.span, message, help=did_you_mean(name, events, "list that plugin in dependencies"))
