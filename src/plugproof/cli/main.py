@@ -23,6 +23,9 @@ SECTIONS = {
     "What can it touch?": {
         "footprint": "./my-plugin --against v1.0.0",
     },
+    "What does our policy do to it?": {
+        "policy": "explain --managed managed-settings.json --plugin ./my-plugin",
+    },
 }
 
 

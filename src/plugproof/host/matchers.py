@@ -36,9 +36,7 @@ def selected(matcher: str, values: Sequence[str]) -> list[str]:
         return list(values)
     spellings = {value: (value, *ALIASES.get(value, ())) for value in values}
     names = exact_names(matcher)
-    hits = names if names is not None else _search(matcher, tuple(s for group in spellings.values() for s in group))
-    if isinstance(hits, str):
-        raise BadMatcher(hits)
+    hits = names if names is not None else search(matcher, [name for group in spellings.values() for name in group])
     return [value for value, group in spellings.items() if any(spelling in hits for spelling in group)]
 
 
@@ -48,6 +46,14 @@ def selects(matcher: str, value: str) -> bool:
         return bool(selected(matcher, [value]))
     except BadMatcher:
         return False
+
+
+def search(pattern: str, values: Sequence[str]) -> list[str]:
+    """The values in which a JavaScript regular expression finds a match. Raises BadMatcher."""
+    hits = _search(pattern, tuple(values))
+    if isinstance(hits, str):
+        raise BadMatcher(hits)
+    return hits
 
 
 @lru_cache(maxsize=1024)

@@ -41,7 +41,8 @@ def admit(box: Box, claude: Path) -> None:
 def run_claude(box: Box, claude: Path, *arguments: str | Path) -> Ran:
     """A command that needs no model, such as `plugin validate`."""
     admit(box, claude)
-    return box.run([str(claude), *map(str, arguments)], env=OFFLINE)
+    nowhere = {"ANTHROPIC_BASE_URL": "http://127.0.0.1:9"}  # or `plugin marketplace add` keeps trying the real API
+    return box.run([str(claude), *map(str, arguments)], env=OFFLINE | nowhere)
 
 
 def claude_version(claude: Path, isolated: bool = True) -> str:

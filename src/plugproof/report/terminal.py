@@ -35,4 +35,7 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], strong: Sequence
         return "  ".join(padded).rstrip()
 
     heading = line(cells[0], ["bold" if cell in strong else "dim" for cell in header])
-    return [heading, *(line(row, [None, *map(COLOURS.get, row[1:])]) for row in cells[1:])]
+    return [
+        heading,
+        *(line(row, [None, *(COLOURS.get(cell.partition(" ")[0]) for cell in row[1:])]) for row in cells[1:]),
+    ]

@@ -1,0 +1,64 @@
+import sys
+from contextlib import ExitStack
+from typing import Any
+
+import click
+
+from plugproof.cli.common import format_option, show
+from plugproof.host.surfaces import DEPLOYMENTS
+from plugproof.model.choose import one_plugin
+from plugproof.policy.evaluate import POLICY_SURFACES
+from plugproof.policy.explain import Row, changes, explain
+from plugproof.policy.load import read_managed, read_settings
+from plugproof.policy.settings import Settings
+from plugproof.report.policy import changes_text, policy_text
+from plugproof.report.safe import to_json
+from plugproof.source.local import open_path
+
+
+@click.command("explain")
+@click.option("--managed", required=True, metavar="FILE", help="Managed settings, or their folder. Drop-ins count.")
+@click.option(
+    "--against", metavar="OLD", help="Show what changed since these managed settings; exit 1 if anything did."
+)
+@click.option(
+    "--plugin", "paths", multiple=True, metavar="PATH", help="Explain this plugin's own hooks, mod and servers."
+)
+@click.option("--surface", "surfaces", multiple=True, type=click.Choice([*POLICY_SURFACES, "cli-windows", "all"]))
+@click.option("--user", metavar="FILE", help="The user's settings.")
+@click.option("--project", metavar="FILE", help="A project's settings.")
+@click.option("--local", metavar="FILE", help="A project's settings.local.json.")
+@click.option("--server", metavar="FILE", help="Server-managed settings.")
+@click.option("--os-policy", metavar="FILE", help="Settings that MDM or the registry delivers, as JSON.")
+@click.option("--desktop-config", "desktop", metavar="FILE", help="Claude Desktop's own managed configuration.")
+@click.option("--ssh-host", metavar="FILE", help="The managed settings of an SSH host.")
+@click.option(
+    "--deployment", type=click.Choice(DEPLOYMENTS), help="Without it, a cell where the two differ is unknown."
+)
+@format_option()
+def command(
+    managed: str,
+    against: str | None,
+    paths: tuple[str, ...],
+    surfaces: tuple[str, ...],
+    deployment: str | None,
+    output_format: str,
+    **scopes: str | None,
+) -> None:
+    """Say which hooks, mods and servers run on each surface, and which key decides."""
+    others: dict[str, Any] = {name: read_settings(path) for name, path in scopes.items() if path}
+    with ExitStack() as stack:
+        plugins = [one_plugin(stack.enter_context(open_path(path))) for path in paths]
+
+        def rows_under(path: str) -> list[Row]:
+            policy, servers = read_managed(path)
+            settings = Settings(policy, managed_mcp=servers, deployment=deployment or "", **others)
+            return explain(settings, surfaces if surfaces and "all" not in surfaces else POLICY_SURFACES, plugins)
+
+        rows = rows_under(managed)
+        changed = changes(rows_under(against), rows) if against else []
+    document: dict[str, Any] = {"rows": [row._asdict() for row in rows]}
+    if against:
+        document["changes"] = [{**change.row._asdict(), "was": change.was} for change in changed]
+    show(to_json(document) if output_format == "json" else changes_text(changed) if against else policy_text(rows))
+    sys.exit(int(bool(changed)))

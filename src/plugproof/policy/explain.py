@@ -1,0 +1,82 @@
+"""The table of what runs where under a policy, and how two policies differ."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from plugproof.model.plugin import Plugin
+from plugproof.policy.evaluate import ORIGINS, SETTINGS_ORIGINS, Answer, Candidate, Component, evaluate
+from plugproof.policy.marketplaces import NOT_REGISTERED
+from plugproof.policy.servers import Server
+from plugproof.policy.settings import Settings, enabled_plugins, policy_on
+
+
+class Row(NamedTuple):
+    """`plugin` and `server` are empty in the table for any plugin."""
+
+    origin: str
+    component: Component
+    surface: str
+    runs: bool | None
+    because: str
+    plugin: str = ""
+    server: str = ""
+
+
+class Change(NamedTuple):
+    row: Row
+    was: bool | None
+
+
+def explain(settings: Settings, surfaces: Sequence[str], plugins: Sequence[Plugin] = ()) -> list[Row]:
+    if plugins:
+        return [row for plugin in plugins for row in _plugin_rows(settings, surfaces, plugin)]
+    components: tuple[Component, ...] = ("hook", "mod", "mcp")
+    return [
+        Row(origin, component, surface, *_any_from(settings, origin, component, surface))
+        for component in components
+        for origin in ORIGINS
+        if not (component == "mod" and origin in SETTINGS_ORIGINS)
+        for surface in surfaces
+    ]
+
+
+def forced_plugins(settings: Settings, surface: str = "cli") -> list[Candidate]:
+    ids = (key.partition("@") for key, enabled in enabled_plugins(policy_on(settings, surface)).items() if enabled)
+    return [Candidate("forced-plugin", name, place) for name, _, place in ids if place and place not in NOT_REGISTERED]
+
+
+def _any_from(settings: Settings, origin: str, component: Component, surface: str) -> Answer:
+    """The row for forced plugins is about those that the policy forces, when there are any."""
+    forced = forced_plugins(settings, surface) if origin == "forced-plugin" else []
+    answers = {one.id: evaluate(settings, one, component, surface) for one in forced or [Candidate(origin)]}
+    if len({answer.runs for answer in answers.values()}) == 1:
+        return next(iter(answers.values()))
+    return Answer(None, "it differs: " + "; ".join(f"{key}: {a.because}" for key, a in answers.items() if not a.runs))
+
+
+def plugin_servers(plugin: Plugin) -> Iterator[Server]:
+    for server in plugin.servers:
+        command = (server.config["command"].string, *(word.string for word in server.config["args"].elements()))
+        url = server.config["url"].string if server.transport != "stdio" else ""
+        yield Server(f"plugin:{plugin.name}:{server.name}", () if url else command, url)
+
+
+def _plugin_rows(settings: Settings, surfaces: Sequence[str], plugin: Plugin) -> Iterator[Row]:
+    parts: list[tuple[Component, Server | None]] = [("mcp", server) for server in plugin_servers(plugin)]
+    parts[:0] = [("mod", None)] if plugin.mods else []
+    parts[:0] = [("hook", None)] if plugin.hooks else []
+    name = (plugin.entry["name"].string if plugin.entry else "") or plugin.name
+    scopes = (policy_on(settings, "cli"), *(scope for _, scope in settings.own_scopes))
+    named = (key.partition("@") for scope in scopes for key in enabled_plugins(scope))
+    in_settings = next((place for other, _, place in named if other == name and place not in NOT_REGISTERED), "")
+    marketplace = plugin.marketplace.name if plugin.marketplace else in_settings
+    for component, server in parts:
+        for origin in ORIGINS:
+            for surface in surfaces if origin not in SETTINGS_ORIGINS else ():
+                answer = evaluate(settings, Candidate(origin, name, marketplace, server=server), component, surface)
+                yield Row(origin, component, surface, *answer, name, server.name.rpartition(":")[2] if server else "")
+
+
+def changes(old: list[Row], new: list[Row]) -> list[Change]:
+    """Both tables have the same rows."""
+    return [Change(after, before.runs) for before, after in zip(old, new, strict=True) if before.runs != after.runs]

@@ -1,0 +1,58 @@
+"""Settings out of files. What cannot be read stops the job: a guess about a policy would be worse."""
+
+import os
+
+from plugproof.errors import PlugproofError
+from plugproof.model.json_file import read_json
+from plugproof.model.policy import DROP_INS, MAIN_FILE, Policy
+from plugproof.model.value import Value
+from plugproof.policy.settings import Table, merge_files
+from plugproof.source.local import shown
+from plugproof.source.tree import Tree
+
+POLICY_FOLDERS = {
+    "linux": "/etc/claude-code",
+    "macos": "/Library/Application Support/ClaudeCode",
+    "windows": "C:\\Program Files\\ClaudeCode",
+}
+
+
+def _table(tree: Tree, file: Value) -> Table:
+    if file.problem and file.file.text.strip():
+        raise PlugproofError(f"{tree.show(file.file.path)}:{file.problem.span.line}: {file.problem.message}")
+    if file and not file.is_object:
+        raise PlugproofError(f"{tree.show(file.file.path)} holds {file.type_name}, not an object")
+    return dict(file.raw or {})
+
+
+def _open(path: str) -> tuple[Tree, str]:
+    if not os.path.exists(path):
+        raise PlugproofError(f"{path} does not exist")
+    full = os.path.realpath(path)
+    folder, name = (full, MAIN_FILE) if os.path.isdir(full) else os.path.split(full)
+    folder = os.path.dirname(folder) if os.path.isdir(full) and os.path.basename(folder) == DROP_INS else folder
+    return Tree(folder, shown(folder)), name
+
+
+def _refuse_unread(tree: Tree) -> None:
+    for path, reason in tree.unread:
+        raise PlugproofError(f"{tree.show(path)} was not read: {reason}")
+
+
+def read_settings(path: str) -> Table:
+    """One file."""
+    if os.path.isdir(path):
+        raise PlugproofError(f"{path} is a folder, not a settings file")
+    tree, name = _open(path)
+    settings = _table(tree, read_json(tree, name))
+    _refuse_unread(tree)
+    return settings
+
+
+def read_managed(path: str) -> tuple[Table | None, Table | None]:
+    """The merged settings and managed-mcp.json, from a file, a policy folder or a drop-in folder."""
+    tree, name = _open(path)
+    policy = Policy(tree, "", name)
+    files, servers = [_table(tree, file) for file in policy.files], policy.managed_mcp
+    _refuse_unread(tree)
+    return merge_files(files) if files else None, None if servers is None else _table(tree, servers)
