@@ -185,8 +185,8 @@ class _Case:
         if origin in ("forced-plugin", "installed-plugin"):
             return self._from_marketplace()
         for other, enabled in self.forced.items() if candidate.name else ():
-            locks = enabled or origin in ("plugin-dir", "desktop-marketplace")
-            if locks and other != candidate.id and other.partition("@")[0].lower() == candidate.name.lower():
+            locks = origin != "synced" or (enabled and other != candidate.id)
+            if locks and other.partition("@")[0].lower() == candidate.name.lower():
                 return Answer(False, f"managed enabledPlugins names {other}, which shadows a copy of the same name")
         if origin == "skills-dir":
             key = "strictPluginOnlyCustomization" if plugin_only(policy) else refusal(policy, SKILLS_DIR)
@@ -276,7 +276,10 @@ class _Case:
             return Answer(True, f"{lock} spares what managed enabledPlugins forces")
         if not self.candidate.name:
             return Answer(None, f"under {lock}, only if its marketplace is a managed local folder")
-        is_own = is_local_folder(registered_source(policy, self.candidate.marketplace)) and self.candidate.is_relative
+        is_vouched = registered_source(policy, self.candidate.marketplace) or self.source in listed(
+            policy.get("strictKnownMarketplaces")
+        )
+        is_own = bool(is_vouched) and is_local_folder(self.source) and self.candidate.is_relative
         return Answer(is_own, f"{lock} spares only a mod that a managed marketplace holds in a local folder")
 
     def _server_keys(self) -> Answer | None:
@@ -289,7 +292,7 @@ class _Case:
             return Answer(False, "strictPluginOnlyCustomization allows servers from plugins only")
         through_desktop = self.surface != "cli" and origin in ("desktop-marketplace", "synced")
         said = [desktop_answer(settings.desktop or {}, self.candidate.server) if through_desktop else None]
-        said.append(list_answer(settings, self.policy, self.candidate.server))
+        said.append(list_answer(settings, self.policy, self.candidate.server, self.is_forced))
         return min(
             (Answer(*one) for one in said if one),
             key=lambda answer: (False, None, True).index(answer.runs),

@@ -34,13 +34,20 @@ def _matches(entry: Table, server: Server, by_name: bool = True) -> bool:
     return by_name and entry.get("serverName") == server.name
 
 
-def list_answer(settings: Settings, policy: Table, server: Server | None) -> tuple[bool | None, str] | None:
-    """What the allow and deny lists say against a server, or against any when it is None."""
+def list_answer(
+    settings: Settings, policy: Table, server: Server | None, is_forced: bool
+) -> tuple[bool | None, str] | None:
+    """What the lists say against a server, or any when it is None. A project cannot turn off a forced plugin's."""
     scopes = [policy, *(scope for _, scope in settings.own_scopes)]
-    denied = [table(entry) for scope in scopes for entry in listed(scope.get("deniedMcpServers"))]
+    binding = [
+        policy,
+        *(scope for name, scope in settings.own_scopes if not is_forced or name not in ("project", "local")),
+    ]
+    denied = [table(entry) for scope in binding for entry in listed(scope.get("deniedMcpServers"))]
     counted = scopes[:1] if is_on(policy.get("allowManagedMcpServersOnly")) else scopes
     lists = [listed(scope["allowedMcpServers"]) for scope in counted if "allowedMcpServers" in scope]
     allowed = [table(entry) for entries in lists for entry in entries]
+    lists = lists if any("allowedMcpServers" in scope for scope in binding) else []
     if server and any(_matches(entry, server) for entry in denied):
         return False, "deniedMcpServers lists it"
     if lists and not allowed:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from plugproof.live.probes.lab import Files, Lab, expect, probe
-from plugproof.live.probes.parts import CLOSED_URL, expect_names, page, servers_of, toucher
+from plugproof.live.probes.parts import expect_names, page, servers_of, toucher
 
 MANIFEST, CATALOG = ".claude-plugin/plugin.json", ".claude-plugin/marketplace.json"
 EMPTY = {"name": "m", "owner": {"name": "o"}, "plugins": []}
@@ -14,8 +14,6 @@ def entry(name: str, source: Any = None, **fields: Any) -> dict[str, Any]:
 
 
 def add(lab: Lab, catalog: Any, folder: str = "m") -> bool:
-    # Without a base URL, adding and installing wait for remote settings that a box cannot fetch.
-    lab.box.env["ANTHROPIC_BASE_URL"] = CLOSED_URL
     return lab.command("plugin", "marketplace", "add", lab.folder(folder, {CATALOG: catalog})).code == 0
 
 
