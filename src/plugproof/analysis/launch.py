@@ -111,6 +111,8 @@ def _unwrap(words: Sequence[Word]) -> Sequence[Word]:
 
 def own_path(owner: Subject, value: str, skill_folder: str | None = None) -> str | None:
     """The tree path that a value names, when it starts from the subject's own root or skill folder and is known."""
+    if owner.kind == "policy":  # its scripts are deployed apart from it
+        return None
     token = "${CLAUDE_PROJECT_DIR}" if owner.kind == "project" else "${CLAUDE_PLUGIN_ROOT}"
     for prefix, folder in ((token, owner.root), ("${CLAUDE_SKILL_DIR}", skill_folder)):
         if folder is not None and value.startswith(prefix):

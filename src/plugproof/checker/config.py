@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from plugproof.errors import PlugproofError
 from plugproof.host.surfaces import DEFAULT_TARGETS, DEPLOYMENTS, SURFACES, expand
-from plugproof.rules.base import all_rules, did_you_mean
+from plugproof.rules.base import all_rules, did_you_mean, usual_rules
 
 FILE_NAME = "plugproof.toml"
 _KEYS = {"format": int, "targets": list, "deployment": str, "claude-code": str, "desktop": str, "ignore": dict}
@@ -94,7 +94,7 @@ def _from_table(table: dict[str, Any], folder: str) -> Config:
         if not isinstance(rules, list):
             raise PlugproofError(f'ignore."{pattern}" must be a list of rule names')
         for name in map(str, rules):
-            if name != "*" and name not in all_rules():
+            if name != "*" and name not in usual_rules() and name not in all_rules():
                 raise PlugproofError(
                     f"{name} is not a rule; {did_you_mean(name, all_rules(), 'see plugproof explain')}"
                 )

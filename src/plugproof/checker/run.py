@@ -1,7 +1,8 @@
 """Run every rule over every subject."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from functools import cache
 
 from plugproof.checker.config import Config
@@ -11,9 +12,9 @@ from plugproof.checker.verdict import judge
 from plugproof.errors import PlugproofError
 from plugproof.host.fact import HOST_NAMES, fact, version_key
 from plugproof.host.surfaces import expand
-from plugproof.model.discover import discover
+from plugproof.model.discover import subjects_at
 from plugproof.model.subject import Subject
-from plugproof.rules.base import Finding, Rule, all_rules
+from plugproof.rules.base import Finding, Rule, all_rules, usual_rules
 from plugproof.source.local import Opened, open_path
 from plugproof.source.text import Span
 from plugproof.source.tree import Unread, is_under
@@ -23,14 +24,22 @@ _RANK = {"error": 0, "warning": 1, "note": 2}
 
 
 def check_paths(paths: Iterable[str], config: Config, processes: int = 1) -> Result:
-    results = []
-    for path in paths:
-        with open_path(path) as opened:
-            results.append(check_tree(opened, config, processes))
-        if not results[-1].subjects:
-            unread = "".join(f"; {item.path} was not read: {item.reason}" for item in results[-1].unread[:3])
-            raise PlugproofError(f"{path} holds no plugin, marketplace, skill, project or policy{unread}")
-    return merge(config, results)
+    with ExitStack() as stack:
+        found = []
+        for path in paths:
+            opened = stack.enter_context(open_path(path))
+            if not (subjects := subjects_at(*opened)):
+                skipped = [item for item in opened.tree.unread if is_under(item.path, opened.focus)][:3]
+                unread = "".join(f"; {opened.tree.show(name)} was not read: {why}" for name, why in skipped)
+                raise PlugproofError(f"{path} holds no plugin, marketplace, skill, project or policy{unread}")
+            found.append((opened, subjects))
+        others = _for_policies([subject for _, subjects in found for subject in subjects])
+        return merge(config, [_check_all(opened, subjects, config, processes, others) for opened, subjects in found])
+
+
+def _for_policies(subjects: list[Subject]) -> list[Subject]:
+    """A policy is held against the other subjects of the run. Without one, none need be kept."""
+    return subjects if any(subject.kind == "policy" for subject in subjects) else []
 
 
 def merge(config: Config, results: list[Result]) -> Result:
@@ -46,39 +55,47 @@ def merge(config: Config, results: list[Result]) -> Result:
 
 
 def check_tree(opened: Opened, config: Config, processes: int = 1) -> Result:
+    subjects = subjects_at(*opened)
+    return _check_all(opened, subjects, config, processes, _for_policies(list(subjects)))
+
+
+def _check_all(
+    opened: Opened, found: list[Subject], config: Config, processes: int, others: Sequence[Subject]
+) -> Result:
+    """It empties `found`."""
     tree, focus = opened
-    subjects = dict(enumerate(subject for subject in discover(tree) if _is_in_focus(subject, focus)))
+    subjects = dict(enumerate(found))
+    found.clear()
     total = len(subjects)
     count = max(1, min(processes, total // _SUBJECTS_A_PROCESS))
-    all_rules()
+    usual_rules()
 
     def share(first: int) -> tuple[dict[int, tuple[Judged, list[Diagnostic]]], list[Unread]]:
         # A subject keeps its files in memory, so each is let go of.
-        return {n: check_subject(subjects.pop(n), config, focus) for n in range(first, total, count)}, tree.unread
+        mine = range(first, total, count)
+        return {n: check_subject(subjects.pop(n), config, focus, others) for n in mine}, tree.unread
 
+    is_whole_policy = any(subject.kind == "policy" and subject.location == focus for subject in subjects.values())
     shares = in_shares(share, count)
     checked = [shares[number % count][0][number] for number in range(total)]
+    unread = [item for _, skipped in shares for item in skipped]
     return Result(
         config.targets,
         [judged for judged, _ in checked],
         [f for _, findings in checked for f in findings if any(surface in config.targets for surface in f.surfaces)],
-        sorted({Unread(tree.show(path), why) for _, unread in shares for path, why in unread if is_under(path, focus)}),
+        sorted({Unread(tree.show(path), why) for path, why in unread if is_under(path, focus) or is_whole_policy}),
     )
 
 
-def _is_in_focus(subject: Subject, focus: str) -> bool:
-    if subject.kind == "plugin" and is_under(focus, subject.path(".claude")):
-        return False
-    return is_under(subject.location, focus) or is_under(focus, subject.location)
-
-
-def check_subject(subject: Subject, config: Config, focus: str = "") -> tuple[Judged, list[Diagnostic]]:
+def check_subject(
+    subject: Subject, config: Config, focus: str = "", others: Sequence[Subject] = ()
+) -> tuple[Judged, list[Diagnostic]]:
     """The verdicts, and the findings on every surface. With a `focus` inside the subject, only those there."""
     tree = subject.tree
     first_unread = len(tree.unread)
     findings = [
         diagnostic
-        for rule, finding, reach in run_rules(subject)
+        for rule, finding, reach in run_rules(subject, others)
         if is_under(subject.location, focus) or is_under(finding.span.path, focus)
         if (diagnostic := _diagnose(subject, rule, finding, reach, config))
     ]
@@ -89,9 +106,9 @@ def check_subject(subject: Subject, config: Config, focus: str = "") -> tuple[Ju
     return judge(subject, findings, unread, config.deployment), findings
 
 
-def run_rules(subject: Subject) -> Iterator[tuple[Rule, Finding, tuple[str, ...]]]:
+def run_rules(subject: Subject, others: Sequence[Subject] = ()) -> Iterator[tuple[Rule, Finding, tuple[str, ...]]]:
     """Each finding, with the surfaces that load the part that it is about."""
-    for part in (subject, *subject.parts()):
+    for part in (subject, *subject.parts(), *(_rollout(subject, others) if subject.kind == "policy" else ())):
         reach = ("project",) if subject.kind == "project" and part is not subject else subject.surfaces
         kind: type = type(part)
         for rule in _rules_for(kind):
@@ -99,9 +116,17 @@ def run_rules(subject: Subject) -> Iterator[tuple[Rule, Finding, tuple[str, ...]
                 yield rule, finding, reach
 
 
+def _rollout(subject: Subject, others: Sequence[Subject]) -> Iterator[object]:
+    from plugproof.model.policy import Policy, Rollout
+
+    if isinstance(subject, Policy):
+        yield Rollout(subject, others)
+
+
 @cache
 def _rules_for(kind: type) -> list[Rule]:
-    return [rule for rule in all_rules().values() if issubclass(kind, rule.takes)]
+    rules = all_rules() if kind.__module__ == "plugproof.model.policy" else usual_rules()
+    return [rule for rule in rules.values() if issubclass(kind, rule.takes)]
 
 
 @cache
@@ -115,8 +140,10 @@ def _diagnose(
 ) -> Diagnostic | None:
     cited, span = fact(finding.fact or rule.facts[0]), finding.span
     path = subject.tree.show(span.path)
-    surfaces = _surfaces(config.deployment, tuple(cited.surfaces), finding.on, reach)
-    if not surfaces or cited.deployment not in ("", config.deployment) or config.ignores(rule.name, path):
+    # A policy is judged for both deployments, and the third-party one uses a component wherever the other does.
+    deployment = (cited.deployment or "third-party") if subject.kind == "policy" else config.deployment
+    surfaces = _surfaces(deployment, tuple(cited.surfaces), finding.on, reach)
+    if not surfaces or cited.deployment not in ("", deployment) or config.ignores(rule.name, path):
         return None
     if config.inline_ignores and _is_ignored_inline(span, rule.name):
         return None

@@ -7,9 +7,27 @@ from plugproof.model.marketplace import CATALOG, Marketplace
 from plugproof.model.plugin import MANIFEST, Plugin, is_skill_file
 from plugproof.model.project import LoneSkill, Project
 from plugproof.model.subject import Subject
-from plugproof.source.tree import Kind, Tree, join
+from plugproof.source.tree import Kind, Tree, is_under, join
 
 _PROJECT_NAMES = ("settings.json", "settings.local.json", "hooks.json", "skills", "commands", "agents")
+_POLICY_NAMES = frozenset({"managed-settings.json", "managed-settings.d", "managed-mcp.json"})
+_DESKTOP_NAME = "claude_desktop_config.json"
+
+
+def subjects_at(tree: Tree, focus: str) -> list[Subject]:
+    """The subjects that the path holds or lies in. A file of settings is a policy under any name."""
+    if focus.endswith(".json") or "managed-settings.d" in focus:
+        from plugproof.model.policy import named_policy
+
+        if policy := named_policy(tree, focus, _is_plugin(tree, "", tree.entries(""))):
+            return [policy]
+    return [subject for subject in discover(tree) if _is_in_focus(subject, focus)]
+
+
+def _is_in_focus(subject: Subject, focus: str) -> bool:
+    if subject.kind == "plugin" and is_under(focus, subject.path(".claude")):
+        return False
+    return is_under(subject.location, focus) or is_under(focus, subject.location)
 
 
 def discover(tree: Tree) -> Iterator[Subject]:
@@ -32,8 +50,19 @@ def discover(tree: Tree) -> Iterator[Subject]:
         if _is_skill(folder, entries) and not _is_claimed(folder, claimed):
             found.append(LoneSkill(tree, folder))
             claimed.add(folder)
+        if _DESKTOP_NAME in entries or not _POLICY_NAMES.isdisjoint(entries):
+            found += _policies(tree, folder, entries)
         while found:  # a subject keeps its files in memory, so let go of each
             yield found.pop(0)
+
+
+def _policies(tree: Tree, folder: str, entries: dict[str, Kind]) -> Iterator[Subject]:
+    from plugproof.model.policy import DesktopConfig, policy_in
+
+    if not _POLICY_NAMES.isdisjoint(entries):
+        yield policy_in(tree, folder)
+    if _DESKTOP_NAME in entries:
+        yield DesktopConfig(tree, folder)
 
 
 def _marketplace(marketplace: Marketplace) -> Iterator[Subject]:

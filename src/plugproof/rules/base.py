@@ -2,8 +2,8 @@
 
 A rule is a generator over one argument. The annotation of that argument says what it is run on: a kind of subject,
 or one of `Subject.parts`. The function's name is the rule's name, and its docstring is its documentation: a line of
-summary, then optional prose and examples. Every rule module is imported on every run, so keep regular expressions
-as strings until they are used.
+summary, then optional prose and examples. Every module outside policy/ is imported on every run, so keep regular
+expressions as strings until they are used.
 """
 
 import os
@@ -56,8 +56,15 @@ def rule(fact: str, *, also: Iterable[str] = ()) -> Callable[[_Function], _Funct
 
 @cache
 def all_rules() -> dict[str, Rule]:
+    import_module("plugproof.rules.policy")
+    return usual_rules()
+
+
+@cache
+def usual_rules() -> dict[str, Rule]:
+    """At least the rules for subjects other than policies, which most runs never meet."""
     for file in sorted(os.listdir(os.path.dirname(__file__))):
-        if not file.startswith(("_", ".")):
+        if not file.startswith(("_", ".")) and file != "policy":
             import_module(f"plugproof.rules.{file.removesuffix('.py')}")
     return _RULES
 

@@ -122,7 +122,7 @@ def hook_script_relative(hook: Hook) -> Iterator[Finding]:
     Good: "${CLAUDE_PLUGIN_ROOT}/scripts/guard.sh"
     """
     owner = hook.owner
-    for started in started_files(hook):
+    for started in started_files(hook) if owner.kind != "policy" else ():
         if started.value.startswith(("/", "$")) or is_installed_later(started.value):
             continue
         beside = posixpath.dirname(hook.handler.file.path)
@@ -205,7 +205,8 @@ def _absent_tokens(hook: Hook) -> Iterator[Finding]:
     if hook.origin == "frontmatter":
         absent["CLAUDE_PLUGIN_DATA"] = "move the hook to hooks/hooks.json"
     elif hook.origin == "settings":
-        absent = dict.fromkeys((*absent, *PATH_TOKENS[:2]), "start from ${CLAUDE_PROJECT_DIR}")
+        help = "write an absolute path" if hook.owner.kind == "policy" else "start from ${CLAUDE_PROJECT_DIR}"
+        absent = dict.fromkeys((*absent, *PATH_TOKENS[:2]), help)
     for value in (hook.command, *hook.handler["args"].elements()):
         for match in re.finditer(r"\$\{(CLAUDE_\w+)\}|\$(CLAUDE_\w+)(?=\"?/)", value.string):
             if (token := match[1] or match[2]) in absent:

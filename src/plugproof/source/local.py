@@ -49,6 +49,8 @@ def open_path(path: str) -> Iterator[Opened]:
 def _enclosing_subject(path: str) -> str:
     """A skill, script or config file means what it means only inside its plugin or project."""
     start = path if os.path.isdir(path) else os.path.dirname(path)
+    if os.path.basename(start) == "managed-settings.d":
+        return os.path.dirname(start)
     if _has_manifest(start):
         return start
     folder = start

@@ -1,0 +1,59 @@
+"""The top-level keys of Claude Code's settings and of Desktop's managed configuration. Both lists grow."""
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+MANAGED_ONLY = _names("""
+    allowAllClaudeAiMcps allowManagedHooksOnly allowManagedMcpServersOnly allowManagedPermissionRulesOnly
+    allowedChannelPlugins allowedMarketplaces blockedMarketplaces browserExternalPageTools channelsEnabled claudeMd
+    disableBrowserExternalNavigation disableCommandPluginSources disableMobileSimulatorTools disableSideloadFlags
+    forceLoginGatewayUrl forceRemoteSettingsRefresh managedMcpServers managedSourcesBehavior parentSettingsBehavior
+    pluginSuggestionMarketplaces pluginTrustMessage policyHelper requiredMaximumVersion requiredMinimumVersion
+    sshHostAllowlist strictKnownMarketplaces strictPluginOnlyCustomization wslInheritsWindowsSettings
+""")
+SWITCHES = _names("""
+    agentPushNotifEnabled allowAllClaudeAiMcps allowManagedHooksOnly allowManagedMcpServersOnly
+    allowManagedPermissionRulesOnly alwaysThinkingEnabled autoCompactEnabled autoMemoryEnabled autoScrollEnabled
+    awaySummaryEnabled axScreenReader channelsEnabled disableAgentView disableAllHooks disableArtifact
+    disableBrowserExternalNavigation disableBundledSkills disableClaudeAiConnectors disableCommandPluginSources
+    disableMobileSimulatorTools disableRemoteControl disableSideloadFlags disableSkillShellExecution
+    disableWorkflows emojiCompletionEnabled enableAllProjectMcpServers enableArtifact enableWorkflows
+    enforceAvailableModels fastMode fastModePerSessionOptIn fileCheckpointingEnabled forceRemoteSettingsRefresh
+    includeCoAuthoredBy includeGitInstructions inputNeededNotifEnabled isolatePeerMachines prefersReducedMotion
+    promptSuggestionEnabled remoteControlAtStartup respectGitignore respondToBashCommands
+    showClearContextOnPlanAccept showThinkingSummaries showTurnDuration skipAutoPermissionPrompt
+    skipDangerousModePermissionPrompt skipWebFetchPreflight spinnerTipsEnabled switchModelsOnFlag
+    syncClaudeAiPlugins syncClaudeAiSkills syntaxHighlightingDisabled terminalProgressBarEnabled
+    terminalTitleFromRename ultracode useAutoModeDuringPlan verbose voiceEnabled wheelScrollAccelerationEnabled
+    workflowKeywordTriggerEnabled wslInheritsWindowsSettings
+""")
+_OTHERS = _names("""
+    additionalMarketplaces advisorModel agent allowedHttpHookUrls allowedMcpServers apiKeyHelper appendPlugins
+    askUserQuestionTimeout attribution autoCompactWindow autoMemoryDirectory autoMode autoUpdatesChannel
+    availableModels awsAuthRefresh awsCredentialExport claudeMdExcludes cleanupPeriodDays companyAnnouncements
+    crossSessionInbound defaultShell deniedMcpServers dialogExpiry disableAutoMode disableDeepLinkRegistration
+    disabledMcpjsonServers editorMode effortLevel enabledMcpjsonServers enabledPlugins env extraKnownMarketplaces
+    fallbackModel feedbackSurveyRate fileSuggestion footerLinksRegexes forceLoginMethod forceLoginOrgUUID
+    gcpAuthRefresh hooks httpHookAllowedEnvVars keybindingFlavor language minimumVersion model modelOverrides
+    otelHeadersHelper outputStyle permissions plansDirectory pluginConfigs prUrlTemplate preferredNotifChannel
+    prependPlugins processWrapper sandbox skillListingBudgetFraction skillListingMaxDescChars skillOverrides
+    spellcheck spinnerTipsOverride spinnerVerbs sshConfigs statusLine subagentStatusLine teammateMode theme tui
+    viewMode vimInsertModeRemaps voice workflowSizeGuideline worktree
+""")
+SETTINGS_KEYS = MANAGED_ONLY | SWITCHES | _OTHERS
+
+DESKTOP_SWITCHES = _names("""
+    isDesktopExtensionEnabled isDesktopExtensionSignatureRequired isLocalDevMcpEnabled requireCoworkFullVmSandbox
+    skillCreationEnabled userPluginMarketplacesEnabled userPluginUploadsEnabled
+""")
+DESKTOP_LISTS = _names("""
+    allowedPluginMarketplaces allowedPluginMcpServers allowedWorkspaceFolders coworkEgressAllowedHosts
+    deniedPluginMcpServers
+""")
+DESKTOP_ONLY = DESKTOP_SWITCHES | DESKTOP_LISTS | {"inferenceProvider"}
+DESKTOP_KEYS = DESKTOP_ONLY | {"managedMcpServers"}
+
+# Keys that both programs have, or that JSON files of other kinds have too.
+COMMON_WORDS = _names("agent attribution env language managedMcpServers model theme tui verbose voice worktree")

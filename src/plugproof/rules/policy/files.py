@@ -1,0 +1,123 @@
+"""Managed settings that are not read, or not read as their author meant."""
+
+from collections.abc import Iterable, Iterator
+
+from plugproof.host.settings import DESKTOP_ONLY, SETTINGS_KEYS, SWITCHES
+from plugproof.host.shapes import BOOLEAN, OBJECT, STRING, Shape, anything, array, either, one_of, record, table, tagged
+from plugproof.model.policy import DROP_INS, MAIN_FILE, Policy
+from plugproof.model.value import Value
+from plugproof.rules._faults import faults
+from plugproof.rules.base import Finding, error, nearest, note, refusal, rule, warning
+from plugproof.source.text import whole
+
+_TAKE_STRINGS = ("allowManagedHooksOnly", "strictPluginOnlyCustomization")
+_NEEDS = {"github": "repo", "git": "url", "url": "url", "npm": "package", "file": "path", "directory": "path"}
+_SOURCES = {kind: record({key: STRING}, [key]) for kind, key in _NEEDS.items()} | {"settings": anything}
+_PATTERNS = {kind: record({kind: STRING}, [kind]) for kind in ("hostPattern", "pathPattern")}
+_SOURCE_LIST = array(tagged("source", {**_SOURCES, **_PATTERNS, "skills-dir": anything}))
+_REGISTRY = table(record({"source": tagged("source", _SOURCES)}, ["source"]))
+_SERVERS = array(record({"serverName": STRING, "serverUrl": STRING, "serverCommand": array(STRING)}, closed=True))
+_STRINGS = array(STRING)
+_SHAPES: dict[str, Shape] = {
+    **dict.fromkeys(SWITCHES, BOOLEAN),
+    **dict.fromkeys(("strictKnownMarketplaces", "allowedMarketplaces", "blockedMarketplaces"), _SOURCE_LIST),
+    **dict.fromkeys(("extraKnownMarketplaces", "additionalMarketplaces"), _REGISTRY),
+    **dict.fromkeys(("allowedMcpServers", "deniedMcpServers"), _SERVERS),
+    **dict.fromkeys(("allowedHttpHookUrls", "httpHookAllowedEnvVars", "prependPlugins", "appendPlugins"), _STRINGS),
+    **dict.fromkeys(("availableModels", "disabledMcpjsonServers", "enabledMcpjsonServers"), _STRINGS),
+    **dict.fromkeys(("env", "sandbox", "skillOverrides", "policyHelper"), OBJECT),
+    **dict.fromkeys(("disableAutoMode", "disableDeepLinkRegistration"), one_of("disable")),
+    **dict.fromkeys(("parentSettingsBehavior", "managedSourcesBehavior"), one_of("first-wins", "merge")),
+    "enabledPlugins": table(either({bool: anything, list: _STRINGS})),
+    "pluginConfigs": table(OBJECT),
+    "permissions": record(
+        {**dict.fromkeys(("allow", "ask", "deny"), _STRINGS), "disableBypassPermissionsMode": one_of("disable")}
+    ),
+    "strictPluginOnlyCustomization": either({bool: anything, list: array(one_of("skills", "agents", "hooks", "mcp"))}),
+}
+
+
+@rule(fact="policy-syntax")
+def policy_unreadable(policy: Policy) -> Iterator[Finding]:
+    """A managed settings file is not a JSON object, so Claude Code does not start."""
+    for file in policy.files:
+        if file.problem and file.file.text.strip():
+            message = f"{file.problem.message}, so Claude Code does not start"
+            yield refusal(file.problem.span, message, help="write strict JSON")
+        elif file and not file.is_object:
+            message = f"the file holds {file.type_name}, so Claude Code does not start"
+            yield refusal(file.span, message, help="write one object of settings")
+
+
+@rule(fact="policy-files", also=["policy-folder-windows"])
+def policy_file_not_read(policy: Policy) -> Iterator[Finding]:
+    """Settings are kept where Claude Code does not look for them.
+
+    Bad:  managed-settings.d/10-hooks.jsonc, or managed-settings.d/team/hooks.json
+    Good: managed-settings.d/10-hooks.json
+    """
+    tree, read = policy.tree, {file.file.path for file in policy.files}
+    for path in tree.files(policy.path(DROP_INS)) if policy.main == MAIN_FILE else ():
+        is_set_aside = path.endswith((".bak", ".orig", ".old", ".disabled", ".example", ".sample", "~"))
+        if path not in read and not is_set_aside and (tree.read_bytes(path, 256) or b"").lstrip().startswith(b"{"):
+            help = f"keep it directly in {DROP_INS}, under a name that ends in .json and starts with no dot"
+            yield warning(whole(path), f"{policy.relative(path)} is never read", help=help)
+    if tree.on_disk(policy.root).replace("\\", "/").lower().endswith("/programdata/claudecode"):
+        message, help = "settings under ProgramData are not read", "move them to C:\\Program Files\\ClaudeCode"
+        yield error(whole(policy.location), message, help=help, fact="policy-folder-windows")
+
+
+def misspelt_keys(file: Value, known: Iterable[str], real: frozenset[str]) -> Iterator[Finding]:
+    """Keys that are near one of `known` and are not `real`. One that adds a whole word may be a newer setting."""
+    for key, value in file.items():
+        if key in real or key.startswith(("$", "_", "/", "#")) or not (near := nearest(key, known, 0.88)):
+            continue
+        if near not in file and abs(len(key.replace("_", "").replace("-", "")) - len(near)) <= 2:
+            yield warning(value.key_span, f"{key} is not a setting, so it is ignored", help=f"did you mean {near}?")
+
+
+@rule(fact="policy-unknown-keys")
+def policy_key_unknown(policy: Policy) -> Iterator[Finding]:
+    """A key is a slip for a real one, or belongs to Desktop. Other unknown keys pass, since the list grows.
+
+    Bad:  "allowManagedHookOnly": true
+    Good: "allowManagedHooksOnly": true
+    """
+    for file in policy.files:
+        yield from misspelt_keys(file, sorted(SETTINGS_KEYS), SETTINGS_KEYS | DESKTOP_ONLY)
+        for key, value in file.items():
+            if key in DESKTOP_ONLY:
+                message = f"{key} is a key of Claude Desktop, which does not read this file"
+                yield warning(value.key_span, message, help="move it to Desktop's managed configuration")
+
+
+@rule(fact="policy-value-types")
+def policy_value_invalid(policy: Policy) -> Iterator[Finding]:
+    """A setting has a value of the wrong type or shape.
+
+    Bad:  "disableAllHooks": "true", or "strictKnownMarketplaces": ["example/plugins"]
+    Good: "disableAllHooks": true, or "strictKnownMarketplaces": [{"source": "github", "repo": "example/plugins"}]
+    """
+    for file in policy.files:
+        for key, value in file.items():
+            is_lock = key in _TAKE_STRINGS or key.startswith("allowManaged") or key == "disableSideloadFlags"
+            if is_lock and key in _SHAPES and value.raw in ("true", "false"):
+                yield note(value.span, f"{key} is a string, which is read as {value.raw}", help="remove the quotes")
+            elif key in _SHAPES and value.raw is not None:
+                for span, problem, help in faults(_SHAPES[key], value):
+                    field = key + problem.removeprefix("the entry") if problem.startswith("the entry") else ""
+                    field = field or f"{key}{'' if problem[0] == '[' else '.'}{problem}"
+                    help = help if help.startswith("did you") else _example(key)
+                    yield error(span, f"{field}, so it does not act as written", help=help)
+
+
+def _example(key: str) -> str:
+    source = '{"source": "github", "repo": "OWNER/NAME"}'
+    examples = {
+        BOOLEAN: "true or false, without quotes",
+        _SOURCE_LIST: f"[{source}]",
+        _REGISTRY: f'{{"NAME": {{"source": {source}}}}}',
+        _SERVERS: '[{"serverUrl": "..."}, {"serverCommand": ["..."]}]',
+        _SHAPES["enabledPlugins"]: '{"PLUGIN@MARKETPLACE": true}',
+    }
+    return f"write {examples[_SHAPES[key]]}" if _SHAPES[key] in examples else "correct the value, or remove it"
