@@ -1,6 +1,7 @@
 import click
 
 from plugproof.cli.policy_explain import command as explain
+from plugproof.cli.policy_init import command as init
 
 
 @click.group("policy")
@@ -9,3 +10,4 @@ def command() -> None:
 
 
 command.add_command(explain)
+command.add_command(init)

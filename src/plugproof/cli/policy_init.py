@@ -1,0 +1,51 @@
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from plugproof.cli.common import format_option, show
+from plugproof.policy.aims import Aims, plan
+from plugproof.policy.deploy import write_new
+from plugproof.policy.gate import HIGHEST_REACH
+from plugproof.policy.load import POLICY_FOLDERS
+from plugproof.report.policy_init import plan_document, plan_text
+from plugproof.report.safe import to_json
+
+
+@click.command("init")
+@click.option("--out", required=True, metavar="DIR", help="The folder to write into. Nothing in it is replaced.")
+@click.option("--hook", metavar="COMMAND", help="Run this hook for every user. A local script is copied into DIR.")
+@click.option("--event", metavar="EVENT", help="The hook's event. Default: PreToolUse.")
+@click.option("--matcher", metavar="MATCHER", help="The hook's matcher. Default: everything.")
+@click.option("--require-plugin", "plugins", multiple=True, metavar="NAME@MARKETPLACE", help="Force this plugin on.")
+@click.option("--marketplace", metavar="SOURCE", help="Its marketplace: OWNER/REPO[#REF], a URL or an absolute folder.")
+@click.option("--no-user-hooks", is_flag=True, help="Turn off users' own hooks and mods.")
+@click.option(
+    "--max-mod-level",
+    type=click.IntRange(0, HIGHEST_REACH),
+    metavar="N",
+    help="Admit only mods up to this reach: 0 draws, 1 reads, 2 writes or runs, 3 uses the network.",
+)
+@click.option("--deny-call", "denied_calls", multiple=True, metavar="MEMBER", help="Refuse mods that make this call.")
+@click.option("--from", "existing", metavar="EXISTING", help="Add to these managed settings, or their folder.")
+@click.option(
+    "--os",
+    "system",
+    type=click.Choice(list(POLICY_FOLDERS)),
+    default={"darwin": "macos", "win32": "windows"}.get(sys.platform, "linux"),
+    help="The system that paths in the policy are for. Default: this one.",
+)
+@format_option()
+def command(out: str, existing: str | None, output_format: str, **options: Any) -> None:
+    """Write a managed policy for one or more aims."""
+    aims = Aims(**{name: value for name, value in options.items() if value is not None})
+    if aims.hook is None and (options["event"] or options["matcher"]):
+        raise click.UsageError("--event and --matcher go with --hook")
+    if aims.marketplace is not None and not aims.plugins:
+        raise click.UsageError("--marketplace goes with --require-plugin")
+    if aims.hook is None and not (aims.plugins or aims.no_user_hooks or aims.wants_gate):
+        raise click.UsageError("give an aim: --hook, --require-plugin, --no-user-hooks, --max-mod-level or --deny-call")
+    planned = plan(aims, existing)
+    write_new(Path(out), planned.files)
+    show(to_json(plan_document(planned, out)) if output_format == "json" else plan_text(planned, out))

@@ -1,0 +1,209 @@
+"""A policy from what an administrator wants of it. The evaluator confirms each aim on the result."""
+
+import copy
+import os
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from plugproof.errors import PlugproofError
+from plugproof.model.json_file import read_json
+from plugproof.model.policy import DROP_INS, MAIN_FILE, Policy
+from plugproof.policy.deploy import deployed, is_absolute
+from plugproof.policy.evaluate import Candidate, Component, evaluate
+from plugproof.policy.gate import GATE, GATE_ID, GATE_MARKETPLACE, gate_files, json_file
+from plugproof.policy.load import POLICY_FOLDERS, read_managed
+from plugproof.policy.managed_hook import managed_hook
+from plugproof.policy.marketplaces import NOT_REGISTERED, refusal, registered_source
+from plugproof.policy.settings import ALIASES, GUARD, GUARD_NAMES, Settings, Table, listed, merge_files, table
+from plugproof.source.tree import Tree
+
+_ALIAS_OF = {key: alias for alias, key in ALIASES.items()}
+
+
+class Aims(NamedTuple):
+    system: str
+    hook: str | None = None
+    event: str = "PreToolUse"
+    matcher: str = ""
+    plugins: Sequence[str] = ()
+    marketplace: str | None = None
+    no_user_hooks: bool = False
+    max_mod_level: int | None = None
+    denied_calls: Sequence[str] = ()
+
+    @property
+    def wants_gate(self) -> bool:
+        return self.max_mod_level is not None or bool(self.denied_calls)
+
+
+class Plan(NamedTuple):
+    """`files` are by their paths in the policy folder. `systems` are those on which the paths in the policy hold."""
+
+    files: dict[str, bytes]
+    systems: list[str]
+    notes: list[str]
+
+
+def plan(aims: Aims, existing: str | None = None) -> Plan:
+    draft = _Draft(aims, *(_read_existing(existing) if existing is not None else ({}, [])))
+    if existing is None:
+        draft.main["parentSettingsBehavior"] = "merge"
+    if aims.hook is not None:
+        draft.add_hook(aims.hook)
+    draft.require_plugins()
+    if aims.no_user_hooks:
+        draft.stop_user_hooks()
+    if aims.wants_gate:
+        draft.add_gate()
+    draft.confirm()
+    if draft.drop_ins:
+        draft.notes.append(f"The files in {DROP_INS} were taken into account, but not copied. Leave them in place.")
+    systems = [aims.system] if draft.has_paths else list(POLICY_FOLDERS)
+    return Plan({MAIN_FILE: json_file(draft.main), **draft.files}, systems, draft.notes)
+
+
+def _read_existing(path: str) -> tuple[Table, list[Table]]:
+    """The main file, and the drop-ins that will be merged over it."""
+    if read_managed(path)[0] is None:
+        raise PlugproofError(f"{path} holds no managed settings")
+    full = os.path.realpath(path)
+    folder, name = (full, MAIN_FILE) if os.path.isdir(full) else os.path.split(full)
+    if os.path.basename(folder) == DROP_INS:
+        raise PlugproofError(f"give --from the policy folder or its {MAIN_FILE}, not a drop-in")
+    files = {file.file.path: table(file.raw) for file in Policy(Tree(folder, folder), "", name).files}
+    return copy.deepcopy(files.pop(name, {})), list(files.values())
+
+
+def marketplace_source(text: str, system: str) -> Table:
+    if is_absolute(system, text):
+        return {"source": "directory", "path": text}
+    place, _, ref = text.partition("#")
+    pin = {"ref": ref} if ref else {}
+    if re.match(r"https?://[^/]*@|\w+://[^/@]*:[^/@]*@", place):
+        raise PlugproofError("--marketplace holds a login, and every user can read a policy. Leave the login out")
+    if re.fullmatch(r"[A-Za-z0-9][\w-]*/[\w.-]+", place):
+        return {"source": "github", "repo": place.removesuffix(".git"), **pin}
+    if re.fullmatch(r"https://\S+\.json(?:\?\S*)?", text):
+        return {"source": "url", "url": text}
+    if re.fullmatch(r"(?:https://|ssh://|[\w.-]+@[\w.-]+:)\S+", place):
+        return {"source": "git", "url": place, **pin}
+    raise PlugproofError(
+        f"--marketplace {text} is none of: OWNER/REPO[#REF], an https or ssh git URL[#REF], "
+        f"the https URL of a marketplace.json, an absolute folder on {system}"
+    )
+
+
+def _check_names(source: Table, name: str, marketplace: str) -> bool:
+    """Whether the marketplace could be read here. Names that differ from its own force nothing."""
+    folder = str(source.get("path"))
+    if source.get("source") != "directory" or not os.path.isdir(folder):
+        return False
+    catalog = read_json(Tree(folder, folder), ".claude-plugin/marketplace.json")
+    if not catalog.is_object:
+        raise PlugproofError(f"{folder} has no readable .claude-plugin/marketplace.json")
+    if catalog["name"].string != marketplace:
+        raise PlugproofError(f"the marketplace in {folder} is named {catalog['name'].string}, not {marketplace}")
+    if name not in (entry["name"].string for entry in catalog["plugins"].elements()):
+        raise PlugproofError(f"the marketplace in {folder} lists no plugin named {name}")
+    return True
+
+
+def _part(parent: Table, key: str, empty: Any) -> Any:
+    """The list or object to add to. It stays under its alias, which a new key of the main name would silence."""
+    key = _ALIAS_OF[key] if key not in parent and _ALIAS_OF.get(key) in parent else key
+    if not isinstance(parent.setdefault(key, empty), type(empty)):
+        kind = "a list" if isinstance(empty, list) else "an object"
+        raise PlugproofError(f"{key} in the existing policy is not {kind}. Correct that first")
+    return parent[key]
+
+
+class _Draft:
+    def __init__(self, aims: Aims, main: Table, drop_ins: list[Table]) -> None:
+        self.aims, self.main, self.drop_ins = aims, main, drop_ins
+        self.files: dict[str, bytes] = {}
+        self.notes: list[str] = []
+        self.has_paths = False
+        self.promises: list[tuple[str, Candidate, Component]] = []
+
+    @property
+    def policy(self) -> Table:
+        return merge_files([self.main, *self.drop_ins])
+
+    def add_hook(self, command: str) -> None:
+        aims = self.aims
+        group, scripts = managed_hook(command, aims.event, aims.matcher, aims.system)
+        groups = _part(_part(self.main, "hooks", {}), aims.event, [])
+        groups += [] if group in groups else [group]
+        handler = group["hooks"][0]
+        self.files |= scripts
+        self.has_paths |= any(is_absolute(aims.system, word) for word in (handler["command"], *handler["args"]))
+        self.promises.append(("the hook", Candidate("managed"), "hook"))
+        if "onFailure" in handler:
+            self.notes.append("The hook blocks when it fails or is missing, so deploy what it runs before the policy.")
+
+    def require_plugins(self) -> None:
+        aims = self.aims
+        given = None if aims.marketplace is None else marketplace_source(aims.marketplace, aims.system)
+        if given and len({plugin.partition("@")[2] for plugin in aims.plugins}) > 1:
+            raise PlugproofError("--marketplace is the source of one marketplace. Add the next one with --from")
+        for plugin in aims.plugins:
+            name, _, marketplace = plugin.partition("@")
+            if not re.fullmatch(r"[^\s@/\\]+@[^\s@/\\]+", plugin) or marketplace in NOT_REGISTERED:
+                raise PlugproofError(f"--require-plugin takes NAME@MARKETPLACE, not {plugin}")
+            source = given or registered_source(self.policy, marketplace)
+            if source is None:
+                raise PlugproofError(f"nothing says where {marketplace} is. Add --marketplace SOURCE")
+            if not _check_names(source, name, marketplace):
+                self.notes.append(f"The marketplace was not read: both names in {plugin} must be as it spells them.")
+            self._force(name, marketplace, source)
+            self.promises.append((plugin, Candidate("forced-plugin", name, marketplace), "hook"))
+            if source.get("source") not in ("directory", "file"):
+                _part(self.main, "env", {}).setdefault("CLAUDE_CODE_SYNC_PLUGIN_INSTALL", "1")
+                self.notes.append(f"If its download fails, a session goes on without {name}. For a guard, use --hook.")
+
+    def _force(self, name: str, marketplace: str, source: Table) -> None:
+        if registered_source(self.policy, marketplace) not in (None, source):
+            raise PlugproofError(f"the marketplace {marketplace} already has another source")
+        if marketplace not in table(self.policy.get("extraKnownMarketplaces")):
+            _part(self.main, "extraKnownMarketplaces", {})[marketplace] = {"source": source}
+        _part(self.main, "enabledPlugins", {}).setdefault(f"{name}@{marketplace}", True)
+        if refusal(self.policy, source) == "strictKnownMarketplaces":
+            _part(self.main, "strictKnownMarketplaces", []).append(source)
+            self.notes.append(f"strictKnownMarketplaces now admits {marketplace} too.")
+        self.has_paths |= source.get("source") in ("directory", "file")
+
+    def stop_user_hooks(self) -> None:
+        self.main["allowManagedHooksOnly"] = True
+        if self.policy["allowManagedHooksOnly"] is not True:
+            raise PlugproofError(f"a file in {DROP_INS} sets allowManagedHooksOnly, and would win. Remove it there")
+        self.notes.append(
+            "Hooks and mods stop in every plugin that this policy does not force, also in one that Desktop or "
+            "claude.ai requires. Name those with --require-plugin."
+        )
+
+    def add_gate(self) -> None:
+        aims = self.aims
+        self.files |= gate_files(aims.max_mod_level, aims.denied_calls)
+        self._force(GATE, GATE_MARKETPLACE, {"source": "directory", "path": deployed(aims.system, GATE_MARKETPLACE)})
+        seats = _part(self.main, "prependPlugins", [])
+        seats[:0] = [] if GATE_ID in seats else [GATE_ID]
+        seats += [] if any(name in listed(self.policy["prependPlugins"]) for name in GUARD_NAMES) else [GUARD]
+        if GATE_ID not in listed(self.policy["prependPlugins"]):
+            raise PlugproofError(f"a file in {DROP_INS} replaces prependPlugins. Make it a list there")
+        self.promises.append(("the gate", Candidate("forced-plugin", GATE, GATE_MARKETPLACE), "mod"))
+        self.notes.append(
+            "The gate sees only the calls that a mod declares, not what a started program does. "
+            "It refuses the whole plugin, also a required one from a remote marketplace."
+        )
+        users = evaluate(Settings(self.policy), Candidate("installed-plugin"), "mod", "cli")
+        if users.runs is False:
+            self.notes.append(f"No user's mod runs, even one that the gate admits: {users.because}.")
+
+    def confirm(self) -> None:
+        settings = Settings(self.policy)
+        for what, candidate, component in self.promises:
+            for surface in ("cli", "desktop-code", "cowork-local"):
+                answer = evaluate(settings, candidate, component, surface)
+                if answer.runs is False:
+                    raise PlugproofError(f"nothing was written, as {what} would not run on {surface}: {answer.because}")

@@ -1,0 +1,44 @@
+"""Where the files of a new policy go: first into one folder, then onto each system."""
+
+import contextlib
+import os
+from collections.abc import Mapping
+from pathlib import Path, PurePosixPath, PureWindowsPath
+
+from plugproof.errors import PlugproofError
+from plugproof.policy.load import POLICY_FOLDERS
+
+
+def _path(system: str, path: str) -> PurePosixPath | PureWindowsPath:
+    return PureWindowsPath(path) if system == "windows" else PurePosixPath(path)
+
+
+def deployed(system: str, path: str) -> str:
+    return str(_path(system, POLICY_FOLDERS[system]) / path)
+
+
+def is_absolute(system: str, path: str) -> bool:
+    return _path(system, path).is_absolute()
+
+
+def write_new(folder: Path, files: Mapping[str, bytes]) -> None:
+    """All of the files or none. Nothing is replaced, and no link leads a file out of the folder."""
+    for name in files:
+        if os.path.lexists(folder / name):
+            raise PlugproofError(f"{folder / name} exists, so nothing was written. Give --out a new folder")
+        if link := next((folder / up for up in Path(name).parents[:-1] if (folder / up).is_symlink()), None):
+            raise PlugproofError(f"{link} is a link, so nothing was written. Give --out a new folder")
+    with contextlib.ExitStack() as undo:
+        for name, content in files.items():
+            target = folder / name
+            for parent in reversed(target.parents):
+                if not parent.is_dir():
+                    parent.mkdir()
+                    undo.callback(parent.rmdir)
+                    parent.chmod(0o755)  # whatever the umask: a policy that users cannot read is skipped
+            stream = target.open("xb")
+            undo.callback(target.unlink)
+            with stream:
+                stream.write(content)
+            target.chmod(0o755 if content.startswith(b"#!") else 0o644)
+        undo.pop_all()
