@@ -31,6 +31,8 @@ def managed_hook(command: str, event_name: str, matcher: str, system: str) -> tu
         raise PlugproofError(f"{event_name} is not a hook event. The events are {', '.join(EVENTS)}")
     event = EVENTS[event_name]
     words, scripts = _place_scripts(_words(command, system), system)
+    if system == "windows" and words[0] == "python3":  # a name that Python's own installer does not provide there
+        words[0] = "python"
     handler: Table = {"type": "command", "command": words[0], "args": words[1:]}
     is_stop = excuses_missing_script(event, in_plugin=False)
     if (event.exit_2 == "blocks" and not is_stop) or event.name == "PermissionRequest":
@@ -62,6 +64,8 @@ def _names_a_script(words: list[str], index: int) -> bool:
     word = words[index]
     if word.startswith("-") or "://" in word:
         return False
+    if index and re.fullmatch(_INTERPRETER, words[0]) and os.path.isfile(word):
+        return True
     if index and not re.fullmatch(_INTERPRETER, words[index - 1]):
         return word.lower().endswith(_SCRIPTS) or word.startswith(("./", "../", ".\\", "..\\"))
     return bool(index) or word.lower().endswith(_SCRIPTS) or bool(re.search(r"[\\/]", word))
