@@ -41,7 +41,7 @@ def hook_file_unreadable(config: HookConfig) -> Iterator[Finding]:
         yield error(document.file.span(), message, help="save it as UTF-8 without a byte order mark")
 
 
-@rule(fact="hook-shape")
+@rule(fact="hook-shape", also=["managed-hook-shape"])
 def hook_shape_invalid(config: HookConfig) -> Iterator[Finding]:
     """An entry has a shape that Claude Code does not load.
 
@@ -57,6 +57,9 @@ def hook_shape_invalid(config: HookConfig) -> Iterator[Finding]:
             yield warning(span, f"{fault.problem}, so the plugin loads with a hook error", help="delete the file")
         elif not fault.fatal:
             yield error(span, f"{fault.problem}, so no hook in it runs", help=fault.help)
+        elif config.owner.kind == "policy":
+            message = f"{fault.problem}, so none of this file's hooks load"
+            yield error(span, message, help=fault.help, fact="managed-hook-shape")
         elif config.origin in whole_loss:
             yield error(span, f"{fault.problem}, so {whole_loss[config.origin]}", help=fault.help)
         else:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from plugproof.model.policy import Policy
+from plugproof.model.policy import DROP_INS, Policy
 from plugproof.model.value import Value
 from plugproof.policy.settings import ALIASES, Table, enabled_plugins, merge_files
+from plugproof.source.tree import is_under
 
 
 def merged(policy: Policy) -> Table:
@@ -12,8 +13,9 @@ def merged(policy: Policy) -> Table:
 
 
 def is_whole(policy: Policy) -> bool:
-    """Whether a key that seems absent is absent. Otherwise it may stand in a file that does not parse."""
-    return all(file.is_object for file in policy.files)
+    """Whether a key that seems absent is absent. Otherwise it may stand in a file that was not read."""
+    parsed, places = all(file.is_object for file in policy.files), (policy.path(policy.main), policy.path(DROP_INS))
+    return parsed and not any(is_under(path, place) for path, _ in policy.tree.unread for place in places)
 
 
 def written(policy: Policy, key: str) -> list[Value]:

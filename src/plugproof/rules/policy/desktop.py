@@ -7,7 +7,7 @@ from plugproof.host.settings import COMMON_WORDS, DESKTOP_KEYS, DESKTOP_LISTS, D
 from plugproof.model.policy import DESKTOP_FILE, DesktopConfig, Rollout
 from plugproof.model.value import Value
 from plugproof.policy.marketplaces import refusal, registered_source
-from plugproof.policy.settings import Settings, Table, desktop_list, is_on, listed, parent_settings, table
+from plugproof.policy.settings import Table, desktop_list, is_on, listed, parent_settings, table
 from plugproof.rules.base import Finding, error, note, rule, warning
 from plugproof.rules.policy._merged import forced, is_whole, last, members, merged
 from plugproof.rules.policy.files import misspelt_keys

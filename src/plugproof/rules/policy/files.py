@@ -10,7 +10,6 @@ from plugproof.rules._faults import faults
 from plugproof.rules.base import Finding, error, nearest, note, refusal, rule, warning
 from plugproof.source.text import whole
 
-_TAKE_STRINGS = ("allowManagedHooksOnly", "strictPluginOnlyCustomization")
 _NEEDS = {"github": "repo", "git": "url", "url": "url", "npm": "package", "file": "path", "directory": "path"}
 _SOURCES = {kind: record({key: STRING}, [key]) for kind, key in _NEEDS.items()} | {"settings": anything}
 _PATTERNS = {kind: record({kind: STRING}, [kind]) for kind in ("hostPattern", "pathPattern")}
@@ -91,7 +90,7 @@ def policy_key_unknown(policy: Policy) -> Iterator[Finding]:
                 yield warning(value.key_span, message, help="move it to Desktop's managed configuration")
 
 
-@rule(fact="policy-value-types")
+@rule(fact="policy-value-types", also=["policy-invalid-locks"])
 def policy_value_invalid(policy: Policy) -> Iterator[Finding]:
     """A setting has a value of the wrong type or shape.
 
@@ -100,15 +99,15 @@ def policy_value_invalid(policy: Policy) -> Iterator[Finding]:
     """
     for file in policy.files:
         for key, value in file.items():
-            is_lock = key in _TAKE_STRINGS or key.startswith("allowManaged") or key == "disableSideloadFlags"
-            if is_lock and key in _SHAPES and value.raw in ("true", "false"):
+            is_lock = key in SWITCHES and key.startswith(("allowManaged", "disableSideloadFlags"))
+            if is_lock and value.raw in ("true", "false"):
                 yield note(value.span, f"{key} is a string, which is read as {value.raw}", help="remove the quotes")
             elif key in _SHAPES and value.raw is not None:
                 for span, problem, help in faults(_SHAPES[key], value):
-                    field = key + problem.removeprefix("the entry") if problem.startswith("the entry") else ""
-                    field = field or f"{key}{'' if problem[0] == '[' else '.'}{problem}"
+                    rest = problem.removeprefix("the entry")
+                    field = key + (rest if rest.startswith((" ", "[")) else f".{rest}")
                     help = help if help.startswith("did you") else _example(key)
-                    yield error(span, f"{field}, so it does not act as written", help=help)
+                    yield error(span, f"{field}, so it may not act as written", help=help)
 
 
 def _example(key: str) -> str:
