@@ -16,12 +16,14 @@ SECTIONS = {
         "check": "./my-plugin --surface all",
         "fire": """PreToolUse ./my-plugin --input '{"command": "git push --force"}'""",
         "test": "./my-plugin --scenario push.yaml",
+        "doctor": "--project .",
         "lint-skill": "--strict skills/report",
         "explain": "hook-script-missing",
         "verify": "--claude ./claude hook-exit-codes",
     },
     "What can it touch?": {
         "footprint": "./my-plugin --against v1.0.0",
+        "trace": "./my-plugin",
     },
     "What does our policy do to it?": {
         "policy": "explain --managed managed-settings.json --plugin ./my-plugin",

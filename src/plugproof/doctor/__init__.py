@@ -1,0 +1,1 @@
+"""Why something that is installed does not work on one machine. It only reads."""
