@@ -11,6 +11,7 @@ from plugproof.host import listing
 from plugproof.policy.settings import table
 
 _USUAL_FRACTION = 0.01
+_MOST_NAMED = 40
 
 
 class Budget(NamedTuple):
@@ -43,12 +44,17 @@ def over_budget(found: Inventory, results: list[Budget]) -> Iterator[Finding]:
                 "skill-listing-over-budget",
                 "warning" if result.context == "1M" else "note",
                 f"with a {result.context} context the list of skills needs about {result.needed:,} of "
-                f"{result.budget:,} characters, so these lose their descriptions: {', '.join(result.name_only)}",
+                f"{result.budget:,} characters, so these lose their descriptions: {_some(result.name_only)}",
                 "disable plugins that you do not use, or raise skillListingBudgetFraction; recently used skills "
                 "keep their descriptions first, which this count leaves out",
                 str(found.machine.config_dir),
                 "skill-listing-budget",
             )
+
+
+def _some(names: list[str]) -> str:
+    rest = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {rest} more (--format json has all)" if rest > 0 else "")
 
 
 def _budget(found: Inventory, usual: int) -> int:

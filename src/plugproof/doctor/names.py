@@ -34,7 +34,7 @@ def shadowed_plugins(found: Inventory) -> Iterator[Finding]:
             loss = (
                 "its hooks, and its skills of the same name, are lost" if copy in found.active else "it does not load"
             )
-            message = f"{copy.id} has the same name as {first.id}, so {loss}"
+            message = f"{copy.id} has the same name as {first.id} in {first.path}, so {loss}"
             fix = "keep one of the two enabled, or rename one"
             severity: Severity = "note" if copy.candidate.origin == "synced" else "warning"
             yield Finding("plugin-shadowed", severity, message, fix, copy.path, "plugin-name-precedence")
