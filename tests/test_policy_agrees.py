@@ -92,6 +92,8 @@ COLUMNS = {
     ),
     "the same, and the user turns hooks off": ({"enabledPlugins": {"chosen@public": True}}, {"disableAllHooks": True}),
     "a project denies a forced server": ({}, {}, {"allowedMcpServers": []}, {}, {"allowedMcpServers": []}),
+    "invalid locks": ({"allowManagedHooksOnly": "yes", "disableSideloadFlags": 1}, {}),
+    "a malformed guard": ({"hooks": {"PreToolUse": [{}], **hook_table("touch managed.hook", "UserPromptSubmit")}}, {}),
     "a locked name": ({"enabledPlugins": {"LOOSE@corp": True, "forced@corp": True}}, {}),
 }
 

@@ -6,6 +6,7 @@ from plugproof.host.surfaces import DEPLOYMENTS, support
 from plugproof.policy.marketplaces import SKILLS_DIR, is_local_folder, refusal, registered_source
 from plugproof.policy.servers import Server, desktop_answer, list_answer
 from plugproof.policy.settings import (
+    MALFORMED_HOOKS,
     Settings,
     Table,
     admin_policy,
@@ -248,6 +249,8 @@ class _Case:
         policy, origin = self.policy, self.origin
         if policy.get("disableAllHooks") is True:
             return Answer(False, "managed disableAllHooks stops every hook and mod, the administrator's too")
+        if origin == "managed" and MALFORMED_HOOKS in policy:
+            return Answer(False, "a malformed guard drops the hooks of its file; plugproof check says which")
         if origin == "managed":
             return Answer(True, "only managed disableAllHooks stops managed hooks")
         if origin == "user-settings" and "hooks" in plugin_only(policy):

@@ -3,10 +3,11 @@
 import os
 
 from plugproof.errors import PlugproofError
+from plugproof.model.hook_shape import shape_faults
 from plugproof.model.json_file import read_json
 from plugproof.model.policy import DROP_INS, MAIN_FILE, Policy
 from plugproof.model.value import Value
-from plugproof.policy.settings import Table, merge_files
+from plugproof.policy.settings import MALFORMED_HOOKS, Table, merge_files
 from plugproof.source.local import shown
 from plugproof.source.tree import Tree
 
@@ -55,4 +56,6 @@ def read_managed(path: str) -> tuple[Table | None, Table | None]:
     policy = Policy(tree, "", name)
     files, servers = [_table(tree, file) for file in policy.files], policy.managed_mcp
     _refuse_unread(tree)
+    if any(fault.fatal for config in policy.hook_configs for fault in shape_faults(config)):
+        files.append({MALFORMED_HOOKS: True})
     return merge_files(files) if files else None, None if servers is None else _table(tree, servers)

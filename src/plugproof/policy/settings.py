@@ -7,6 +7,7 @@ Table = dict[str, Any]
 
 GUARD = "cc-plugin-sec-default@builtin"
 GUARD_NAMES = (GUARD, "sec-default@builtin")  # prependPlugins takes either; pluginConfigs only the first
+MALFORMED_HOOKS = "(malformed hooks)"  # a key of our own, which reading adds to such a policy
 ALIASES = {"additionalMarketplaces": "extraKnownMarketplaces", "allowedMarketplaces": "strictKnownMarketplaces"}
 _REPLACED_BY_NAME = ("extraKnownMarketplaces", "managedMcpServers")
 _ALLOWLISTS = ("strictKnownMarketplaces", "allowedMcpServers")
@@ -51,8 +52,8 @@ def listed(value: object) -> list[Any]:
 
 
 def is_on(value: object) -> bool:
-    """For the managed locks, which take the string too. `disableAllHooks` does not."""
-    return value is True or value == "true"
+    """For the managed locks, where even an invalid value counts as on. `disableAllHooks` is none of them."""
+    return value is not None and value is not False and value != "false"
 
 
 def without_aliases(settings: Table) -> Table:
@@ -161,7 +162,7 @@ def enabled_plugins(scope: Table | None) -> dict[str, bool]:
 def plugin_only(policy: Table) -> list[str]:
     """The kinds of customization that may come from plugins alone."""
     kinds, lock = ["skills", "agents", "hooks", "mcp"], policy.get("strictPluginOnlyCustomization")
-    return kinds if is_on(lock) else [kind for kind in kinds if kind in listed(lock)]
+    return [kind for kind in kinds if (kind in lock if isinstance(lock, list) else is_on(lock))]
 
 
 def guard_option(policy: Table, option: str) -> bool:
@@ -169,4 +170,7 @@ def guard_option(policy: Table, option: str) -> bool:
     seated = not isinstance(policy.get("prependPlugins"), list) or any(
         n in policy["prependPlugins"] for n in GUARD_NAMES
     )
-    return seated and is_on(table(table(table(policy.get("pluginConfigs")).get(GUARD)).get("options")).get(option))
+    return seated and table(table(table(policy.get("pluginConfigs")).get(GUARD)).get("options")).get(option) in (
+        True,
+        "true",
+    )
