@@ -8,10 +8,12 @@ from pathlib import Path
 
 from plugproof.live.box import Box
 from plugproof.live.model import call, say
+from plugproof.live.probes.lab import Lab
 from plugproof.live.program import find_claude
 from plugproof.live.scenario import read_scenarios
 from plugproof.live.session import Setup, run_session
 from plugproof.live.suite import Options, run_suite
+from plugproof.live.trace.recorder import write_recorder
 from plugproof.model.plugin import Plugin
 from plugproof.source.tree import Tree
 
@@ -58,3 +60,17 @@ print(f"bare run {took['bare']:.2f} s; a scenario {took['one'] / took['bare']:.2
 print(f"the whole command for one scenario {took['whole'] / took['bare']:.2f} times")
 print(f"eight scenarios {took['eight'] / took['one']:.1f} times one")
 print(f"fire adds {(took['fire'] - took['hook']) * 1000:.0f} ms to its hook")
+
+
+def calls(recorded):
+    """A mod that makes 500 calls, each of another file."""
+    body = "for (let i = 0; i < 500; i++) await $.fs.exists(`n${i}`); return next(e)"
+    module = f"export function register(on) {{ on('session.start', async ($, e, next) => {{ {body} }}) }}"
+    with Box() as box:
+        lab = Lab(box, find_claude())
+        plugin = lab.plugin("busy", {"hooks/hooks.json": {"modules": ["./m.js"]}, "hooks/m.js": module})
+        lab.session([write_recorder(box.root / "recorder").parent, plugin] if recorded else [plugin])
+
+
+took = medians(7, plain=lambda: calls(False), recorded=lambda: calls(True))
+print(f"the recorder adds {(took['recorded'] - took['plain']) * 2:.2f} ms a call")

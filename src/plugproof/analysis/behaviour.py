@@ -102,6 +102,7 @@ class Behaviour:
         self.comparisons: list[Comparison] = []
         self.written: list[Written] = []
         self.outside: list[Effect] = []  # files outside the subject that are imported or sourced, as "read"
+        self.filters: set[str] = set()  # programs that are started, but graded on their arguments alone
         self.files: dict[str, File] = {}  # every script that was followed
 
 

@@ -8,7 +8,15 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from plugproof.analysis.behaviour import Behaviour, Code, Effect, Exit, Flow, Gap, Output
-from plugproof.analysis.launch import SHELLS, Launch, language_of_program, launch, own_path, program_name
+from plugproof.analysis.launch import (
+    SHELLS,
+    WRAPPERS_WITH_EFFECTS,
+    Launch,
+    language_of_program,
+    launch,
+    own_path,
+    program_name,
+)
 from plugproof.analysis.programs import effects_of, host_of, runs_hidden_commands
 from plugproof.analysis.shell import Command, Word
 from plugproof.analysis.shell.effects import in_directory, read_shell
@@ -32,7 +40,6 @@ LANGUAGES = {
     ".bat": "batch",
     ".exe": "a binary",
 }
-_WRAPPERS_WITH_EFFECTS = ("npx", "bunx", "uv", "sudo")
 _TOO_MUCH = "there is too much code to follow"
 THOROUGH, QUICK = 250_000, 25_000  # steps, for a footprint and for a check; about a second and a tenth of one
 
@@ -123,7 +130,7 @@ class Following:
         if len(started.words[0].values) > 1 and started.words[0] is not words[0]:
             self.start(started.words, command, flow, has_payload)
             return
-        if started.words is not words and program_name(words[0].value) in _WRAPPERS_WITH_EFFECTS:
+        if started.words is not words and program_name(words[0].value) in WRAPPERS_WITH_EFFECTS:
             self._grade(words, command, flow)
             if not (started.script or started.code):
                 return
@@ -204,6 +211,8 @@ class Following:
             behaviour.effects.append(
                 Effect(kind, in_directory(command, detail) if kind in ("read", "write") else detail, at)
             )
+        if not any(kind == "run" for kind, _ in effects):
+            behaviour.filters.add(program_name(argv[0]))
         is_quiet = (effects and all(kind == "write" for kind, _ in effects)) or "-q" in argv
         if not is_quiet and (flow.stdout == "stdout" or flow.stdout == "stderr"):
             behaviour.outputs.append(Output(flow.stdout, UNKNOWN, None, at, flow.branches))

@@ -12,6 +12,7 @@ from plugproof.source.tree import join
 
 SHELLS = ("sh", "bash", "dash", "zsh", "ksh", ".", "source")
 
+WRAPPERS_WITH_EFFECTS = ("npx", "bunx", "uv", "sudo")
 # Each wrapper with those of its options that take a value.
 _WRAPPERS = {
     "env": "-u -C", "exec": "-a", "command": "", "builtin": "", "nohup": "", "time": "", "setsid": "", "nice": "-n",
@@ -53,6 +54,11 @@ def program_name(path: str) -> str:
     """`/usr/bin/python3.12` and `python.exe` are both `python`."""
     name = posixpath.basename(path).removesuffix(".exe")
     return name.rstrip("0123456789.") if name.startswith(("python", "pypy")) else name
+
+
+def is_wrapper(name: str) -> bool:
+    """Whether it only passes a command on."""
+    return name in _WRAPPERS and name not in WRAPPERS_WITH_EFFECTS
 
 
 def language_of_program(path: str) -> str:

@@ -37,7 +37,7 @@ def command(
 ) -> None:
     """Say on which surfaces a plugin works, and why not.
 
-    PATH is a plugin, marketplace, skill, project, archive, or a tree that holds several. The default targets are
+    PATH is a plugin, marketplace, skill, project, policy, archive, or a tree that holds several. The default targets are
     cli, cowork-local and cowork-cloud. None of the plugin's code is run.
     """
     paths = paths or (".",)

@@ -69,7 +69,9 @@ def footprint_of(subject: Subject) -> Footprint:
         if index >= first_unread or is_under(path, subject.location):
             collector.add("unfollowed", f"{subject.relative(path)}: {reason}", "plugin", whole(path))
     shown = subject.tree.show(subject.location)
-    return Footprint(subject.name, shown, in_order(collector.touches), in_order(collector.asked), mods)
+    return Footprint(
+        subject.name, shown, in_order(collector.touches), in_order(collector.asked), mods, frozenset(collector.filters)
+    )
 
 
 class _Collector:
@@ -78,6 +80,7 @@ class _Collector:
         self.touches: list[Touch] = []
         self.asked: list[Touch] = []
         self.followed: set[str] = set()
+        self.filters: set[str] = set()
 
     def touch(self, kind: str, detail: str, component: str, span: Span, level: int | None = None) -> Touch | None:
         if kind in ("read", "write"):
@@ -100,6 +103,7 @@ class _Collector:
     def absorb(self, following: Following, component: str, only_scripts: bool = False) -> None:
         behaviour = following.behaviour
         self.followed.update(behaviour.files)
+        self.filters |= behaviour.filters
         for kind, detail, at in (
             *behaviour.effects,
             *(("env", variable.name, variable.at) for variable in behaviour.variables),

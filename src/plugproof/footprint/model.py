@@ -36,6 +36,7 @@ class Footprint(NamedTuple):
     touches: list[Touch]
     asked: list[Touch]
     mods: list[ModSummary]
+    filters: frozenset[str] = frozenset()  # programs such as jq and rm, which are no `run` effect themselves
 
     def of_kind(self, kind: str) -> list[Touch]:
         return [touch for touch in self.touches if touch.kind == kind]

@@ -97,6 +97,9 @@ class Box:
         }
         if os.name == "nt":
             self.env |= {"SYSTEMROOT": os.environ["SYSTEMROOT"], "USERPROFILE": str(self.home), "TEMP": str(self.temp)}
+        (hosts := self.private / "hosts").write_text("127.0.0.1 localhost\n", "ascii")
+        self.mounts.append(Mount(hosts, "/etc/hosts"))
+        self.outer: Sequence[str] = ()  # a command that bubblewrap itself is started through
         self._processes: list[subprocess.Popen[bytes]] = []
         _open_boxes.add(self)
 
@@ -107,6 +110,10 @@ class Box:
         self.stop()
         _open_boxes.discard(self)
         self._scratch.cleanup()
+
+    @property
+    def pids(self) -> list[int]:
+        return [process.pid for process in self._processes if process.returncode is None]
 
     def folder(self, name: str) -> Path:
         (self.root / name).mkdir(parents=True, exist_ok=True)
@@ -149,6 +156,7 @@ class Box:
         env: Mapping[str, str] | None = None,
         cwd: str | Path | None = None,
         mounts: Sequence[Mount] | None = None,
+        may_bind_low_ports: bool = False,
         **popen: Any,
     ) -> subprocess.Popen[bytes]:
         """`env` is added to the box's own. `mounts` replace the box's own."""
@@ -160,17 +168,9 @@ class Box:
             writable = [word for m in mounts if m.writable for word in ("--bind", str(m.host), m.inside)]
             fixed = [word for m in mounts if not m.writable for word in ("--ro-bind", str(m.host), m.inside)]
             system = system_mounts(self.env["PATH"], os.path.expanduser("~"))  # may lie under a writable /tmp or /root
-            argv = [
-                shutil.which("bwrap") or "bwrap",
-                *writable,
-                *system,
-                *_ISOLATE,
-                *fixed,
-                "--chdir",
-                cwd,
-                "--",
-                *argv,
-            ]
+            rights = ["--uid", "0", "--gid", "0", "--cap-add", "CAP_NET_BIND_SERVICE"] if may_bind_low_ports else []
+            bwrap = [*self.outer, shutil.which("bwrap") or "bwrap", *writable, *system, *_ISOLATE, *rights, *fixed]
+            argv = [*bwrap, "--chdir", cwd, "--", *argv]
         process = subprocess.Popen(
             argv, env={**self.env, **(env or {})}, cwd="/" if self.isolated else cwd, start_new_session=True, **popen
         )
@@ -219,7 +219,7 @@ def end(process: subprocess.Popen[bytes]) -> None:
     if os.name == "nt":
         subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
     else:
-        is_bare = not str(process.args[0]).endswith("bwrap")  # type: ignore[index]
+        is_bare = "--unshare-all" not in str(process.args)
         groups = _groups_below(process.pid) if is_bare and process.poll() is None else set()
         for group in groups | ({process.pid} if is_bare or process.poll() is None else set()):
             with contextlib.suppress(ProcessLookupError, PermissionError):

@@ -51,6 +51,12 @@ def system_mounts(path: str, home: str) -> tuple[str, ...]:
     return tuple(arguments)
 
 
+def tool_folders() -> list[str]:
+    """The folders outside the system's own that a sandbox sees."""
+    arguments = system_mounts(user_path(), os.path.expanduser("~"))
+    return [folder for folder in arguments[2::3] if not folder.startswith("/etc/")]
+
+
 def _is_system(place: Path) -> bool:
     return any(map(place.is_relative_to, _SYSTEM))
 

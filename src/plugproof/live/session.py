@@ -41,7 +41,7 @@ class Setup:
     env: Mapping[str, str] = field(default_factory=dict)
     cwd: str | Path | None = None
     shell: Callable[[str], Ran] | None = None
-    wrapper: Sequence[str] = ()  # a command that the program is started through
+    resolver: Callable[[socket.socket], None] | None = None  # serves DNS on the sandbox's loopback
     timeout: float = 120
     approves: bool = False  # a user who says yes to the host's own questions, so that only the plugin blocks
 
@@ -75,7 +75,7 @@ def run_session(box: Box, claude: Path, script: Iterable[Action], setup: Setup) 
     """The script starts with a prompt. Its actions are filled in as they happen."""
     admit(box, claude)
     model, debug, errors = ScriptedModel(script), box.temp / "claude-debug.log", box.private / "stderr"
-    argv = [*setup.wrapper, str(claude), *_STREAMS, "--debug-file", str(Path(box.env["TMPDIR"], debug.name))]
+    argv = [str(claude), *_STREAMS, "--debug-file", str(Path(box.env["TMPDIR"], debug.name))]
     argv += [
         "--permission-mode",
         *(("default", "--permission-prompt-tool", "stdio") if setup.approves else ("dontAsk",)),
@@ -85,17 +85,19 @@ def run_session(box: Box, claude: Path, script: Iterable[Action], setup: Setup) 
     argv += ["--disallowedTools", "Bash"] if setup.shell else []
     debug.unlink(missing_ok=True)
     with errors.open("wb") as stderr:
-        process, listener = _start(box, argv, setup, stderr)
+        process, ports = _start(box, argv, setup, stderr)
     driver = _Driver(process, model, setup.shell)
-    with listener, process, Deadline(process, setup.timeout) as deadline:
-        threading.Thread(target=model.serve, args=(listener,), daemon=True).start()
+    with process, Deadline(process, setup.timeout) as deadline:
+        for serve, port in zip((model.serve, setup.resolver), ports, strict=False):
+            threading.Thread(target=serve, args=(port,), daemon=True).start()
         try:
             driver.drive()
             code = process.wait()
         finally:
             end(process)
-            with contextlib.suppress(OSError):
-                listener.shutdown(socket.SHUT_RDWR)
+            for port in ports:
+                with port, contextlib.suppress(OSError):
+                    port.shutdown(socket.SHUT_RDWR)
     transcript = driver.transcript
     transcript.code, transcript.requests = None if deadline.passed else code, model.requests
     transcript.stderr, transcript.debug = read_left(errors), read_left(debug)
@@ -110,20 +112,24 @@ def read_left(path: Path, most: int = 16 * 2**20) -> str:
         return stream.read(most).decode(errors="replace")
 
 
-def _start(box: Box, argv: list[str], setup: Setup, stderr: IO[bytes]) -> tuple[subprocess.Popen[bytes], socket.socket]:
+def _start(
+    box: Box, argv: list[str], setup: Setup, stderr: IO[bytes]
+) -> tuple[subprocess.Popen[bytes], list[socket.socket]]:
     env = {**OFFLINE, **setup.env}
     pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": stderr, "cwd": setup.cwd}
     if not box.isolated:
         listener = socket.create_server(("127.0.0.1", 0))
         env["ANTHROPIC_BASE_URL"] = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        return box.start(argv, env=env, **pipes), listener
+        return box.start(argv, env=env, **pipes), [listener]
     ours, theirs = socket.socketpair()
     with ours:
         with theirs:
             launcher = [LAUNCHER_PYTHON, "-IS", "-c", Path(__file__).with_name("inside.py").read_text("utf-8")]
-            process = box.start([*launcher, str(theirs.fileno()), *argv], env=env, pass_fds=[theirs.fileno()], **pipes)
-        descriptors = socket.recv_fds(ours, 1, 1)[1]
-    return process, socket.socket(fileno=descriptors[0]) if descriptors else socket.socket()
+            launcher += [str(theirs.fileno()), "dns" if setup.resolver else "-"]
+            pipes |= {"pass_fds": [theirs.fileno()], "may_bind_low_ports": bool(setup.resolver)}
+            process = box.start([*launcher, *argv], env=env, **pipes)
+        descriptors = socket.recv_fds(ours, 1, 2)[1]
+    return process, [socket.socket(fileno=descriptor) for descriptor in descriptors]
 
 
 class _Driver:

@@ -31,3 +31,10 @@ def one_plugin(opened: Opened) -> Plugin:
     plugin = one_subject(opened, ("plugin",))
     assert isinstance(plugin, Plugin)
     return plugin
+
+
+def all_plugins(opened: Opened) -> list[Plugin]:
+    """The plugin at the path itself, or else each one below it."""
+    tree, focus = opened
+    found = [subject for subject in discover(tree) if isinstance(subject, Plugin) and is_under(subject.root, focus)]
+    return found if len(found) > 1 and not any(plugin.root == focus for plugin in found) else [one_plugin(opened)]

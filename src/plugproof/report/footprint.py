@@ -34,6 +34,11 @@ def phrase(kind: str, detail: str) -> str:
     return _VERBS.get(kind, kind + " {}").format(_UNNAMED.get(kind, detail) if detail == UNKNOWN else detail)
 
 
+def shortened(text: str, width: int) -> str:
+    tail = width // 3
+    return text if len(text) <= width else text[: width - tail - 1] + UNKNOWN + text[-tail:]
+
+
 def reach(level: int, complete: bool) -> str:
     return f"reach {'' if complete else 'at least '}{level}: {LEVEL_NAMES[level]}"
 
@@ -69,8 +74,7 @@ def touch_lines(touches: list[Touch], verbose: bool, mark: str = "  ", folder: s
         shown = list(details.values())[: None if verbose else _MOST_OF_A_KIND]
         for first, *others in shown:
             text = phrase(kind, safe(first.detail))
-            if len(text) > _WIDTH and not verbose:
-                text = text[: _WIDTH - 26] + UNKNOWN + text[-25:]
+            text = text if verbose else shortened(text, _WIDTH)
             place = f"{first.component}, {safe(first.path.removeprefix(folder + '/'))}:{first.line}" + (
                 f" (+{len(others)})" if others else ""
             )

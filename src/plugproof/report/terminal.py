@@ -6,10 +6,10 @@ from plugproof.report.safe import safe
 
 _CODES = {"bold": "1", "dim": "2", "red": "1;31", "green": "32", "yellow": "33", "blue": "34", "cyan": "36"}
 COLOURS = {
-    **dict.fromkeys(("error", "broken", "refused", "failed", "no"), "red"),
+    **dict.fromkeys(("error", "broken", "refused", "failed", "no", "undeclared"), "red"),
     **dict.fromkeys(("warning", "partial"), "yellow"),
     **dict.fromkeys(("note", "unknown"), "cyan"),
-    **dict.fromkeys(("works", "passed", "runs"), "green"),
+    **dict.fromkeys(("works", "passed", "runs", "seen"), "green"),
     "n/a": "dim",
 }
 
@@ -37,5 +37,5 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]], strong: Sequence
     heading = line(cells[0], ["bold" if cell in strong else "dim" for cell in header])
     return [
         heading,
-        *(line(row, [None, *(COLOURS.get(cell.partition(" ")[0]) for cell in row[1:])]) for row in cells[1:]),
+        *(line(row, [None, *(COLOURS.get(cell.partition(" [")[0]) for cell in row[1:])]) for row in cells[1:]),
     ]

@@ -1,0 +1,111 @@
+"""Set what was seen beside what the footprint declared."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from plugproof.analysis.launch import program_name
+from plugproof.analysis.syntax import UNKNOWN, is_known
+from plugproof.footprint.model import Footprint, Touch
+from plugproof.live.trace.processes import Sighting
+
+_HOLE = rf"{UNKNOWN}|\$\{{(?!HOME\}}|CLAUDE_(?:PLUGIN_ROOT|PLUGIN_DATA|ENV_FILE)\}})\w+\}}|<[\w.]+>"
+
+
+class Observed(NamedTuple):
+    """`declared` is false when the footprint does not account for it. `matches` is the effect that does, if one."""
+
+    kind: str
+    detail: str
+    count: int  # type: ignore[assignment]
+    by: list[str]
+    through: str
+    declared: bool
+    matches: Touch | None
+
+
+class Comparison(NamedTuple):
+    """`compared` is false when the plugin's code was not at hand."""
+
+    name: str
+    declared: list[Touch]
+    observed: list[Observed]
+    compared: bool = True
+    not_fired: tuple[str, ...] = ()
+
+    @property
+    def undeclared(self) -> list[Observed]:
+        return [seen for seen in self.observed if not seen.declared]
+
+    @property
+    def unseen(self) -> list[Touch]:
+        matched = {seen.matches.identity for seen in self.observed if seen.matches}
+        return [effect for effect in self.declared if effect.identity not in matched]
+
+
+def compare(
+    name: str, footprint: Footprint | None, sightings: Counter[Sighting], places: Mapping[str, str]
+) -> Comparison:
+    """`places` maps folders of the run to how a footprint writes them."""
+    declared = (
+        list({effect.identity: effect for effect in reversed(footprint.effects)}.values())[::-1] if footprint else []
+    )
+    groups: dict[tuple[str, str, str], Counter[str]] = {}
+    for sighting, count in sightings.items():
+        if sighting.plugin == name:
+            detail = _in_tokens(sighting.detail, places)
+            is_state = (
+                sighting.kind in ("read", "write")
+                and sighting.by != "mod"
+                and detail.startswith("${CLAUDE_PLUGIN_DATA}")
+            )
+            groups.setdefault(("state" if is_state else sighting.kind, detail, sighting.through), Counter())[
+                sighting.by
+            ] += count
+    observed = []
+    for (kind, detail, through), by in sorted(groups.items()):
+        covering = [effect for effect in declared if _covers(effect, kind, detail)]
+        best = max(covering, key=lambda e: (e.kind == kind, len(re.sub(_HOLE, "", e.detail))), default=None)
+        is_filter = kind == "run" and footprint is not None and program_name(detail.split(" ")[0]) in footprint.filters
+        is_declared = footprint is None or bool(best) or is_filter or (bool(through) and kind != "network")
+        observed.append(Observed(kind, detail, by.total(), sorted(by), through, is_declared, best))
+    return Comparison(name, declared, observed, footprint is not None)
+
+
+def _in_tokens(detail: str, places: Mapping[str, str]) -> str:
+    detail = re.sub(r"\S*/session-env/\S+", "${CLAUDE_ENV_FILE}", detail)
+    detail = re.sub(r"\S*/\.claude/plugins/data/[^/\s]+", "${CLAUDE_PLUGIN_DATA}", detail)
+    for folder, token in places.items():
+        detail = detail.replace(f"{folder}/", f"{token}/" if token != "." else "").replace(folder, token)
+    return " ".join(detail.split())
+
+
+def _covers(effect: Touch, kind: str, detail: str) -> bool:
+    if effect.kind != kind and (effect.kind, kind) != ("write", "read"):
+        return False
+    declared = re.sub(r"\$\{(?:CLAUDE_PROJECT_DIR|PWD)\}/|(?<![\w.])\./", "", effect.detail)
+    if kind == "run":  # a computed command accounts for nothing
+        (program, _, declared), (started, _, detail) = declared.partition(" "), detail.partition(" ")
+        is_same = is_known(posixpath.basename(program)) and program_name(program) == program_name(started)
+        return is_same and _alike(declared, re.sub(r"(?<![\w.])\./", "", detail))
+    if kind == "network":
+        return " " in declared or _alike(declared, detail)  # a registry goes by several names
+    if kind not in ("read", "write", "state") or declared.startswith("$."):
+        return declared in (detail, "*")
+    declared, detail = posixpath.normpath(declared), posixpath.normpath(detail)
+    is_below = _alike(declared + "/" + UNKNOWN, detail) or (declared == "." and not detail.startswith(("/", "$")))
+    return _alike(declared, detail) or is_below or (effect.kind != "read" and declared.startswith(detail + "/"))
+
+
+def _alike(declared: str, seen: str) -> bool:
+    """Either may have holes: the footprint where a run must tell, the recorder where it hid something."""
+    pattern = "*".join(part.strip().replace("[", "[[]") for part in re.split(_HOLE, declared))
+    if UNKNOWN not in seen:
+        return fnmatchcase(seen, pattern)
+    if "*" not in pattern:
+        return fnmatchcase(declared, "*".join(part.strip().replace("[", "[[]") for part in seen.split(UNKNOWN)))
+    known, head = seen.partition(UNKNOWN)[0].strip(), pattern.partition("*")[0]
+    return head.startswith(known) or known.startswith(head)

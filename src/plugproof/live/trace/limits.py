@@ -1,0 +1,72 @@
+"""Keep an untrusted run within bounds, by looking at it many times a second."""
+
+import contextlib
+import os
+import threading
+from pathlib import Path
+
+from plugproof.live.box import Box
+
+MEMORY_BYTES = 2 * 2**30
+PROCESSES = 500
+LOG_BYTES = 128 * 2**20
+DISK_BYTES = 512 * 2**20
+
+
+class Watchdog:
+    """`breach` names the limit for which it ended the run."""
+
+    def __init__(self, box: Box, log: Path) -> None:
+        self.breach = ""
+        self._box, self._log, self._done = box, log, threading.Event()
+        self._disk_before = _disk_use(box.root)
+
+    def __enter__(self) -> "Watchdog":
+        threading.Thread(target=self._watch, daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._done.set()
+
+    def _watch(self) -> None:
+        looks = 0
+        while not self.breach and not self._done.wait(0.05):
+            looks += 1
+            pids = _family(self._box.pids)
+            if len(pids) > PROCESSES:
+                self.breach = f"{PROCESSES} processes"
+            elif sum(map(_resident, pids)) > MEMORY_BYTES:
+                self.breach = f"{MEMORY_BYTES >> 20} MiB of memory"
+            elif self._log.stat().st_size > LOG_BYTES:
+                self.breach = f"{LOG_BYTES >> 20} MiB of log"
+            elif looks % 5 == 0 and _disk_use(self._box.root) - self._disk_before > DISK_BYTES:
+                self.breach = f"{DISK_BYTES >> 20} MiB of files"
+        if self.breach:
+            self._box.stop()
+
+
+def _family(pids: list[int]) -> list[int]:
+    family = list(pids)
+    for pid in family:  # grows as children are found
+        with contextlib.suppress(OSError):
+            for task in os.listdir(f"/proc/{pid}/task"):
+                family += map(int, Path(f"/proc/{pid}/task/{task}/children").read_bytes().split())
+    return family
+
+
+def _resident(pid: int) -> int:
+    """Without the pages that it shares with files, such as the program itself."""
+    try:
+        _, resident, shared, *_ = Path(f"/proc/{pid}/statm").read_bytes().split()
+    except (OSError, ValueError):
+        return 0
+    return (int(resident) - int(shared)) * os.sysconf("SC_PAGE_SIZE")
+
+
+def _disk_use(root: Path) -> int:
+    total = 0
+    for folder, _, names in os.walk(root):
+        for name in names:
+            with contextlib.suppress(OSError):
+                total += max(4096, os.lstat(os.path.join(folder, name)).st_size)
+    return total

@@ -1,0 +1,134 @@
+"""Trace plugins in the sandbox, or read what the recorder logged elsewhere."""
+
+import os
+import re
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from plugproof.errors import PlugproofError
+from plugproof.footprint.collect import footprint_of
+from plugproof.footprint.mods import call_effects
+from plugproof.host.mod_api import MEMBERS
+from plugproof.live.box import Box, Mount, isolation_problem
+from plugproof.live.lanes import Lane
+from plugproof.live.mounts import tool_folders
+from plugproof.live.play import Play
+from plugproof.live.scenario import Scenario
+from plugproof.live.session import Setup, Transcript
+from plugproof.live.suite import perform
+from plugproof.live.trace.compare import Comparison, compare
+from plugproof.live.trace.limits import Watchdog
+from plugproof.live.trace.processes import Attribution, Sighting
+from plugproof.live.trace.recorder import Log, read_log, write_recorder
+from plugproof.live.trace.resolver import Resolver
+from plugproof.live.trace.syscalls import read_events, strace_command
+from plugproof.model.plugin import Plugin
+from plugproof.source.tree import Tree
+
+_WORK, _HOME = "/traced-project", "/traced-home"
+
+
+class Trace(NamedTuple):
+    """`problems` say why the observed column may be short. A trace that has any is no pass."""
+
+    plugins: list[Comparison]
+    problems: list[str]
+    claude_code: str = ""
+
+
+def trace(plugins: Sequence[Plugin], scenario: Scenario, claude: Path) -> Trace:
+    if problem := isolation_problem():
+        raise PlugproofError(f"trace runs only in a sandbox, and {problem}")
+    if (strace := shutil.which("strace")) is None:
+        raise PlugproofError("trace needs strace, which is not installed")
+    if len({plugin.name for plugin in plugins}) < len(plugins):
+        raise PlugproofError("two of the plugins have the same name; trace them one at a time")
+    with Box() as box:
+        roots = {}
+        for number, plugin in enumerate(plugins):
+            root = f"/plugins/{number}/" + re.sub(r"[^\w-]", "-", plugin.name)
+            box.mounts.append(
+                Mount(box.copy_in(plugin.tree.on_disk(plugin.root), box.private / f"plugin{number}"), root)
+            )
+            roots[root] = plugin
+        recorded = write_recorder(box.root / "recorder")
+        (syscalls := box.private / "syscalls").touch()
+        box.outer, resolver = strace_command(strace, str(syscalls)), Resolver()
+        box.mounts += [Mount(box.work, _WORK, True), Mount(box.home, _HOME, True)]
+        setup = Setup([recorded.parent, *roots], env={"HOME": _HOME}, cwd=_WORK, resolver=resolver.serve)
+        setup.arguments = ["--init"] if any(hook.event.name == "Setup" for p in plugins for hook in p.hooks) else []
+        lane = Lane(setup, (box.work,), _WORK, _WORK, {})
+        with Watchdog(box, syscalls) as watchdog:
+            transcript = perform(box, claude, scenario, Play(scenario, plugins[-1], lane), lane)
+        log = read_log(recorded) if recorded.resolve() == recorded else Log(Counter(), {}, [])
+        attribution = Attribution(roots, log.calls, resolver.names, tool_folders(), _WORK)
+        with syscalls.open(errors="replace") as lines:
+            for event in read_events(lines):
+                attribution.take(event)
+        places = {_WORK: ".", _HOME: "${HOME}", **dict.fromkeys(roots, "${CLAUDE_PLUGIN_ROOT}")}
+    if not transcript.init and not watchdog.breach and transcript.code is not None:
+        raise PlugproofError(f"Claude Code did not start: {transcript.stderr.strip()[-300:]}")
+    seen = attribution.seen + _mod_sightings(log)
+    footprints = {plugin.name: footprint_of(plugin) for plugin in plugins}
+    for name, footprint in footprints.items():
+        for effect in footprint.of_kind("network"):
+            if effect.component in ("mcp", "hook") and (count := attribution.hosts_of_host[effect.detail]):
+                seen[Sighting(name, "network", effect.detail, effect.component)] = count
+    seen.update(lookup for lookup in attribution.lookups if lookup not in seen)  # asked for, and never connected to
+    results = [
+        compare(p.name, footprints[p.name], seen, places)._replace(not_fired=_not_fired(p, transcript)) for p in plugins
+    ]
+    problems = _problems(plugins, scenario, transcript, log, watchdog.breach)
+    return Trace(results, problems, transcript.init.get("claude_code_version", ""))
+
+
+def _not_fired(plugin: Plugin, transcript: Transcript) -> tuple[str, ...]:
+    fired = {hook.event for hook in transcript.hooks} | {
+        "SessionEnd",
+        "PreCompact",
+        "PostCompact",
+    }  # these leave no row
+    return tuple(sorted({hook.event.name for hook in plugin.hooks} - fired))
+
+
+def _problems(
+    plugins: Sequence[Plugin], scenario: Scenario, transcript: Transcript, log: Log, breach: str
+) -> list[str]:
+    if breach or transcript.code is None:
+        return [f"the run was ended at the limit of {breach or f'{scenario.timeout:g} seconds'}"]
+    problems = [str(error.get("message")) for error in transcript.init.get("plugin_errors", ())]
+    problems += [f"{plugin.name} did not load" for plugin in plugins if plugin.name not in transcript.loaded_plugins]
+    problems += re.findall(r"(?m)\[\w+\] (.*hooks module.*failed to load.*)", transcript.debug)[:3]
+    if log.unread or any(plugin.mods and plugin.name not in log.roots for plugin in plugins):
+        problems.append("the recorder's log is missing or damaged")
+    return problems
+
+
+def _mod_sightings(log: Log) -> Counter[Sighting]:
+    seen: Counter[Sighting] = Counter()
+    for (plugin, member, details), count in log.calls.items():
+        for kind, detail, _ in call_effects(member, details) if member in MEMBERS else ():
+            seen[Sighting(plugin, kind, detail, "mod")] += count
+    return seen
+
+
+def trace_from_log(path: Path, plugins: Sequence[Plugin]) -> Trace:
+    """Without plugins, each that the log names is read from where it was loaded. Only mods are compared."""
+    log = read_log(path)
+    if not (log.calls or log.roots):
+        raise PlugproofError(f"{path} holds no log of the recorder")
+    known = {plugin.name: plugin for plugin in plugins}
+    results = []
+    for name in known or sorted({call.plugin for call in log.calls}):
+        root = log.roots.get(name, "")
+        plugin = known.get(name) or (Plugin(Tree(root, root), "") if os.path.isdir(root) else None)
+        footprint = footprint_of(plugin) if plugin else None
+        if footprint:
+            footprint = footprint._replace(touches=[touch for touch in footprint.touches if touch.component == "mod"])
+        results.append(compare(name, footprint, _mod_sightings(log), {os.path.expanduser("~"): "${HOME}"}))
+    problems = [f"{name} in the log is damaged" for name in log.unread]
+    problems += [f"the code of {one.name} is not at hand; name its folder" for one in results if not one.compared]
+    return Trace(results, problems)

@@ -1,0 +1,121 @@
+"""Read strace's log as programs started, files opened and connections tried."""
+
+import contextlib
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from plugproof.live.trace.resolver import asked_name
+
+_WRITING = "creat mkdir mkdirat unlink unlinkat rmdir rename renameat renameat2 truncate chmod fchmodat".split()  # noqa: SIM905
+_LINKING = ["link", "linkat", "symlink", "symlinkat"]
+_FORKING = ["clone", "clone3", "fork", "vfork"]
+_TRACED = [
+    *_WRITING,
+    *_LINKING,
+    *_FORKING,
+    "execve",
+    "open",
+    "openat",
+    "openat2",
+    "connect",
+    "sendto",
+    "sendmmsg",
+    "chdir",
+    "fchdir",
+]
+_TEXT = r'"((?:[^"\\]|\\.)*)"'
+
+
+class Event(NamedTuple):
+    """`kind` is fork, thread, exec, chdir, read, list, write, lookup or connect.
+
+    `values` are the child's id; the path and the arguments; a path; a name; or the address and the port.
+    """
+
+    pid: int
+    kind: str
+    values: tuple[str, ...]
+    plugin_root: str = ""
+
+
+def strace_command(strace: str, log: str) -> list[str]:
+    """It runs outside the sandbox, so nothing in there can stop it or reach its log."""
+    traced = ",".join(f"?{name}" for name in _TRACED)
+    options = ["-f", "-qq", "-v", "-y", "-s", "65536", "--seccomp-bpf", "--pidns-translation", "-e", "signal=none"]
+    return [strace, *options, "-e", f"trace={traced}", "-o", log, "--"]
+
+
+def _decode(text: str) -> str:
+    return text.encode().decode("unicode_escape").encode("latin-1").decode(errors="replace") if "\\" in text else text
+
+
+def _whole_calls(lines: Iterable[str]) -> list[tuple[int, str]]:
+    """A call that another interrupted is put together again, at the place where it began."""
+    calls: list[tuple[int, str]] = []
+    unfinished: dict[int, int] = {}
+    for line in lines:
+        number, _, text = line.rstrip("\n").partition(" ")
+        if not number.isdigit():
+            continue
+        pid, text = int(number), text.lstrip()
+        if text.startswith("<... ") and pid in unfinished:
+            index = unfinished.pop(pid)
+            calls[index] = pid, calls[index][1] + text.partition("resumed>")[2]
+        else:
+            if text.endswith(" <unfinished ...>"):
+                unfinished[pid] = len(calls)
+            calls.append((pid, text.removesuffix(" <unfinished ...>")))
+    return calls
+
+
+def read_events(lines: Iterable[str]) -> Iterator[Event]:
+    for pid, text in _whole_calls(lines):
+        name, _, rest = text.partition("(")
+        arguments, result = (re.match(r"(?s)(.*)\) += (.*)", rest) or re.match(r"(?s)(.*)()", rest)).groups()  # type: ignore[union-attr]
+        if name in _FORKING:
+            if child := re.search(r"/\* (\d+) in strace", result) or re.match(r"(\d+)", result):
+                yield Event(pid, "thread" if "CLONE_THREAD" in arguments else "fork", (child[1],))
+        elif name == "execve":
+            lists = re.match(rf"{_TEXT}, \[((?:{_TEXT}(?:\.\.\.)?(?:, )?)*)", arguments)
+            if lists and not result.startswith("-1"):
+                root = re.search(r'"CLAUDE_PLUGIN_ROOT=([^"]*)"', arguments[lists.end() :])
+                words = (lists[1], *re.findall(_TEXT, lists[2]))
+                yield Event(pid, "exec", tuple(map(_decode, words)), root[1] if root else "")
+        elif name in ("connect", "sendto", "sendmmsg"):
+            for query in re.findall(_TEXT, arguments)[:1] if name != "connect" else ():
+                yield from _lookup(pid, query)
+            if peer := re.search(
+                r'_port=htons\((\d+)\)[^{}]*?inet_(?:addr\(|pton\(AF_INET6, )"([^"]+)"[^{}]*\}, \d+$', arguments
+            ):
+                yield Event(pid, "connect", (peer[2].removeprefix("::ffff:"), peer[1]))
+        elif name == "fchdir":
+            yield from (Event(pid, "chdir", (_decode(path),)) for path in re.findall(r"<(.*)>", arguments))
+        else:
+            yield from _file_events(pid, name, arguments, result)
+
+
+def _file_events(pid: int, name: str, arguments: str, result: str) -> Iterator[Event]:
+    paths = []
+    for folder, path in re.findall(rf"(?:<((?:[^>\\]|\\.)*)>, )?{_TEXT}", arguments):
+        paths.append(_decode(path if path.startswith("/") or not folder else f"{folder}/{path}"))
+    flags = arguments.rpartition('"')[2]
+    if name == "chdir":
+        kind = "" if result.startswith("-1") else "chdir"
+    elif not name.startswith("open"):
+        kind = "" if "EEXIST" in result else "write"
+    else:
+        kind = (
+            "write"
+            if re.search("O_WRONLY|O_RDWR|O_CREAT", flags)
+            else "list"
+            if re.search("O_DIRECTORY|O_PATH", flags)
+            else "read"
+        )
+    for path in (paths[-1:] if name in _LINKING else paths) if kind else ():
+        yield Event(pid, kind, (path,))
+
+
+def _lookup(pid: int, text: str) -> Iterator[Event]:
+    with contextlib.suppress(IndexError, ValueError):  # it was no DNS query
+        yield Event(pid, "lookup", (asked_name(text.encode().decode("unicode_escape").encode("latin-1"))[0],))

@@ -1,0 +1,80 @@
+"""A trace as text, JSON and HTML."""
+
+from typing import Any, NamedTuple
+
+from plugproof.live.trace.compare import Comparison, Observed
+from plugproof.live.trace.run import Trace
+from plugproof.report.footprint import phrase, shortened, touch_document
+from plugproof.report.safe import safe
+from plugproof.report.terminal import paint, table
+
+_MOST_ROWS = 60
+
+
+class _Row(NamedTuple):
+    status: str
+    static: str
+    observed: str = ""
+    times: str = ""
+    by: str = ""
+
+
+def _rows(plugin: Comparison) -> list[_Row]:
+    rows = []
+    for seen in sorted(plugin.observed, key=lambda seen: (seen.declared, bool(seen.through))):
+        without = f"(by {seen.through})" if seen.through else "(a text filter)" if plugin.compared else "(not read)"
+        static = phrase(*seen.matches.identity) if seen.matches else without if seen.declared else ""
+        status = "seen" if seen.declared else "undeclared"
+        rows.append(_Row(status, static, phrase(seen.kind, seen.detail), f"{seen.count:,}", ", ".join(seen.by)))
+    return rows + [_Row("not seen", phrase(*effect.identity), by=effect.component) for effect in plugin.unseen]
+
+
+def _summary(plugin: Comparison) -> str:
+    undeclared = len(plugin.undeclared)
+    text = f"{len(plugin.observed) - undeclared} declared and seen, {len(plugin.unseen)} declared and not seen, "
+    text += f"{undeclared} undeclared."
+    return text + f" No hook ran on {', '.join(plugin.not_fired)}." * bool(plugin.not_fired)
+
+
+def trace_text(trace: Trace, verbose: bool = False) -> str:
+    blocks = []
+    for plugin in trace.plugins:
+        rows = _rows(plugin)
+        shown = rows if verbose else rows[: max(_MOST_ROWS, len(plugin.undeclared))]
+        cells = [[row.by, row.status, row.static, row.observed, row.times] for row in shown]
+        cells = (
+            cells
+            if verbose
+            else [[shortened(safe(cell), 28 if index == 0 else 44) for index, cell in enumerate(row)] for row in cells]
+        )
+        lines = table(["by", "", "in the code", "in the run", "count"], cells) if rows else []
+        lines += [f"and {len(rows) - len(shown)} more (--verbose lists them)"] * (len(shown) < len(rows))
+        blocks.append("\n".join([paint(safe(plugin.name), "bold"), *lines, _summary(plugin)]))
+    return "\n\n".join([*blocks, *(f"{paint('incomplete', 'red')}: {safe(problem)}" for problem in trace.problems)])
+
+
+def _observed_document(seen: Observed) -> dict[str, Any]:
+    return {key: getattr(seen, key) for key in ("kind", "detail", "count", "by", "through")}
+
+
+def trace_document(trace: Trace) -> dict[str, Any]:
+    plugins = [
+        {
+            "name": plugin.name,
+            "declared": list(map(touch_document, plugin.declared)),
+            "observed": list(map(_observed_document, plugin.observed)),
+            "undeclared": list(map(_observed_document, plugin.undeclared)),
+            "unseen": list(map(touch_document, plugin.unseen)),
+            "not_fired": plugin.not_fired,
+        }
+        for plugin in trace.plugins
+    ]
+    return {"claude_code": trace.claude_code, "plugins": plugins, "problems": trace.problems}
+
+
+def trace_html(trace: Trace) -> str:
+    from plugproof.report.html import render
+
+    return render(
+        "trace.html", trace=trace, plugins=[(plugin, _rows(plugin), _summary(plugin)) for plugin in trace.plugins]
+    )
