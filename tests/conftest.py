@@ -1,5 +1,7 @@
 import itertools
 import os
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from click.testing import CliRunner
@@ -74,3 +76,42 @@ def lab(claude):
 
     with Box() as box:
         yield Lab(box, claude)
+
+
+@pytest.fixture(autouse=True)
+def own_user_folders(tmp_path_factory, monkeypatch):
+    """No test reads or writes the real user's cache or Claude configuration."""
+    folder = tmp_path_factory.mktemp("user")
+    for variable in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "CLAUDE_CONFIG_DIR"):
+        monkeypatch.setenv(variable, str(folder / variable.lower()))
+
+
+@pytest.fixture
+def serve():
+    """Start a loopback server. A route is bytes, or a function from the request to status, headers and body."""
+    servers = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def log_message(self, *arguments):
+            pass
+
+        def do_GET(self):
+            self.server.requests.append((self.path, self.headers.get("authorization")))
+            route = self.server.routes.get(self.path.partition("?")[0])
+            status, headers, body = route(self) if callable(route) else (200 if route else 404, {}, route or b"")
+            self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body)
+
+    def serve(routes):
+        servers.append(server := ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+        server.routes, server.requests, server.url = routes, [], f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        return server
+
+    yield serve
+    for server in servers:
+        server.shutdown()
+        server.server_close()

@@ -1,6 +1,7 @@
 """Builders for test subjects. In a table of files, a dict or list becomes JSON and a `#!` file gets its run bit."""
 
 import json
+import subprocess
 from pathlib import Path
 
 MANIFEST = ".claude-plugin/plugin.json"
@@ -37,3 +38,21 @@ def hook_table(command, event="PreToolUse", matcher=None, **handler):
 
 def hook(command, event="PreToolUse", matcher=None, **handler):
     return {"hooks/hooks.json": {"hooks": hook_table(command, event, matcher, **handler)}}
+
+
+def commit(folder, files, tag=None):
+    """Commit files to a repository, which is made if need be. Returns the commit."""
+
+    def git(*arguments):
+        identity = ("-c", "user.name=t", "-c", "user.email=t@example.com", "-c", "commit.gpgsign=false")
+        return subprocess.run(
+            ["git", *identity, *arguments], cwd=folder, check=True, capture_output=True, text=True
+        ).stdout
+
+    write(folder, files)
+    git("init", "-q")
+    git("add", "-A")
+    git("commit", "-qm", "change", "--allow-empty")
+    if tag:
+        git("tag", "-am", tag, tag)
+    return git("rev-parse", "HEAD").strip()

@@ -15,7 +15,7 @@ from plugproof.host.surfaces import expand
 from plugproof.model.discover import subjects_at
 from plugproof.model.subject import Subject
 from plugproof.rules.base import Finding, Rule, all_rules, usual_rules
-from plugproof.source.local import Opened, open_path
+from plugproof.source.local import Opened, open_source
 from plugproof.source.text import Span
 from plugproof.source.tree import Unread, is_under
 
@@ -27,7 +27,7 @@ def check_paths(paths: Iterable[str], config: Config, processes: int = 1) -> Res
     with ExitStack() as stack:
         found = []
         for path in paths:
-            opened = stack.enter_context(open_path(path))
+            opened = stack.enter_context(open_source(path))
             if not (subjects := subjects_at(*opened)):
                 skipped = [item for item in opened.tree.unread if is_under(item.path, opened.focus)][:3]
                 unread = "".join(f"; {opened.tree.show(name)} was not read: {why}" for name, why in skipped)

@@ -11,7 +11,7 @@ from plugproof.live.fire import Shot, fire
 from plugproof.model.choose import one_subject
 from plugproof.report.live import fire_document, fire_text
 from plugproof.report.safe import to_json
-from plugproof.source.local import open_path
+from plugproof.source.local import open_source
 
 
 def _json_object(context: click.Context, parameter: click.Parameter, text: str | None) -> dict[str, Any] | None:
@@ -54,7 +54,7 @@ def command(
     The hooks really run, in a sandbox with a scratch home and no network.
     """
     clean_up_on_signals()
-    with open_path(path) as opened:
+    with open_source(path) as opened:
         fired = fire(
             one_subject(opened), Shot(event, tool, tool_input, prompt, surface, payload, skills), not no_isolation
         )

@@ -9,7 +9,7 @@ from plugproof.footprint.earlier import earlier_footprints
 from plugproof.footprint.model import Footprint, difference
 from plugproof.report.footprint import change_text, footprint_document, footprint_text, reach, touch_document
 from plugproof.report.safe import safe, to_json
-from plugproof.source.local import open_path
+from plugproof.source.local import open_source
 
 
 @click.command("footprint")
@@ -28,7 +28,7 @@ def command(
     """
     found: list[Footprint] = []
     for path in paths or (".",):
-        with open_path(path) as opened:
+        with open_source(path) as opened:
             found += footprints(opened)
     document: dict[str, Any] = {"plugins": list(map(footprint_document, found))}
     blocks = [footprint_text(footprint, verbose) for footprint in found]

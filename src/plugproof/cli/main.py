@@ -24,6 +24,7 @@ SECTIONS = {
     "What can it touch?": {
         "footprint": "./my-plugin --against v1.0.0",
         "trace": "./my-plugin",
+        "marketplace": "add acme https://example.com/catalog.json --token-env ACME_TOKEN",
     },
     "What does our policy do to it?": {
         "policy": "explain --managed managed-settings.json --plugin ./my-plugin",

@@ -13,7 +13,7 @@ from plugproof.policy.load import read_managed, read_settings
 from plugproof.policy.settings import Settings
 from plugproof.report.policy import changes_text, policy_text
 from plugproof.report.safe import to_json
-from plugproof.source.local import open_path
+from plugproof.source.local import open_source
 
 
 @click.command("explain")
@@ -48,7 +48,7 @@ def command(
     """Say which hooks, mods and servers run on each surface, and which key decides."""
     others: dict[str, Any] = {name: read_settings(path) for name, path in scopes.items() if path}
     with ExitStack() as stack:
-        plugins = [one_plugin(stack.enter_context(open_path(path))) for path in paths]
+        plugins = [one_plugin(stack.enter_context(open_source(path))) for path in paths]
 
         def rows_under(path: str) -> list[Row]:
             policy, servers = read_managed(path)

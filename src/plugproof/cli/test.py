@@ -12,7 +12,7 @@ from plugproof.live.suite import Options, run_suite
 from plugproof.model.choose import one_plugin
 from plugproof.report.safe import to_json
 from plugproof.report.suite import suite_document, suite_junit, suite_text
-from plugproof.source.local import open_path
+from plugproof.source.local import open_source
 
 
 @click.command("test")
@@ -61,7 +61,7 @@ def command(
     options = Options(
         find_claude(claude), LANES if "all" in surfaces else surfaces, fidelity, desktop, managed, not no_isolation
     )
-    with open_path(path) as opened:
+    with open_source(path) as opened:
         plugin = one_plugin(opened)
         if not scenarios:
             from plugproof.live.smoke import smoke_scenarios

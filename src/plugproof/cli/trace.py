@@ -16,7 +16,7 @@ from plugproof.live.trace.steps import default_scenario
 from plugproof.model.choose import all_plugins
 from plugproof.report.safe import safe, to_json
 from plugproof.report.trace import trace_document, trace_html, trace_text
-from plugproof.source.local import open_path
+from plugproof.source.local import open_source
 
 
 @click.command("trace")
@@ -55,7 +55,7 @@ def command(
         plugins = [
             one
             for path in paths or (() if log else (".",))
-            for one in all_plugins(stack.enter_context(open_path(path)))
+            for one in all_plugins(stack.enter_context(open_source(path)))
         ]
         if log:
             result = trace_from_log(log, plugins)

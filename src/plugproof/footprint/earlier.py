@@ -1,4 +1,4 @@
-"""The version to compare with: a folder, an archive, or a git ref of the same place."""
+"""The version to compare with: any source, or a git ref of the same place."""
 
 import os
 import tempfile
@@ -8,13 +8,13 @@ from plugproof.footprint.collect import footprints
 from plugproof.footprint.model import Footprint
 from plugproof.model.discover import discover
 from plugproof.source.git import export, git
-from plugproof.source.local import Opened, open_path
+from plugproof.source.local import Opened, open_path, open_source
 from plugproof.source.tree import Tree
 
 
 def earlier_footprints(old: str, paths: list[str]) -> list[Footprint]:
-    if os.path.exists(old):
-        with open_path(old) as opened:
+    if os.path.exists(old) or ":" in old:  # no git ref has a colon
+        with open_source(old) as opened:
             return footprints(opened)
     found = []
     for path in paths:

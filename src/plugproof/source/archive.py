@@ -3,9 +3,11 @@
 import os
 import shutil
 import stat
+import tarfile
 import zipfile
 import zlib
 from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import IO
 
 from plugproof.errors import PlugproofError
 from plugproof.source import limits
@@ -13,8 +15,42 @@ from plugproof.source import limits
 _UNIX = 3  # ZipInfo.create_system
 
 
-def unpack_zip(archive: str, into: str, label: str) -> bool:
-    """Return whether the archive keeps run bits."""
+def unpack(archive: str, into: str, label: str) -> bool:
+    """A zip or a gzipped tar. Returns whether it keeps run bits."""
+    with open(archive, "rb") as stream:
+        is_tar = stream.read(2) == b"\x1f\x8b"
+    return _unpack_tar(archive, into, label) if is_tar else _unpack_zip(archive, into, label)
+
+
+def _unpack_tar(archive: str, into: str, label: str) -> bool:
+    links, size = [], 0
+    try:
+        with tarfile.open(archive, "r:gz") as bundle:
+            for count, entry in enumerate(bundle, 1):
+                target = place(into, entry.name, label)
+                original = place(into, entry.linkname, label) if entry.islnk() else None
+                check_size(label, count, size := size + (original.stat().st_size if original else entry.size))
+                (target if entry.isdir() else target.parent).mkdir(parents=True, exist_ok=True)
+                if entry.issym():
+                    links.append((target, entry.linkname))
+                elif original:
+                    shutil.copy(original, target)
+                elif entry.isfile() and (content := bundle.extractfile(entry)):
+                    _write(content, target, entry.mode)
+        make_links(links)
+    except (tarfile.TarError, zlib.error, OSError, EOFError, ValueError) as error:
+        raise PlugproofError(f"{label} cannot be unpacked: {error}") from None
+    _refuse_links_that_leave(into, links, label)
+    return True
+
+
+def _write(content: IO[bytes], target: Path, mode: int) -> None:
+    with content, target.open("wb") as copy:
+        shutil.copyfileobj(content, copy)
+    target.chmod(0o755 if mode & 0o111 else 0o644)
+
+
+def _unpack_zip(archive: str, into: str, label: str) -> bool:
     try:
         with zipfile.ZipFile(archive) as bundle:
             entries = [entry for entry in bundle.infolist() if not entry.filename.startswith("__MACOSX/")]
@@ -27,9 +63,7 @@ def unpack_zip(archive: str, into: str, label: str) -> bool:
                     with bundle.open(entry) as content:
                         links.append((target, os.fsdecode(content.read(4096))))
                 elif not entry.is_dir():
-                    with bundle.open(entry) as content, target.open("wb") as copy:
-                        shutil.copyfileobj(content, copy)
-                    target.chmod(0o755 if mode & 0o111 else 0o644)
+                    _write(bundle.open(entry), target, mode)
             make_links(links)
             _refuse_links_that_leave(into, links, label)
             return any(entry.create_system == _UNIX for entry in entries)

@@ -1,6 +1,7 @@
 """Files out of git, without a checkout: no hook, filter or attribute of the repository comes into play."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -13,6 +14,7 @@ _LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 def git(folder: str, *arguments: str, stdin: bytes = b"", timeout: float = 600) -> bytes:
     env = {name: value for name, value in os.environ.items() if name not in _LOCATING}
+    env |= {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file", "GIT_TERMINAL_PROMPT": "0"}
     command = ["git", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}", *arguments]
     try:
         done = subprocess.run(command, cwd=folder, env=env, input=stdin, capture_output=True, timeout=timeout)
@@ -21,7 +23,8 @@ def git(folder: str, *arguments: str, stdin: bytes = b"", timeout: float = 600) 
     except subprocess.TimeoutExpired:
         raise PlugproofError(f"git {arguments[0]} took more than {timeout:g} seconds") from None
     if done.returncode:
-        lines = done.stderr.decode(errors="replace").strip().splitlines() or ["failed"]
+        said = re.sub(r"://[^/\s]*@", "://", done.stderr.decode(errors="replace"))
+        lines = said.strip().splitlines() or ["failed"]
         raise PlugproofError(f"git: {next((line for line in lines if line.startswith('fatal:')), lines[-1])}")
     return done.stdout
 
@@ -40,6 +43,8 @@ def export(folder: str, revision: str, into: str, label: str) -> None:
     offset = 0
     for (mode, _, _, size), name in blobs:
         content, offset = data[offset + 1 : offset + 1 + int(size)], offset + int(size) + 2
+        if ".git" in name.lower().split("/"):
+            continue
         target = place(into, name, label)
         target.parent.mkdir(parents=True, exist_ok=True)
         if mode == b"120000":

@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
 from plugproof.errors import PlugproofError
 from plugproof.source.tree import Tree, join
 
-ARCHIVE_SUFFIXES = (".zip", ".skill", ".plugin")
+ARCHIVE_SUFFIXES = (".zip", ".skill", ".plugin", ".tar.gz", ".tgz")
 _COMPONENT_FOLDERS = frozenset({"skills", "commands", "agents", "hooks", "scripts", ".claude-plugin"})
 
 
@@ -26,6 +26,15 @@ def shown(path: str) -> str:
     return join((os.path.relpath(full) if inside else full).replace(os.sep, "/"))
 
 
+def open_source(spec: str) -> AbstractContextManager[Opened]:
+    """A path, or else a source that has to be fetched."""
+    if os.path.exists(spec) or not ("@" in spec or ":" in spec):
+        return open_path(spec)
+    from plugproof.source.remote.opening import open_fetched, resolve
+
+    return open_fetched(resolve(spec))
+
+
 @contextmanager
 def open_path(path: str) -> Iterator[Opened]:
     if not os.path.exists(path):
@@ -33,12 +42,14 @@ def open_path(path: str) -> Iterator[Opened]:
     if os.path.isfile(path) and path.lower().endswith(ARCHIVE_SUFFIXES):
         import tempfile
 
-        from plugproof.source.archive import unpack_zip
+        from plugproof.source.archive import unpack
 
         with tempfile.TemporaryDirectory(prefix="plugproof-") as scratch:
-            folder = os.path.join(scratch, os.path.splitext(os.path.basename(path))[0].lstrip(".") or "archive")
+            folder = os.path.join(
+                scratch, os.path.splitext(os.path.basename(path))[0].removesuffix(".tar").lstrip(".") or "archive"
+            )
             os.mkdir(folder)
-            modes_known = unpack_zip(path, folder, path)
+            modes_known = unpack(path, folder, path)
             yield Opened(Tree(folder, shown(path), packed=True, modes_known=modes_known))
         return
     full = os.path.abspath(path)

@@ -1,0 +1,55 @@
+"""Fetched files, kept by commit or digest. A folder is there whole, or not at all."""
+
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from pathlib import Path
+
+from plugproof.source.places import user_folder
+
+shows_progress = ContextVar("shows_progress", default=True)
+
+
+def cache_folder() -> Path:
+    return user_folder("cache") / "sources"
+
+
+def cached_at(pin: str) -> Path:
+    return cache_folder() / pin.replace(":", "-")
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """Beside the cache, so that a finished folder can be renamed into it. Private repositories land here too."""
+    cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=cache_folder(), prefix="partial-") as folder:
+        yield Path(folder)
+
+
+def keep(folder: Path, pin: str) -> Path:
+    try:
+        folder.rename(cached_at(pin))
+    except OSError:
+        if not cached_at(pin).is_dir():  # else another process was quicker
+            raise
+    return cached_at(pin)
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
+    """Yields a function that takes the bytes so far, and the total where it is known."""
+    label = "fetching " + "".join(character if character.isprintable() else "?" for character in label)
+    if not (shows_progress.get() and sys.stderr.isatty()):
+        if shows_progress.get():
+            print(label, file=sys.stderr)
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), DownloadColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
