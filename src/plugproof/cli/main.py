@@ -24,6 +24,13 @@ SECTIONS = {
     "What can it touch?": {
         "footprint": "./my-plugin --against v1.0.0",
         "trace": "./my-plugin",
+        "install": "gh:owner/repo@v1.0.0 --max-level 2",
+        "update": "--all",
+        "list": "",
+        "enable": "my-plugin",
+        "disable": "my-plugin",
+        "uninstall": "my-plugin",
+        "cache": "clear",
         "marketplace": "add acme https://example.com/catalog.json --token-env ACME_TOKEN",
     },
     "What does our policy do to it?": {

@@ -1,0 +1,33 @@
+import sys
+
+import click
+
+from plugproof.cli.common import format_option, show
+from plugproof.cli.vetting import Offer, claude_option, has_terminal, max_level_option
+from plugproof.errors import PlugproofError
+from plugproof.install.installer import Installer
+from plugproof.install.vet import vetted
+from plugproof.report.safe import to_json
+
+
+@click.command("install")
+@click.argument("source")
+@click.option("--yes", "-y", is_flag=True, help="Install without asking. Needed where there is no terminal.")
+@max_level_option
+@claude_option
+@format_option()
+def command(source: str, yes: bool, max_level: int | None, claude: str | None, output_format: str) -> None:
+    """Show what a plugin can touch, ask, and install those very files.
+
+    SOURCE is a path, gh:owner/repo[@ref], a git URL, npm:package[@version], an archive or plugin@marketplace.
+    """
+    offer = Offer(Installer(claude), yes, max_level, output_format)
+    with vetted(source) as new:
+        document = offer.make(new, offer.installer.current(new.record.name))
+    if document["outcome"] == "installed":
+        offer.say("Cowork does not see command-line installs.")
+    if offer.is_json:
+        show(to_json({"plugins": [document]}))
+    if document["outcome"] == "held-back" and not has_terminal():
+        raise PlugproofError("there is no terminal to ask on, so nothing was installed")
+    sys.exit(int(document["outcome"] != "installed"))

@@ -1,0 +1,66 @@
+"""What the commands that install share: their options, and the way from a vetted copy to an installed plugin."""
+
+import sys
+from typing import Any
+
+import click
+
+from plugproof.cli.common import show
+from plugproof.install.installer import Installer
+from plugproof.install.store import Record
+from plugproof.install.vet import Vetted, change
+from plugproof.report.install import installed_document, review_document, review_text, title
+from plugproof.report.safe import safe
+
+claude_option = click.option(
+    "--claude", metavar="PATH", help='The Claude Code program. The default is claude on PATH, then the extra "live".'
+)
+max_level_option = click.option(
+    "--max-level", type=click.IntRange(0, 3), help="Refuse above this reach, or unfollowed code, even with --yes."
+)
+
+
+def has_terminal() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
+
+
+def refuse(name: str, reasons: list[str]) -> None:
+    for reason in reasons:
+        click.echo(safe(f"{name} is refused: {reason}"), err=True)
+
+
+class Offer:
+    """Shows a vetted plugin, asks where that is needed, and installs it. Beside JSON, the text goes to stderr."""
+
+    def __init__(self, installer: Installer, yes: bool, max_level: int | None, output_format: str) -> None:
+        self.installer, self.yes, self.max_level, self.is_json = installer, yes, max_level, output_format == "json"
+
+    def say(self, text: str) -> None:
+        if self.is_json or (has_terminal() and not self.yes and not sys.stdout.isatty()):
+            click.echo(text, err=True)  # whoever is asked must see it
+        else:
+            show(text)
+
+    def make(self, new: Vetted, old: Record | None, is_update: bool = False) -> dict[str, Any]:
+        """Its `outcome` is `installed`, `updated`, `refused` or `held-back`."""
+        installer, name = self.installer, new.record.name
+        difference = change(old, new.record) if old else None
+        document = review_document(new, difference)
+        self.say(review_text(new, old, difference, installer.namesakes(name), brief=is_update) + "\n")
+        if reasons := installer.refusals(new, self.max_level):
+            refuse(name, reasons)
+            return document | {"outcome": "refused", "reasons": reasons}
+        needs_consent = not is_update or (difference and difference.widens)
+        if needs_consent and not self._agrees(f"{'Update to' if is_update else 'Install'} {title(new.record)}?"):
+            click.echo(f"{name} is held back. To agree without being asked, pass --yes.", err=True)
+            return document | {"outcome": "held-back"}
+        installed, complaints = installer.install(new, old)
+        for complaint in complaints:
+            self.say(safe(f"Claude Code reports: {complaint}"))
+        outcome = "updated" if is_update else "installed"
+        effect = "New sessions load it" if installed.state == "enabled" else f"It is off until plugproof enable {name}"
+        self.say(f"{outcome.capitalize()} {title(new.record)} and verified its files. {effect}.")
+        return document | installed_document(installed) | {"outcome": outcome, "complaints": complaints}
+
+    def _agrees(self, question: str) -> bool:
+        return self.yes or (has_terminal() and click.confirm(question, err=True))

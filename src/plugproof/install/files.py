@@ -1,0 +1,65 @@
+"""Copy a plugin's files, and tell later whether they are still the same."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from plugproof.errors import PlugproofError
+from plugproof.source import limits
+
+Digests = dict[str, str]
+BYTECODE = "__pycache__"  # Python writes it beside a script that runs
+
+
+def _walk(folder: Path, skip: Callable[[str], bool], prefix: str = "") -> Iterator[tuple[str, Path]]:
+    """Parents first, and never through a link."""
+    if prefix.count("/") > limits.FOLDER_DEPTH:
+        raise PlugproofError(f"{folder} lies deeper than the limit of {limits.FOLDER_DEPTH} folders")
+    for path in sorted(folder.iterdir()):
+        if not skip(name := prefix + path.name):
+            yield name, path
+            if path.is_dir() and not path.is_symlink():
+                yield from _walk(path, skip, name + "/")
+
+
+def copy_plugin(source: Path, target: Path, ignored: frozenset[str] = frozenset()) -> list[str]:
+    """Returns what was left out, beside git's folder and bytecode. No link in the copy leads out of it."""
+    source, left_out = source.resolve(), sorted(ignored)
+    target.mkdir(parents=True)
+    for name, path in _walk(source, lambda name: name in ignored or name.rpartition("/")[2] in (".git", BYTECODE)):
+        if path.is_symlink():
+            if (real := Path(os.path.realpath(path))).is_relative_to(source):
+                (target / name).symlink_to(os.path.relpath(real, path.parent), real.is_dir())
+            else:
+                left_out.append(name)
+        elif path.is_dir():
+            (target / name).mkdir()
+        elif path.is_file():
+            shutil.copyfile(path, target / name)
+            (target / name).chmod(0o755 if path.stat().st_mode & 0o111 else 0o644)
+        else:
+            left_out.append(name)
+    return left_out
+
+
+def digests(folder: Path) -> Digests:
+    """For each file its sha256 and run bit, and for each link its target."""
+    found = {}
+    for name, path in _walk(folder, lambda name: name.rpartition("/")[2] == BYTECODE) if folder.is_dir() else ():
+        if path.is_symlink():
+            found[name] = f"link {os.readlink(path)}"
+        elif path.is_file():
+            with path.open("rb") as stream:
+                found[name] = hashlib.file_digest(stream, "sha256").hexdigest() + " x" * bool(
+                    path.stat().st_mode & 0o100
+                )
+        elif not path.is_dir():
+            found[name] = "special"
+    return found
+
+
+def changed_files(folder: Path, expected: Digests) -> list[str]:
+    """Those that were edited, added or removed."""
+    return sorted({name for name, _ in digests(folder).items() ^ expected.items()})

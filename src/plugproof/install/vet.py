@@ -1,0 +1,145 @@
+"""Copy a source's plugin aside and examine the copy, laid out as Claude Code will see it."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from plugproof.checker.config import Config
+from plugproof.checker.result import Result
+from plugproof.checker.run import check_subject, merge
+from plugproof.errors import PlugproofError
+from plugproof.footprint.collect import footprint_of
+from plugproof.footprint.model import Footprint, Touch, difference
+from plugproof.host.manifest import MANIFEST_KEYS
+from plugproof.install.files import copy_plugin, digests
+from plugproof.install.store import Record, catalog, plugin_id, write_json
+from plugproof.model.choose import one_plugin
+from plugproof.model.marketplace import CATALOG, Marketplace
+from plugproof.model.plugin import Plugin
+from plugproof.source.local import Opened
+from plugproof.source.remote import Fetched, resolve, stage
+from plugproof.source.tree import Tree, is_under, join
+
+_CONFIG = Config(targets=("cli",), inline_ignores=False)  # the plugin has no say in its own verdicts
+_ENTRY_KEYS = (*MANIFEST_KEYS, "category", "tags", "strict")  # not those for the download, which may hold a token
+_LOCK_FILES = ("bun.lock", "bun.lockb", "npm-shrinkwrap.json", "package-lock.json")
+
+
+class Vetted(NamedTuple):
+    """`folder` holds the bytes that were examined. `needs` are the ids of the plugins that it depends on."""
+
+    record: Record
+    folder: Path
+    result: Result
+    footprint: Footprint
+    needs: list[str]
+    left_out: list[str]
+
+
+class Change(NamedTuple):
+    """From an installed version to a vetted one. `is_unknown`: it differs, and not all of it was followed."""
+
+    added: list[Touch]
+    removed: list[Touch]
+    new_extras: list[str]
+    is_unknown: bool
+
+    @property
+    def widens(self) -> bool:
+        return bool(self.added or self.new_extras or self.is_unknown)
+
+
+def change(old: Record, new: Record) -> Change:
+    if new.has_content_of(old):
+        return Change([], [], [], False)
+    added, removed = difference([old.footprint], [new.footprint])
+    added = added or [touch for touch in new.touches if touch.level > old.footprint.level]
+    return Change(
+        added, removed, [extra for extra in new.extras if extra not in old.extras], not new.footprint.complete
+    )
+
+
+@contextmanager
+def vetted(spec: str) -> Iterator[Vetted]:
+    fetched = resolve(spec)
+    with tempfile.TemporaryDirectory(prefix="plugproof-") as scratch:
+        source, entry, ignored = _locate(fetched, Path(scratch, "staged"))
+        name, market = entry["name"], Path(scratch, "marketplace")
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]*", name):
+            raise PlugproofError(f'"{name}" cannot be installed: a name holds only letters, digits, ".", "_" and "-"')
+        left_out = copy_plugin(source, market / name, ignored)
+        write_json(market / CATALOG, catalog([{**entry, "source": f"./{name}"}]))
+        yield _examine(fetched, entry, market, left_out)
+
+
+def _locate(fetched: Fetched, staged: Path) -> tuple[Path, dict[str, Any], frozenset[str]]:
+    """The plugin's folder, its entry in our catalog, and what git ignores in it."""
+    if fetched.entry:
+        stage(fetched, staged)
+        _drop_unlisted_skills(fetched.entry, staged)
+        return staged, {key: value for key, value in fetched.entry.items() if key in _ENTRY_KEYS}, frozenset()
+    tree = Tree(str(fetched.folder), fetched.label, packed=bool(fetched.pin))
+    plugin = one_plugin(Opened(tree))
+    if plugin.marketplace:
+        raise PlugproofError(f"{fetched.label} is a marketplace")
+    name = plugin.manifest["name"].string or Path(tree.show(plugin.root)).stem or plugin.name
+    ignored = frozenset(plugin.relative(path) for path in tree.ignored if is_under(path, plugin.root))
+    return Path(tree.on_disk(plugin.root)), {"name": name}, ignored
+
+
+def _drop_unlisted_skills(entry: dict[str, Any], folder: Path) -> None:
+    """An entry for the root of its marketplace gets only the skills that it lists. From ours it would get them all."""
+    skills = entry.get("skills")
+    listed = [join(path) for path in (skills if isinstance(skills, list) else [skills]) if isinstance(path, str)]
+    if entry.get("source") in (".", "./") and any((folder / path).is_dir() for path in listed):
+        for file in list(folder.glob("skills/*/SKILL.md")):
+            is_own = file.parent.resolve() == folder.resolve() / "skills" / file.parent.name
+            if is_own and not {"skills", f"skills/{file.parent.name}"} & set(listed):
+                file.unlink()
+
+
+def _examine(fetched: Fetched, entry: dict[str, Any], market: Path, left_out: list[str]) -> Vetted:
+    name, tree = entry["name"], Tree(str(market), packed=True)
+    marketplace = Marketplace(tree, "")
+    plugin = Plugin(tree, name, marketplace.entries[0], marketplace)
+    footprint = footprint_of(plugin)
+    judged, findings = check_subject(plugin, _CONFIG)
+    on_target = [finding for finding in findings if "cli" in finding.surfaces]
+    result = merge(_CONFIG, [Result(_CONFIG.targets, [judged], on_target, tree.unread)])
+    needs = sorted(set(_dependencies(plugin)))
+    record = Record(
+        name=name,
+        own_name=plugin.name,
+        version=plugin.manifest["version"].string or marketplace.entries[0]["version"].string,
+        spec=fetched.spec,
+        pin=fetched.pin,
+        source=fetched.source,
+        marketplace=fetched.marketplace or "",
+        marketplace_source=fetched.marketplace_source or {},
+        entry=entry,
+        files=digests(market / name),
+        touches=footprint.touches,
+        extras=[*(f"It depends on the plugin {need}, which is not vetted here." for need in needs), *_packages(plugin)],
+    )
+    return Vetted(record, market / name, result, footprint, needs, left_out)
+
+
+def _dependencies(plugin: Plugin) -> Iterator[str]:
+    """A bare name is looked up in the plugin's own marketplace, which is now ours."""
+    for value in plugin.declared("dependencies"):
+        name, _, rest = (value.string or value["name"].string).partition("@")
+        marketplace = value["marketplace"].string or rest.partition("@")[0]
+        if name:
+            yield plugin_id(name) if not marketplace or marketplace.startswith("^") else f"{name}@{marketplace}"
+
+
+def _packages(plugin: Plugin) -> Iterator[str]:
+    lock = next((name for name in _LOCK_FILES if plugin.tree.is_file(plugin.path(name))), None)
+    if lock and plugin.tree.is_file(plugin.path("package.json")):
+        yield (
+            f"Claude Code downloads the packages in {lock}, which are not vetted. It puts them in its cache, "
+            "not beside the files that it loads, so code that imports them will not find them."
+        )
