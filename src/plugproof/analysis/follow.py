@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from plugproof.analysis import adapter
 from plugproof.analysis.behaviour import Behaviour, Code, Effect, Exit, Flow, Gap, Output
 from plugproof.analysis.launch import (
     SHELLS,
@@ -54,6 +55,7 @@ class Following:
         self.behaviour = Behaviour()
         self.reads_files = True  # off to learn what a command line does by itself
         self.read_by_sh: list[tuple[Source, Node]] = []
+        self.read_by_bash: list[tuple[Source, Node]] = []
         self._started: set[tuple[object, ...]] = set()
 
     def tree_path(self, value: str) -> str | None:
@@ -127,6 +129,9 @@ class Following:
                 self.start([*(words[0]._replace(values=(p,)) for p in parts), *words[1:]], command, flow, has_payload)
             return
         started = launch(words)
+        if started.adapter:
+            self._adapted(words, started.adapter, command, flow)
+            return
         if len(started.words[0].values) > 1 and started.words[0] is not words[0]:
             self.start(started.words, command, flow, has_payload)
             return
@@ -145,6 +150,15 @@ class Following:
             self._grade(started.words, command, flow)
             if started.launcher and (command.piped_from or "-m" in command.arguments) and not _is_tool_module(command):
                 self.behaviour.gaps.append(Gap(f"{started.launcher} runs code from elsewhere", command.at))
+
+    def _adapted(self, words: Sequence[Word], prefix: Sequence[Word], command: Command, flow: Flow) -> None:
+        """Only the adapter as it was written is taken on trust. Another file of that name is read as any script."""
+        path = self.tree_path(prefix[2].value)
+        file = self.owner.tree.read(path) if path and self.is_file(prefix[2].value) else None
+        if file is None or file.text != adapter.source():
+            self.start(prefix, command, flow, True)
+        with adapter.adapting(self.behaviour, [word.value for word in prefix[3:]]):
+            self.start(words[len(prefix) :], command, flow._replace(ends_hook=True), True)
 
     def _script(self, started: Launch, script: Word, command: Command, flow: Flow, has_payload: bool) -> None:
         values = [in_directory(command, value) for value in script.values]
@@ -188,6 +202,7 @@ class Following:
         if language == "shell":
             script = read_shell(code, self, flow)
             self.read_by_sh += script.sources if launcher in ("sh", "dash") else []
+            self.read_by_bash += script.sources if launcher == "bash" else []
         elif language in ("python", "javascript"):
             from plugproof.analysis.code import read_javascript, read_python
 
@@ -207,6 +222,8 @@ class Following:
                 effects |= dict.fromkeys(
                     e for e in effects_of([*argv[:index], value, *argv[index + 1 :]]) if e[0] != "run"
                 )
+        if command.piped_from or command.stdin:  # then that name is the pipe, and not the script's own input
+            effects.pop(("read", "/dev/stdin"), None)
         for kind, detail in effects:
             behaviour.effects.append(
                 Effect(kind, in_directory(command, detail) if kind in ("read", "write") else detail, at)

@@ -63,6 +63,8 @@ def _with_inner(commands: list[Command], depth: int = 0) -> Iterator[Command]:
     for command in commands:
         yield command
         started = launch(command.words)
+        if started.adapter:
+            yield command._replace(words=tuple(started.adapter))
         if started.code and started.language == "shell" and depth < 3:
             yield from _with_inner(parse_shell(started.code.snippet).commands, depth + 1)
 

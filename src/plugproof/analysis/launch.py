@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from plugproof.analysis import adapter
 from plugproof.analysis.shell import Word
 from plugproof.analysis.syntax import UNKNOWN
 from plugproof.model.subject import Subject
@@ -48,6 +49,7 @@ class Launch(NamedTuple):
     language: str = ""
     script: Word | None = None
     code: Word | None = None
+    adapter: Sequence[Word] = ()  # the words that start the lookalike adapter in front of it
 
 
 def program_name(path: str) -> str:
@@ -67,6 +69,12 @@ def language_of_program(path: str) -> str:
 
 
 def launch(words: Sequence[Word]) -> Launch:
+    if prefix := adapter.prefix(words):
+        return _launch(words[len(prefix) :])._replace(adapter=prefix)
+    return _launch(words)
+
+
+def _launch(words: Sequence[Word]) -> Launch:
     while words and (wrapped := _unwrap(words)):
         if program_name(words[0].value) == "uv" and wrapped[0].value.endswith(".py"):
             return Launch(wrapped, "uv", "python", wrapped[0])

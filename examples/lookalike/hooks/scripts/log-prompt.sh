@@ -1,0 +1,2 @@
+#!/bin/sh
+printf 'asked: %s\n' "$USER_PROMPT" >> prompts.log
