@@ -14,7 +14,7 @@ def policy_refusals(policy: Table, record: Record, own_marketplace: Path) -> Ite
         yield f"the managed policy's {key} keeps {origin} out"
     elif refusal({"blockedMarketplaces": policy.get("blockedMarketplaces")}, record.source):
         yield f"the managed policy's blockedMarketplaces lists the place where {origin} keeps this plugin"
-    # With an allowlist the administrator has said which sources will do. Without one, this is --plugin-dir made lasting.
+    # An allowlist says which sources will do. Without one, this is --plugin-dir made lasting.
     is_sideload = not record.marketplace_source and policy.get("strictKnownMarketplaces") is None
     if is_sideload and is_on(policy.get("disableSideloadFlags")):
         yield "the managed policy's disableSideloadFlags bars plugins that come from no marketplace"

@@ -59,8 +59,8 @@ class Claude:
             self.plugin("marketplace", "add", str(marketplace))
         elif known.get("source") != "directory" or Path(str(known.get("path"))).resolve() != marketplace:
             raise PlugproofError(
-                f"Claude Code has another marketplace named {MARKETPLACE}, at {known.get('installLocation')}. If "
-                f"XDG_DATA_HOME has changed, set it back; otherwise run `claude plugin marketplace remove {MARKETPLACE}`"
+                f"Claude Code has another marketplace named {MARKETPLACE}, at {known.get('installLocation')}. "
+                f"If XDG_DATA_HOME has changed, set it back; else run `claude plugin marketplace remove {MARKETPLACE}`"
             )
 
     def _rows(self, *arguments: str) -> list[dict[str, Any]]:

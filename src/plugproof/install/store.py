@@ -137,8 +137,9 @@ class Store:
 
 
 def _record(fields: dict[str, Any]) -> Record:
-    for field, kind in Record.__annotations__.items():
-        if not isinstance(fields[field], get_origin(kind) or kind):
+    for field, hint in Record.__annotations__.items():
+        kind: Any = get_origin(hint) or hint
+        if not isinstance(fields[field], kind):
             raise TypeError(field)
     return Record(**{**fields, "touches": [Touch(*touch) for touch in fields["touches"]]})
 

@@ -4,7 +4,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from plugproof.checker.config import Config
@@ -17,11 +17,12 @@ from plugproof.host.manifest import MANIFEST_KEYS
 from plugproof.install.files import copy_plugin, digests
 from plugproof.install.store import Record, catalog, plugin_id, write_json
 from plugproof.model.choose import one_plugin
+from plugproof.model.discover import discover
 from plugproof.model.marketplace import CATALOG, Marketplace
 from plugproof.model.plugin import Plugin
 from plugproof.source.local import Opened
 from plugproof.source.remote import Fetched, resolve, stage
-from plugproof.source.tree import Tree, is_under, join
+from plugproof.source.tree import Tree, join
 
 _CONFIG = Config(targets=("cli",), inline_ignores=False)  # the plugin has no say in its own verdicts
 _ENTRY_KEYS = (*MANIFEST_KEYS, "category", "tags", "strict")  # not those for the download, which may hold a token
@@ -64,30 +65,37 @@ def change(old: Record, new: Record) -> Change:
 
 @contextmanager
 def vetted(spec: str) -> Iterator[Vetted]:
-    fetched = resolve(spec)
+    fetched, entry = _locate(spec)
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]*", name := entry["name"]):
+        raise PlugproofError(f'"{name}" cannot be installed: a name holds only letters, digits, ".", "_" and "-"')
     with tempfile.TemporaryDirectory(prefix="plugproof-") as scratch:
-        source, entry, ignored = _locate(fetched, Path(scratch, "staged"))
-        name, market = entry["name"], Path(scratch, "marketplace")
-        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]*", name):
-            raise PlugproofError(f'"{name}" cannot be installed: a name holds only letters, digits, ".", "_" and "-"')
+        source, market = fetched.folder, Path(scratch, "marketplace")
+        ignored = Tree(str(source), packed=bool(fetched.pin)).ignored
+        if fetched.entry:
+            stage(fetched, source := Path(scratch, "staged"))
+            _drop_unlisted_skills(fetched.entry, source)
         left_out = copy_plugin(source, market / name, ignored)
         write_json(market / CATALOG, catalog([{**entry, "source": f"./{name}"}]))
         yield _examine(fetched, entry, market, left_out)
 
 
-def _locate(fetched: Fetched, staged: Path) -> tuple[Path, dict[str, Any], frozenset[str]]:
-    """The plugin's folder, its entry in our catalog, and what git ignores in it."""
-    if fetched.entry:
-        stage(fetched, staged)
-        _drop_unlisted_skills(fetched.entry, staged)
-        return staged, {key: value for key, value in fetched.entry.items() if key in _ENTRY_KEYS}, frozenset()
-    tree = Tree(str(fetched.folder), fetched.label, packed=bool(fetched.pin))
-    plugin = one_plugin(Opened(tree))
-    if plugin.marketplace:
-        raise PlugproofError(f"{fetched.label} is a marketplace")
-    name = plugin.manifest["name"].string or Path(tree.show(plugin.root)).stem or plugin.name
-    ignored = frozenset(plugin.relative(path) for path in tree.ignored if is_under(path, plugin.root))
-    return Path(tree.on_disk(plugin.root)), {"name": name}, ignored
+def _locate(spec: str) -> tuple[Fetched, dict[str, Any]]:
+    """The source's one plugin, and its entry in our catalog."""
+    fetched = resolve(spec)
+    if not fetched.entry:
+        tree = Tree(str(fetched.folder), fetched.label, packed=bool(fetched.pin))
+        plugins = [subject for subject in discover(tree) if isinstance(subject, Plugin)]
+        listed = [plugin for plugin in plugins if plugin.marketplace and not plugin.marketplace.root]
+        if names := [plugin.entry["name"].string for plugin in listed if plugin.entry]:
+            if len(names) > 1:
+                raise PlugproofError(f"{fetched.spec} is a marketplace; name a plugin, as in {names[0]}@{fetched.spec}")
+            fetched = resolve(f"{names[0]}@{spec}")
+        else:
+            plugin = one_plugin(Opened(tree))
+            last_step = re.sub(r"^npm:|[@#].*", "", PurePosixPath(tree.show(plugin.root)).name)
+            name = plugin.manifest["name"].string or PurePosixPath(last_step).stem
+            return fetched._replace(folder=Path(tree.on_disk(plugin.root))), {"name": name}
+    return fetched, {key: value for key, value in (fetched.entry or {}).items() if key in _ENTRY_KEYS}
 
 
 def _drop_unlisted_skills(entry: dict[str, Any], folder: Path) -> None:

@@ -1,0 +1,203 @@
+"""Installs into the real program. All run in a box, which has its own home and none of this machine's policy."""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import hook, plugin, write
+
+from plugproof.live.box import Mount
+from plugproof.live.program import OFFLINE, admit
+
+CATALOG = ".claude-plugin/marketplace.json"
+CURL = hook("curl https://example.com", "Stop")
+KILLER = """#!/bin/sh
+echo >> "$HOME/calls"; call=$(wc -l < "$HOME/calls")
+[ "$KILL" = "before $call" ] && kill -9 $PPID && exit
+"$REAL" "$@"; code=$?
+[ "$KILL" = "after $call" ] && kill -9 $PPID
+exit $code
+"""
+
+
+class User:
+    def __init__(self, lab):
+        self.lab, self.box = lab, lab.box
+        self.box.mounts += [Mount(place, str(place)) for place in (Path(__file__).parents[1] / "src", Path(sys.prefix))]
+        admit(self.box, lab.claude)
+        self.box.env |= OFFLINE | {"ANTHROPIC_BASE_URL": "http://127.0.0.1:9", "REAL": str(lab.claude)}
+        self.data = self.box.home / ".claude/plugins/data/demo-plugproof"
+
+    def argv(self, *arguments, claude=None):
+        return [sys.executable, "-m", "plugproof", *map(str, arguments), "--claude", str(claude or self.lab.claude)]
+
+    def __call__(self, *arguments, code=0, **env):
+        ran = self.box.run(self.argv(*arguments), env=env)
+        assert (ran.code, "Traceback" in ran.stderr) == (code, False), ran
+        return ran
+
+    def publish(self, command, files=None, name="demo", **manifest):
+        """A version that is told from the others by the name of its one command."""
+        shutil.rmtree(self.box.work / name, ignore_errors=True)
+        files = {f"commands/{command}.md": "Say hello.\n", **(files or {})}
+        return write(self.box.work / name, plugin(files, **{"name": name, "version": "1.0.0", **manifest}))
+
+    def listed(self, code=0, **env):
+        return json.loads(self("list", "--format", "json", code=code, **env).stdout)["plugins"]
+
+    def in_session(self):
+        return sorted(name for name in self.lab.session([]).init["slash_commands"] if ":" in name)
+
+    def in_claude(self):
+        """The commands of what Claude Code says that it loads."""
+        rows = [row for row in json.loads(self.lab.command("plugin", "list", "--json").stdout) if "installPath" in row]
+        assert not any(row.get("errors") for row in rows), rows
+        return sorted(path.stem for row in rows for path in Path(row["readFromFolder"]).glob("commands/*"))
+
+    def killed(self, point, *arguments):
+        wrapper = write(self.box.root, {"killer": KILLER, "home/calls": ""}) / "killer"
+        assert self.box.run(self.argv(*arguments, claude=wrapper), env={"KILL": point}).code == 137, point
+
+
+@pytest.fixture
+def user(lab):
+    return User(lab)
+
+
+def test_life_of_a_plugin(user):
+    user.publish("one")
+    assert "--yes" in user("install", "demo", code=2).stderr
+    shown = user("install", "demo", "--yes").stdout
+    assert all(word in shown for word in ("works", "reach 0", "verified", "Cowork does not see"))
+    write(user.data, {"notes": "mine"})
+    assert "up to date" in user("update", "demo").stdout
+
+    user.publish("two")
+    assert user.in_session() == ["demo:one"]
+    user("update", "demo")
+    assert user.in_session() == ["demo:two"]
+
+    user.publish("three", CURL, version="2.0.0")
+    assert "+ reaches example.com" in user("update", "--all", code=1).stdout
+    assert "--max-level 2" in user("update", "demo", "--yes", "--max-level", 2, code=1).stderr
+    assert user.in_claude() == ["two"]
+    user("disable", "demo")
+    user("update", "demo", "--yes")
+    assert [(p["version"], p["level"], p["state"]) for p in user.listed()] == [("2.0.0", 3, "disabled")]
+    assert user.in_session() == []
+    user("enable", "demo")
+    user("cache", "clear")
+    assert len(list(user.box.home.glob(".local/share/plugproof/installs/*/marketplace/plugins/*"))) == 1
+    assert user.in_session() == ["demo:three"]
+
+    user("uninstall", "demo")
+    assert (user.listed(), user.in_session(), (user.data / "notes").read_text()) == ([], [], "mine")
+    user("install", "demo", "--yes")
+    user("uninstall", "demo", "--delete-data")
+    assert not user.data.exists()
+
+
+def test_changed_files_are_listed_and_restored(user):
+    user.publish("one")
+    user("install", "demo", "--yes")
+    write(user.listed()[0]["path"], {"commands/one.md": "Other.", "new.sh": "", "__pycache__/a.pyc": ""})
+    assert "commands/one.md, new.sh. " in user("list", code=1).stdout
+    assert "changed" in user("enable", "demo", code=1).stderr
+    user("update", "demo")
+    assert user.listed()[0]["changed"] == []
+
+
+def test_a_commit_is_pinned_in_the_folders_that_variables_name(user):
+    folder = user.publish("one")
+    git = ["git", "-C", str(folder), "-c", "user.name=a", "-c", "user.email=a@example.com"]
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "one"], ["rev-parse", "HEAD"]):
+        commit = user.box.run(git + arguments).stdout.strip()
+    env = {"CLAUDE_CONFIG_DIR": "config", "XDG_DATA_HOME": str(user.box.root / "data")}
+    user("install", folder.as_uri(), "--yes", **env)
+    assert [(p["pin"], p["state"]) for p in user.listed(**env)] == [(commit, "enabled")]
+    assert "demo@plugproof" in (user.box.work / "config/settings.json").read_text()
+    assert user.listed(XDG_DATA_HOME=env["XDG_DATA_HOME"]) == []
+    assert not (user.box.home / ".local/share/plugproof").exists()
+
+
+def test_refusals_leave_nothing(user):
+    user.publish("one", version=5)
+    assert "would refuse" in user("install", "demo", "--yes", code=1).stderr
+    user.publish("one", dependencies=["base"])
+    assert "depends on base@plugproof" in user("install", "demo", "--yes", code=1).stderr
+    user.lab.folder("other", {CATALOG: {"name": "plugproof", "owner": {"name": "o"}, "plugins": []}})
+    user.lab.command("plugin", "marketplace", "add", user.box.root / "other")
+    user.publish("one")
+    assert "another marketplace" in user("install", "demo", "--yes", code=2).stderr
+    assert (user.listed(), user.in_claude()) == ([], [])
+
+
+def test_policy_is_asked_about_the_original_marketplace(user):
+    user.publish("one")
+    entry = {"name": "demo", "source": "./demo", "commands": ["./more.md"]}
+    write(user.box.work, {CATALOG: {"name": "acme", "owner": {"name": "o"}, "plugins": [entry]}, "demo/more.md": "Hi."})
+    spec = f"demo@{user.box.work}"
+    user("install", spec, "--yes")
+    assert "demo:more" in user.in_session()
+    user("disable", "demo")
+    user.lab.policy({"blockedMarketplaces": [{"source": "directory", "path": str(user.box.work)}]})
+    for arguments in (("install", spec, "--yes"), ("update", "demo", "--yes"), ("enable", "demo")):
+        assert "blockedMarketplaces keeps the marketplace acme out" in user(*arguments, code=1).stderr
+    user("uninstall", "demo")
+
+
+def test_the_answer_on_a_terminal_decides(user):
+    user.publish("one")
+    on_terminal = [sys.executable, "-c", "import pty, sys; pty.spawn(sys.argv[1:])", *user.argv("install", "demo")]
+    for answer, commands in (("n\n", []), ("y\n", ["one"])):
+        assert "Install demo 1.0.0?" in user.box.run(on_terminal, stdin=answer).stdout
+        assert user.in_claude() == commands
+
+
+def test_installs_at_once(user):
+    user.publish("one"), user.publish("two", name="other")
+    quiet = dict.fromkeys(("stdin", "stdout"), subprocess.DEVNULL)
+    started = [user.box.start(user.argv("install", name, "--yes"), **quiet) for name in ("demo", "other", "demo")]
+    assert [process.wait() for process in started] == [0, 0, 0]
+    assert ([p["name"] for p in user.listed()], user.in_claude()) == (["demo", "other"], ["one", "two"])
+
+
+def points(calls):
+    return [f"{side} {call}" for call in range(1, calls + 1) for side in ("before", "after")]
+
+
+def test_a_killed_install_is_undone(user):
+    user.publish("new")
+    for point in points(5):
+        for folder in (".claude", ".local"):
+            shutil.rmtree(user.box.home / folder, ignore_errors=True)
+        user.killed(point, "install", "demo", "--yes")
+        assert user.in_claude() in ([], ["new"])
+        assert (user.listed(), user.in_claude()) == ([], []), point
+    user("install", "demo", "--yes")
+    assert user.in_claude() == ["new"]
+
+
+def test_a_killed_update_is_undone(user):
+    user.publish("old")
+    user("install", "demo", "--yes")
+    write(user.data, {"notes": "mine"})
+    user.publish("new", version="2.0.0")
+    for point in points(4):
+        user.killed(point, "update", "demo")
+        assert user.in_claude() in (["old"], ["new"])
+        assert (user.listed()[0]["version"], user.in_claude()) == ("1.0.0", ["old"]), point
+    user("update", "demo")
+    assert (user.in_claude(), (user.data / "notes").read_text()) == (["new"], "mine")
+
+
+def test_a_killed_uninstall_is_finished(user):
+    user.publish("old")
+    for point in points(2):
+        user("install", "demo", "--yes")
+        user.killed(point, "uninstall", "demo")
+        assert user.in_claude() in (["old"], [])
+        assert (user.listed(), user.in_claude()) == ([], []), point
