@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from plugproof.host.fact import Fact
 from plugproof.rules.base import Severity
+from plugproof.source.fix import Fix
 from plugproof.source.tree import Unread
 
 
@@ -23,6 +24,7 @@ class Diagnostic(NamedTuple):
     refuses: bool = False
     source_line: str = ""
     width: int = 0
+    fix: Fix | None = None
 
 
 class Judged(NamedTuple):

@@ -97,13 +97,22 @@ def check_subject(
         diagnostic
         for rule, finding, reach in run_rules(subject, others)
         if is_under(subject.location, focus) or is_under(finding.span.path, focus)
-        if (diagnostic := _diagnose(subject, rule, finding, reach, config))
+        if (diagnostic := _diagnose(subject, rule, _if_writable(finding, subject, focus), reach, config))
     ]
     unread = len(tree.unread) > first_unread or (
         subject.kind != "marketplace" and any(is_under(path, subject.location) for path, _ in tree.unread)
     )
     unread = unread or any(path == subject.location for path, _ in tree.unread)
     return judge(subject, findings, unread, config.deployment), findings
+
+
+def _if_writable(finding: Finding, subject: Subject, focus: str) -> Finding:
+    """No fix is offered for a download, through a link, or outside the path that the user named."""
+    fix, tree = finding.fix, subject.tree
+    if fix is None:
+        return finding
+    is_named = is_under(fix.path, focus) or (is_under(subject.location, focus) and is_under(fix.path, subject.root))
+    return finding if is_named and not tree.packed and tree.resolve(fix.path) == fix.path else finding.fixed_by(None)
 
 
 def run_rules(subject: Subject, others: Sequence[Subject] = ()) -> Iterator[tuple[Rule, Finding, tuple[str, ...]]]:
@@ -159,7 +168,7 @@ def _diagnose(
     owner = subject.tree.show(subject.location)
     return Diagnostic(
         rule.name, severity, surfaces, owner, path, line, column, message, finding.help, cited,
-        finding.refuses, source_line, width,
+        finding.refuses, source_line, width, finding.fix,
     )  # fmt: skip
 
 

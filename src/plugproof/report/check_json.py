@@ -9,7 +9,8 @@ _FINDING_KEYS = ("rule", "severity", "surfaces", "subject", "path", "line", "col
 
 def finding_document(finding: Diagnostic) -> dict[str, Any]:
     fact = {key: getattr(finding.fact, key) for key in ("id", "source", "checked", "evidence")}
-    return {**{key: getattr(finding, key) for key in _FINDING_KEYS}, "fact": fact}
+    fix = finding.fix and {"title": finding.fix.title, "safe": not finding.fix.risk, "risk": finding.fix.risk}
+    return {**{key: getattr(finding, key) for key in _FINDING_KEYS}, "fact": fact, "fix": fix}
 
 
 def check_document(result: Result) -> dict[str, Any]:

@@ -43,12 +43,19 @@ def _group(group: list[Diagnostic], targets: tuple[str, ...], verbose: bool) -> 
         )
     yield f"  on: {', '.join(surface for surface in first.surfaces if surface in targets)}"
     yield f"  help: {safe(first.help)}"
+    if fix := first.fix:
+        yield f"  fix: {safe(fix.title)} " + (f"(--fix --unsafe-fixes: {safe(fix.risk)})" if fix.risk else "(--fix)")
     yield "  " + paint(first.fact.provenance, "dim")
     shown = repeats if verbose or first.severity == "error" else repeats[:_MOST_REPEATS]
     for repeat in shown:
-        yield f"  also {_place(repeat)}" + (f": {safe(repeat.message)}" if repeat.message != first.message else "")
+        message = f": {safe(repeat.message)}" if repeat.message != first.message else ""
+        yield f"  also {_place(repeat)}{message}" + (f" ({_how(repeat)})" if _how(repeat) != _how(first) else "")
     if len(shown) < len(repeats):
         yield f"  and {len(repeats) - len(shown):,} more (--verbose lists them)"
+
+
+def _how(finding: Diagnostic) -> str:
+    return "no fix" if not finding.fix else "--fix --unsafe-fixes" if finding.fix.risk else "--fix"
 
 
 def excerpt(finding: Diagnostic) -> tuple[str, int, int]:
@@ -112,6 +119,9 @@ def _summary(result: Result, notes_shown: bool) -> Iterator[str]:
     if result.unread:
         parts.append(f"{len(result.unread):,} unread")
     yield f"{count(len(result.subjects), 'subject')} checked for {', '.join(result.targets)}: {', '.join(parts)}"
+    if fixable := Counter(_how(finding) for finding in result.findings if finding.fix):
+        ways = ", ".join(f"{number:,} with {how}" for how, number in sorted(fixable.items()))
+        yield f"Fixable: {ways}. --diff shows the changes first."
     errors = [finding for finding in result.findings if finding.severity == "error"]
     if errors and result.targets == DEFAULT_TARGETS and not any("cli" in finding.surfaces for finding in errors):
         yield 'Only Cowork fails. To leave it out, pass --surface cli or set targets = ["cli"] in plugproof.toml.'

@@ -12,6 +12,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from plugproof.source.fix import Fix
 from plugproof.source.text import Span
 
 Severity = Literal["error", "warning", "note"]
@@ -28,6 +29,10 @@ class Finding(NamedTuple):
     on: tuple[str, ...] = ()
     fact: str = ""
     refuses: bool = False
+    fix: Fix | None = None
+
+    def fixed_by(self, fix: Fix | None) -> "Finding":
+        return self._replace(fix=fix)
 
 
 class Rule(NamedTuple):

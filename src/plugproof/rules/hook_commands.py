@@ -9,7 +9,9 @@ from plugproof.analysis.hooks import Started, command_line, is_installed_later, 
 from plugproof.analysis.launch import SHELLS, launch
 from plugproof.host.launchers import blocks_when_missing
 from plugproof.model.hook import Hook
+from plugproof.rules._hook_fixes import STARTS_SCRIPT, brace_argument, quote_token, requote_token
 from plugproof.rules.base import Finding, error, nearest, rule, warning
+from plugproof.source.fix import Fix
 from plugproof.source.text import File
 from plugproof.source.tree import is_under, join
 
@@ -86,10 +88,11 @@ def hook_script_not_executable(hook: Hook) -> Iterator[Finding]:
             message = f"{name} has no run bit, so {_consequence(hook, started)}"
             yield error(
                 started.word.span, message, help=f"run: git update-index --chmod=+x {shlex.quote(name)}, and chmod +x"
-            )
+            ).fixed_by(Fix(f"set the run bit of {name}", STARTS_SCRIPT, path, action="set-run-bit"))
         elif head.startswith(b"\xef\xbb\xbf#!"):
             message = f"a byte order mark hides the #! line of {name}, so its interpreter is not started"
-            yield error(first_line, message, help="save it as UTF-8 without a byte order mark")
+            fix = Fix("remove the byte order mark", STARTS_SCRIPT, path, action="drop-bom")
+            yield error(first_line, message, help="save it as UTF-8 without a byte order mark").fixed_by(fix)
         elif (
             not head.startswith(b"#!")
             and b"\0" not in head
@@ -111,7 +114,8 @@ def hook_script_crlf(hook: Hook) -> Iterator[Finding]:
             effect = "the shell takes the carriage returns for text" if by_shell else "its interpreter is not found"
             span = File(path, head.decode(errors="replace")).span(0, head.find(b"\r"))
             help = f"save it with LF, and put '*{posixpath.splitext(path)[1]} text eol=lf' in .gitattributes"
-            yield error(span, f"{hook.owner.relative(path)} has CRLF line ends, so {effect}", help=help)
+            fix = None if b"\0" in head else Fix("use LF line ends", STARTS_SCRIPT, path, action="use-lf")
+            yield error(span, f"{hook.owner.relative(path)} has CRLF line ends, so {effect}", help=help).fixed_by(fix)
 
 
 @rule(fact="hook-working-directory")
@@ -166,7 +170,8 @@ def hook_path_unquoted(hook: Hook) -> Iterator[Finding]:
         for word in command.words if command.program not in ("[[", "echo") else ():
             if use := next((use for use in word.uses if use.name in PATH_TOKENS and not use.quoted), None):
                 message = f"{use.name} is not quoted, so the hook fails for a user whose path has a space in it"
-                yield warning(use.at.span, message, help=f'write "{use.at.text}", or use "args"')
+                fix = None if use.assigned else quote_token(hook, word, use.at)
+                yield warning(use.at.span, message, help=f'write "{use.at.text}", or use "args"').fixed_by(fix)
 
 
 @rule(fact="hook-shell-form", also=["hook-exec-form", "hook-tokens"])
@@ -189,7 +194,9 @@ def hook_token_not_expanded(hook: Hook) -> Iterator[Finding]:
                 if match and word is not started.code:
                     message = f'with "args" there is no shell, so {match[0]} stays as typed'
                     help = "only plain braced tokens such as ${CLAUDE_PLUGIN_ROOT} are replaced here"
-                    yield error(word.span, message, help=help, fact="hook-exec-form")
+                    yield error(word.span, message, help=help, fact="hook-exec-form").fixed_by(
+                        brace_argument(hook, word)
+                    )
                 continue
             for token in PATH_TOKENS:
                 typed = re.search(rf"\$\{{?{token}\b", word.text)
@@ -197,7 +204,7 @@ def hook_token_not_expanded(hook: Hook) -> Iterator[Finding]:
                     message = (
                         f"the shell does not expand {token} in single quotes or after a backslash, so the path is wrong"
                     )
-                    yield error(word.span, message, help="use double quotes")
+                    yield error(word.span, message, help="use double quotes").fixed_by(requote_token(hook, word))
 
 
 def _absent_tokens(hook: Hook) -> Iterator[Finding]:

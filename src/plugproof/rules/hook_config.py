@@ -8,7 +8,9 @@ from plugproof.model.hook import Hook, HookConfig
 from plugproof.model.hook_shape import FIELDS, shape_faults
 from plugproof.model.json_file import read_json
 from plugproof.model.subject import Subject
+from plugproof.rules._hook_fixes import STARTS_HOOK, reshape, respell_event
 from plugproof.rules.base import Finding, error, nearest, note, refusal, rule, warning
+from plugproof.source.fix import Fix
 from plugproof.source.text import whole
 
 # Keys of other tools' hooks, whose silent loss changes what a hook does.
@@ -38,7 +40,8 @@ def hook_file_unreadable(config: HookConfig) -> Iterator[Finding]:
         yield error(document.problem.span, f"{document.problem.message}, so {lost}", help="write strict JSON")
     elif document.file.bom and config.origin == "file":
         message = f"the file starts with a byte order mark, which Claude Code refuses here, so {lost}"
-        yield error(document.file.span(), message, help="save it as UTF-8 without a byte order mark")
+        fix = Fix("remove the byte order mark", STARTS_HOOK, document.file.path, action="drop-bom")
+        yield error(document.file.span(), message, help="save it as UTF-8 without a byte order mark").fixed_by(fix)
 
 
 @rule(fact="hook-shape", also=["managed-hook-shape"])
@@ -53,17 +56,18 @@ def hook_shape_invalid(config: HookConfig) -> Iterator[Finding]:
     whole_loss = {"settings": "this whole settings file is ignored", "frontmatter": "none of this file's hooks load"}
     for fault in shape_faults(config):
         span = fault.at.key_span if fault.at.is_object or fault.at.is_list else fault.at.span
+        fix = reshape(config, fault)
         if fault.entry is config.document and not fault.entry.raw:
             yield warning(span, f"{fault.problem}, so the plugin loads with a hook error", help="delete the file")
         elif not fault.fatal:
-            yield error(span, f"{fault.problem}, so no hook in it runs", help=fault.help)
+            yield error(span, f"{fault.problem}, so no hook in it runs", help=fault.help).fixed_by(fix)
         elif config.owner.kind == "policy":
             message = f"{fault.problem}, so none of this file's hooks load"
-            yield error(span, message, help=fault.help, fact="managed-hook-shape")
+            yield error(span, message, help=fault.help, fact="managed-hook-shape").fixed_by(fix)
         elif config.origin in whole_loss:
-            yield error(span, f"{fault.problem}, so {whole_loss[config.origin]}", help=fault.help)
+            yield error(span, f"{fault.problem}, so {whole_loss[config.origin]}", help=fault.help).fixed_by(fix)
         else:
-            yield refusal(span, f"{fault.problem}, so the whole plugin fails to load", help=fault.help)
+            yield refusal(span, f"{fault.problem}, so the whole plugin fails to load", help=fault.help).fixed_by(fix)
 
 
 @rule(fact="hook-events")
@@ -83,7 +87,8 @@ def hook_event_unknown(config: HookConfig) -> Iterator[Finding]:
         report = error if meant or not re.fullmatch(r"(?:[A-Z][a-z]+)+", name) else warning
         guess = meant or nearest(name, EVENTS, 0.7)
         help = f"did you mean {guess}?" if guess else "use a real event; plugproof explain hook-events lists them"
-        yield report(groups.key_span, f"{name} is not a hook event, so its hooks never run", help=help)
+        fix = respell_event(config, name, groups)
+        yield report(groups.key_span, f"{name} is not a hook event, so its hooks never run", help=help).fixed_by(fix)
 
 
 @rule(fact="hook-file-locations")

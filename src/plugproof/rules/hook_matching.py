@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from plugproof.host.matchers import BadMatcher, exact_names, parse_condition, selected, selects, selects_all
 from plugproof.host.tool_names import ALIASES, BUILT_IN, COWORK_SHELL, SHELL_TOOLS, server_prefix
 from plugproof.model.hook import Hook
+from plugproof.rules._hook_fixes import add_shell_name, respell_matcher
 from plugproof.rules.base import Finding, did_you_mean, error, nearest, note, rule, warning
 
 _TOOLS = (*BUILT_IN, *(alias for aliases in ALIASES.values() for alias in aliases))
@@ -85,10 +86,12 @@ def hook_matcher_never_matches(hook: Hook) -> Iterator[Finding]:
         return
     if dead and not alive and len(dead) == len(set(branches)):
         message = f'the matcher "{matcher}" selects nothing, so the hook never runs'
-        yield error(hook.matcher.span, message, help=next(iter(dead.values())))
+        fix = respell_matcher(hook, dead, known)
+        yield error(hook.matcher.span, message, help=next(iter(dead.values()))).fixed_by(fix)
     elif dead:
         for branch, help in dead.items():
-            yield warning(hook.matcher.snippet.find(branch), f'"{branch}" in the matcher selects nothing', help=help)
+            span, fix = hook.matcher.snippet.find(branch), respell_matcher(hook, [branch], known)
+            yield warning(span, f'"{branch}" in the matcher selects nothing', help=help).fixed_by(fix)
     elif names and not alive and not any(name.startswith("mcp__") for name in names):
         message = f'"{matcher}" names no current tool, so the hook never runs'
         yield warning(
@@ -144,10 +147,14 @@ def hook_matcher_bash_only(hook: Hook) -> Iterator[Finding]:
     help = f'write "{"|".join(SHELL_TOOLS)}"'
     if "workspace" not in matcher and "mcp__.*" not in matcher:
         message = f"the matcher reaches local Cowork's shell only through an alias, and the hook is told {COWORK_SHELL}"
-        yield note(hook.matcher.span, message, help=help, on=["cowork-local"])
+        yield note(hook.matcher.span, message, help=help, on=["cowork-local"]).fixed_by(
+            add_shell_name(hook, COWORK_SHELL)
+        )
     if not selects(matcher, "PowerShell"):
         message = "the matcher misses the PowerShell tool, the main shell on Windows"
-        yield note(hook.matcher.span, message, help=help, on=["cli-windows"])
+        yield note(hook.matcher.span, message, help=help, on=["cli-windows"]).fixed_by(
+            add_shell_name(hook, "PowerShell")
+        )
 
 
 @rule(fact="hook-if")

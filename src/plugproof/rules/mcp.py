@@ -11,6 +11,7 @@ from plugproof.model.server import LspServer, McpServer
 from plugproof.model.subject import Subject
 from plugproof.model.value import Value
 from plugproof.rules.base import Finding, did_you_mean, error, note, rule, warning
+from plugproof.source.fix import Edit, Fix
 from plugproof.source.text import Span
 from plugproof.source.tree import is_under
 
@@ -62,7 +63,10 @@ def server_file_missing(server: McpServer | LspServer) -> Iterator[Finding]:
             yield (warning if is_built else error)(word.span, message, help=fix, on=on)
         elif index == 0 and tree.is_file(path) and not tree.is_executable(path):
             message = f"{rest} is not executable, so the server cannot start"
-            yield error(word.span, message, help="run chmod +x on it, and commit that", on=on or ["posix"])
+            chmod = Fix(f"set the run bit of {rest}", "starts a server that could not run", path, action="set-run-bit")
+            yield error(word.span, message, help="run chmod +x on it, and commit that", on=on or ["posix"]).fixed_by(
+                chmod
+            )
         return
 
 
@@ -82,7 +86,12 @@ def mcp_expects_shell(server: McpServer) -> Iterator[Finding]:
     for _, match, span in _search(config, keys, spelt):
         if not match[3] or server.owner.kind == "plugin":
             effect = "always gives its default" if match[3] else "reaches the server as typed"
-            yield warning(span, f"{match[0]} {effect}", help=f"write ${{{match[match.lastindex or 0]}}}")
+            braced = f"${{{match[match.lastindex or 0]}}}"
+            risk = "hands the server a value that it never got, and may start it"
+            edit = Edit(span.start, span.end, braced)
+            is_whole = not match[3] and span.text == match[0]
+            braces = Fix(f"write {braced}", risk, span.path, (edit,)) if is_whole else None
+            yield warning(span, f"{match[0]} {effect}", help=f"write {braced}").fixed_by(braces)
     for _, _, span in _search(config, ("command",), r"^~(?=/)"):
         yield error(span, "~ is not expanded, so the server cannot start", help="write ${HOME}")
 

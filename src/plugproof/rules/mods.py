@@ -1,5 +1,6 @@
 """Mods that Claude Code refuses, and mods that load and then do not do what their author meant."""
 
+import re
 from collections.abc import Iterator
 
 from plugproof.analysis.mod import Fault, ModScan, scan_mod
@@ -8,6 +9,8 @@ from plugproof.host.events import EVENTS as CLASSIC_EVENTS
 from plugproof.model.hook import HookConfig, Mod
 from plugproof.model.plugin import Plugin
 from plugproof.rules.base import Finding, did_you_mean, error, note, rule, warning
+from plugproof.source.fix import Edit, Fix
+from plugproof.source.text import Span
 
 _LOST = "so the mod does not load"
 _CLASSIC = [f"classic.{name}" for name in CLASSIC_EVENTS]
@@ -20,6 +23,19 @@ def _faults(mod: Mod, kind: str) -> list[Fault]:
 def _refusals(mod: Mod, kind: str) -> Iterator[Finding]:
     for fault in _faults(mod, kind):
         yield error(fault.span, f"{fault.problem}, {_LOST}", help=fault.help)
+
+
+def _rename_event(span: Span) -> Fix | None:
+    literal = re.fullmatch(r"""["'`]!?([\w.]+)["'`]""", span.text)
+    old = literal[1] if literal else ""
+    current = mod_api.RENAMED.get(old) or (f"classic.{old}" if old in CLASSIC_EVENTS else "")
+    return _rename(span, old, current, "starts a mod that never loaded") if current else None
+
+
+def _rename(span: Span, old: str, current: str, risk: str) -> Fix | None:
+    start = span.start + span.text.find(old)
+    edit = Edit(start, start + len(old), current)
+    return Fix(f"write {current}", risk, span.path, (edit,)) if old in span.text else None
 
 
 def _is_provided(noun: str, mod: Mod, scan: ModScan) -> bool:
@@ -109,7 +125,7 @@ def mod_event_unknown(mod: Mod) -> Iterator[Finding]:
     scan, events = scan_mod(mod), [*sorted(mod_api.EVENTS), *_CLASSIC]
     for fault in _faults(mod, "event"):
         help = fault.help or did_you_mean(fault.span.text[1:-1], events, 'use a real event, such as "tool.call"')
-        yield error(fault.span, f"{fault.problem}, {_LOST}", help=help)
+        yield error(fault.span, f"{fault.problem}, {_LOST}", help=help).fixed_by(_rename_event(fault.span))
     for hook in scan.hooks:
         name, noun = hook.pattern, hook.pattern.partition(".")[0]
         if name in events or name.startswith("!") or name.endswith("*") or not mod_api.is_pattern(name):
@@ -137,7 +153,9 @@ def mod_member_unknown(mod: Mod) -> Iterator[Finding]:
         if call.member in mod_api.MEMBERS or (noun not in mod_api.NOUNS and _is_provided(noun, mod, scan)):
             continue
         if current := mod_api.RENAMED.get(call.member):
-            yield error(call.at.span, f"$.{call.member} was renamed, so this call throws", help=f"write $.{current}")
+            message = f"$.{call.member} was renamed, so this call throws"
+            fix = _rename(call.at.span, call.member, current, "makes a call that always threw")
+            yield error(call.at.span, message, help=f"write $.{current}").fixed_by(fix)
         else:
             members = [f"$.{member}" for member in mod_api.MEMBERS]
             help = did_you_mean(f"$.{call.member}", members, "if another mod adds it, list that plugin in dependencies")

@@ -6,8 +6,25 @@ from plugproof.host.servers import LSP_SERVER, MCP_SERVER, RESERVED_SERVER_NAMES
 from plugproof.model.plugin import Plugin
 from plugproof.model.server import McpConfig, McpServer
 from plugproof.model.value import Value
+from plugproof.rules._edits import add_type, wrap_members
 from plugproof.rules._faults import faults
 from plugproof.rules.base import Finding, error, rule
+from plugproof.source.fix import Fix
+
+_STARTS = "starts or connects to a server that never loaded"
+
+
+def _add_transport(server: Value) -> Fix | None:
+    """An address that ends in /sse is served by either transport in practice, so it is left to the author."""
+    url = server["url"].string.partition("?")[0].rstrip("/")
+    if "type" in server or "command" in server or not url.startswith(("http://", "https://")) or url.endswith("/sse"):
+        return None
+    return add_type(server, "http", _STARTS)
+
+
+def _add_wrapper(file: Value) -> Fix | None:
+    names = [name for name, server in file.items() if server["command"].string or server["url"].string]
+    return wrap_members(file, names, "mcpServers", _STARTS)
 
 
 def _likely_slip(name: str, server: Value) -> str | None:
@@ -34,10 +51,13 @@ def mcp_config_invalid(config: McpConfig) -> Iterator[Finding]:
         yield error(value.problem.span, f"{value.problem.message}, so no server here loads", help="write strict JSON")
     elif not table.is_object and value.raw != {}:
         fix = 'write {"mcpServers": {"NAME": {...}}}'
-        yield error(table.span, "there is no mcpServers object, so no server here loads", help=fix)
+        yield error(table.span, "there is no mcpServers object, so no server here loads", help=fix).fixed_by(
+            _add_wrapper(value)
+        )
     for name, server in table.items():
         for span, problem, fix in faults(MCP_SERVER, server):
-            yield error(span, f"{problem}, so {name} is not loaded", help=_likely_slip(name, server) or fix)
+            finding = error(span, f"{problem}, so {name} is not loaded", help=_likely_slip(name, server) or fix)
+            yield finding.fixed_by(_add_transport(server))
 
 
 @rule(fact="mcp-reserved-names")

@@ -9,6 +9,7 @@ from plugproof.host.tokens import PLUGIN_ROOT, SKILL_DIR, TOKENS, is_replaced
 from plugproof.model.definition import Definition
 from plugproof.model.subject import Subject
 from plugproof.rules.base import Finding, did_you_mean, note, rule, warning
+from plugproof.source.fix import Edit, Fix
 from plugproof.source.tree import is_under, join
 
 _TOKEN = r"\$(?P<brace>\{)?(?P<name>CLAUDE_[A-Z_]+)(?(brace)(?P<end>\}|:?[-+?=]))"
@@ -80,10 +81,29 @@ def token_misspelt(definition: Definition) -> Iterator[Finding]:
                 yield warning(span, f"Claude has no token {name}, so the path is never filled in", help=fix)
         elif not match["brace"]:
             message = f"${name} is replaced only with braces, and is empty in the model's shell"
-            yield warning(span, message, help=_instead(definition, name))
+            braces = _add_braces(page, match) if f"${{{name}}}" in usable else None
+            yield warning(span, message, help=_instead(definition, name)).fixed_by(braces)
         elif match["end"] != "}" and f"${{{name}}}" in usable and name in ("CLAUDE_PLUGIN_ROOT", "CLAUDE_SKILL_DIR"):
             message = f"with {match['end']} the token is not replaced, and the model's shell takes {name} as unset"
             yield warning(span, message, help=f"write ${{{name}}} alone, and test whether that folder exists")
+
+
+def _add_braces(page: Page, first: re.Match[str]) -> Fix | None:
+    """The later uses are mended with the first, unless a comment may ask to ignore one of them."""
+    commands = [command.span() for command in inline_shell(page.file, page.start)]
+
+    def runs_unasked(match: re.Match[str]) -> bool:
+        return any(command.start <= match.start() < command.end for command in commands)
+
+    uses = [first] if "plugproof:" in page.file.text else page.matches(_TOKEN)
+    edits = tuple(
+        Edit(*use.span(), f"${{{use['name']}}}")
+        for use in uses
+        if use[0] == first[0] and runs_unasked(use) == runs_unasked(first) and _is_meant(page, use)
+        if not re.match(r"\w", page.around(use)[1])
+    )
+    risk = "starts a ! command that could not run" if runs_unasked(first) else ""
+    return Fix("add braces", risk, page.file.path, edits) if edits else None
 
 
 def _instead(definition: Definition, name: str) -> str:

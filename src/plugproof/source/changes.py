@@ -37,9 +37,9 @@ def refusal(tree: Tree, path: str) -> str:
     return ""
 
 
-def diff_text(tree: Tree, changes: Iterable[Change]) -> str:
-    """A unified diff with git's headers, its paths relative to the tree. The caller masks it before showing it."""
-    return "".join(line for change in _vetted(tree, changes) for line in _diff_lines(tree, change))
+def diff_text(tree: Tree, changes: Iterable[Change], prefix: str = "") -> str:
+    """A unified diff with git's headers, and `prefix` before each tree path. The caller masks it before showing it."""
+    return "".join(line for change in _vetted(tree, changes) for line in _diff_lines(tree, change, prefix))
 
 
 def apply_changes(tree: Tree, changes: Iterable[Change]) -> None:
@@ -93,9 +93,9 @@ def _mode(mode: int, executable: bool | None) -> int:
     return mode | (mode & 0o444) >> 2 if executable else mode & ~0o111
 
 
-def _diff_lines(tree: Tree, change: Change) -> Iterator[str]:
-    path, new = change.path, change.content
-    old, could_run = _saved(tree, path)
+def _diff_lines(tree: Tree, change: Change, prefix: str) -> Iterator[str]:
+    path, new = join(prefix, change.path), change.content
+    old, could_run = _saved(tree, change.path)
     can_run = could_run if change.executable is None else change.executable
     if old == new and (new is None or can_run == could_run):
         return
