@@ -1,0 +1,72 @@
+"""Check a plugin or skill as it will be uploaded, then write its zip."""
+
+import hashlib
+import os
+import re
+from typing import NamedTuple
+
+from plugproof.checker.config import Config
+from plugproof.checker.result import Result
+from plugproof.checker.run import check_subject, merge
+from plugproof.errors import PlugproofError
+from plugproof.host.surfaces import expand
+from plugproof.model.choose import one_subject
+from plugproof.model.plugin import MANIFEST
+from plugproof.model.project import LoneSkill
+from plugproof.model.subject import Subject
+from plugproof.source.changes import Change, apply_changes
+from plugproof.source.local import ARCHIVE_SUFFIXES, Opened, shown
+from plugproof.source.pack import LeftOut, Package, zip_bytes
+from plugproof.source.tree import Tree, Unread, join
+
+_UPLOADS = {"plugin": "org-upload", "skill": "skill-upload"}
+
+
+class Packed(NamedTuple):
+    """`files` are names in the zip. There is no `sha256` when the check failed, and then nothing was written."""
+
+    check: Result
+    kind: str
+    out: str
+    files: list[str]
+    left_out: list[LeftOut]
+    sha256: str | None = None
+    size: int = 0
+
+
+def pack(path: str, out: str | None, config: Config) -> Packed:
+    if not os.path.isdir(path):
+        raise PlugproofError(f"{path} is not a folder; name the folder of a plugin or skill")
+    found = _subject(Tree(path, shown(path)))
+    out = out or (re.sub(r"[^\w.-]+", "-", found.name).strip(".-") or found.kind) + ".zip"
+    if not out.lower().endswith(ARCHIVE_SUFFIXES):
+        raise PlugproofError(f"{out} is not named like an archive; end it in {', '.join(ARCHIVE_SUFFIXES)}")
+    package = Package(found.tree.on_disk(found.root), found.tree.show(found.root), os.path.realpath(out))
+    subject, paths = _subject(package), package.members()
+    if package.unread:
+        name, reason = package.unread[0]
+        raise PlugproofError(f"{package.show(name)} was not read, so nothing was packed: {reason}")
+    top = os.path.basename(package.root) if subject.kind == "skill" else ""
+    names = {path: join(top, path) for path in paths}
+    result = _check(subject, config._replace(targets=expand([*config.targets, _UPLOADS[subject.kind]])))
+    packed = Packed(result, subject.kind, shown(out), list(names.values()), sorted(package.left_out))
+    if result.failed():
+        return packed._replace(files=[])
+    content = zip_bytes(package, names)
+    folder, name = os.path.split(os.path.abspath(out))
+    apply_changes(Tree(folder, shown(folder)), [Change(name, content)])
+    return packed._replace(sha256=hashlib.sha256(content).hexdigest(), size=len(content))
+
+
+def _subject(tree: Tree) -> Subject:
+    """A folder with SKILL.md and no manifest is a skill, whatever else it holds and wherever it lies."""
+    if tree.is_file("SKILL.md") and not tree.exists(MANIFEST):
+        return LoneSkill(tree, "")
+    return one_subject(Opened(tree), ("plugin", "skill"))
+
+
+def _check(subject: Subject, config: Config) -> Result:
+    judged, findings = check_subject(subject, config)
+    on_target = [finding for finding in findings if set(finding.surfaces) & set(config.targets)]
+    unread = [Unread(subject.tree.show(path), reason) for path, reason in subject.tree.unread]
+    return merge(config, [Result(config.targets, [judged], on_target, unread)])

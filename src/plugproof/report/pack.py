@@ -1,0 +1,30 @@
+"""What `pack` wrote, or why it wrote nothing."""
+
+from typing import Any
+
+from plugproof.checker.pack import Packed
+from plugproof.report.check_json import check_document
+from plugproof.report.check_text import check_text
+from plugproof.report.safe import safe
+from plugproof.report.terminal import count, paint
+
+
+def pack_document(packed: Packed) -> dict[str, Any]:
+    return {
+        "kind": packed.kind,
+        "out": packed.out if packed.sha256 else None,
+        "sha256": packed.sha256,
+        "size": packed.size,
+        "files": packed.files,
+        "left_out": [item._asdict() for item in packed.left_out],
+        **check_document(packed.check),
+    }
+
+
+def pack_text(packed: Packed) -> str:
+    lines = [check_text(packed.check), "", *(f"  {safe(name)}" for name in packed.files)]
+    lines += [paint(f"  left out {safe(path)}: {reason}", "dim") for path, reason in packed.left_out]
+    if packed.sha256 is None:
+        return "\n".join([*lines, "Nothing was packed. Correct the errors, or ignore a rule in plugproof.toml."])
+    summary = f"Packed the {packed.kind} into {safe(packed.out)}: {count(len(packed.files), 'file')}"
+    return "\n".join([*lines, f"{summary}, {count(packed.size, 'byte')}", f"sha256 {packed.sha256}"])
