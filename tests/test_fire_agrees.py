@@ -107,3 +107,9 @@ def test_if_on_paths(lab, pattern):
     arguments = {"file_path": "src/a/b.txt", "content": ""}
     files = hook("exit 2", **{"if": f"Write({pattern})"})
     compare(lab, files, "PreToolUse", call("Write", **arguments), Shot("PreToolUse", "Write", arguments))
+
+
+@pytest.mark.parametrize("reader", ["cat", "cat /dev/stdin"])
+def test_the_kind_of_stream(lab, reader):
+    files = hook(f"{reader} | grep -q tool_name && exit 2; true")
+    compare(lab, files, "PreToolUse", call("Bash", command="true"), Shot("PreToolUse"))

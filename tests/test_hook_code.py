@@ -252,3 +252,47 @@ def test_skill_code(found, rule, bad, good):
 def test_code_that_was_not_followed_is_noted(found):
     assert found("hook-code-not-followed", script("sh", 'eval "$input"'))
     assert not found("hook-code-not-followed", script("sh", 'echo "$input"'))
+
+
+def node(text, name="x.js", files=None):
+    return plugin({name: text, **hook(f'node "{ROOT}/{name}"'), **(files or {})})
+
+
+ESM = {"package.json": {"type": "module"}}
+
+
+@pytest.mark.parametrize(
+    ("rule", "bad", "good"),
+    [
+        ("hook-opens-device", script("sh", "x=$(cat /dev/stdin)"), script("sh", "echo a | cat /dev/stdin")),
+        ("hook-opens-device", script("sh", "x=$(</dev/stdin)"), script("sh", "# cat /dev/stdin\nls >/dev/null")),
+        ("hook-opens-device", script("sh", "echo no >/dev/stderr"), script("sh", "echo no >&2")),
+        ("hook-opens-device", script("js", "fs.readFileSync('/dev/stdin')"), script("js", "fs.writeSync(2, 'x')")),
+        ("hook-opens-device", script("py", "open('/dev/tty', 'w')"), script("py", "print('/dev/tty')")),
+        ("hook-require-in-es-module", node("const fs = require('fs')", files=ESM), node("const fs = require('fs')")),
+        (
+            "hook-require-in-es-module",
+            node("const a = require('a')", "x.mjs"),
+            node("const a = require('a')", "x.cjs", ESM),
+        ),
+        (
+            "hook-package-not-installed",
+            node("import z from 'zod'"),
+            node("import fs from 'fs/promises'\nimport 'node:os'"),
+        ),
+        (
+            "hook-package-not-installed",
+            node("const z = require('@a/b')"),
+            node("const z = require('zod')", files={"package-lock.json": {}}),
+        ),
+        ("hook-needs-newer-bash", script("sh", "echo ${input,,}"), script("sh", "echo ${input/,/}; local -r a")),
+        (
+            "plugin-setting-ignored",
+            plugin({"settings.json": {"env": {"A": "1"}}}),
+            plugin({"settings.json": {"agent": "a"}}),
+        ),
+    ],
+)
+def test_the_place_where_hooks_run(found, rule, bad, good):
+    assert found(rule, bad)
+    assert not found(rule, good)

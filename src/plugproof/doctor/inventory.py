@@ -144,7 +144,7 @@ class Inventory:
         if not isinstance(path := record.get("projectPath"), str):
             return True
         here = os.path.realpath(self.project) if self.project else None
-        return "\0" not in path and here in map(os.path.realpath, (path, str(self.machine.locate(path))))
+        return "\0" not in path and here in (os.path.realpath(path), os.path.realpath(self.machine.locate(path)))
 
     def _installed(self) -> Iterator[Copy]:
         file = self.machine.plugins_dir / "installed_plugins.json"

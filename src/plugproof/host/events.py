@@ -181,6 +181,7 @@ _IMAGINED = {
     **dict.fromkeys(("USER_PROMPT", "CLAUDE_PROMPT", "USER_MESSAGE"), "prompt"),
     **dict.fromkeys(("STDIN_JSON", "HOOK_INPUT", "HOOK_DATA", "HOOK_PAYLOAD"), ""),
     "CLAUDE_FILE": "tool_input.file_path",
+    "CLAUDE_SESSION_ID": "session_id",
 }
 
 

@@ -20,3 +20,12 @@ def excuses_missing_script(event: Event, in_plugin: bool) -> bool:
 def blocks_when_missing(event: Event, launcher: str, in_plugin: bool) -> bool:
     is_excused = excuses_missing_script(event, in_plugin)
     return event.exit_2 == "blocks" and missing_script_exit(launcher) == 2 and not is_excused
+
+
+# With one of these beside package.json, Claude Code installs a plugin's npm packages.
+LOCK_FILES = ("bun.lock", "bun.lockb", "npm-shrinkwrap.json", "package-lock.json")
+NODE_MODULES = frozenset(
+    """assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel dns domain
+    events fs http http2 https inspector module net os path perf_hooks process punycode querystring readline repl stream
+    string_decoder timers tls tty url util v8 vm wasi worker_threads zlib""".split()  # noqa: SIM905
+)

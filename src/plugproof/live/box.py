@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import shutil
-import signal
 import subprocess
 import tempfile
 import threading
@@ -17,6 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from plugproof.errors import PlugproofError
 from plugproof.live.mounts import system_mounts, user_path
+from plugproof.live.process import Deadline, channel, drain, end, feed
 from plugproof.source.tree import DEPENDENCY_FOLDERS
 
 POLICY_FOLDER = "/etc/claude-code"
@@ -31,7 +30,6 @@ _ISOLATE = (
     "--dev",
     "/dev",
 )
-_MOST_OUTPUT = 4 * 2**20
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 _open_boxes: set[Box] = set()
@@ -177,62 +175,31 @@ class Box:
         self._processes.append(process)
         return process
 
-    def run(self, argv: Sequence[str], *, stdin: str = "", timeout: float = 120, **options: Any) -> Ran:
-        with contextlib.ExitStack() as stack:  # files, since a child that lingers would hold a pipe open
-            given, out, err = (stack.enter_context(tempfile.TemporaryFile(dir=self.private)) for _ in range(3))
-            given.write(stdin.encode(errors="replace"))
-            given.seek(0)
-            process = self.start(argv, stdin=given, stdout=out, stderr=err, **options)
-            with Deadline(process, timeout) as deadline:
-                code = process.wait()
-            out.seek(0), err.seek(0)
-            texts = (stream.read(_MOST_OUTPUT).decode(errors="replace") for stream in (out, err))
-            return Ran(None if deadline.passed else code, *texts)
+    def run(
+        self, argv: Sequence[str], *, stdin: str = "", timeout: float = 120, sockets: bool = False, **options: Any
+    ) -> Ran:
+        """With `sockets` the streams are what Claude Code gives a hook, and otherwise pipes."""
+        given, out, err = (channel(sockets) for _ in range(3))
+        outputs = [bytearray(), bytearray()]
+        threads = [threading.Thread(target=feed, args=(given[1], stdin.encode(errors="replace")), daemon=True)]
+        threads += [
+            threading.Thread(target=drain, args=(ends[0], into), daemon=True)
+            for ends, into in zip((out, err), outputs, strict=True)
+        ]
+        for thread in threads:
+            thread.start()
+        try:
+            process = self.start(argv, stdin=given[0], stdout=out[1], stderr=err[1], **options)
+        finally:
+            for descriptor in (given[0], out[1], err[1]):
+                os.close(descriptor)
+        with Deadline(process, timeout) as deadline:
+            code = process.wait()
+        end(process)  # a child that lingers would hold the streams open
+        for thread in threads:
+            thread.join(1)
+        return Ran(None if deadline.passed else code, *(output.decode(errors="replace") for output in outputs))
 
     def stop(self) -> None:
         for process in self._processes:
             end(process)
-
-
-class Deadline:
-    """Ends a process when its time is up."""
-
-    def __init__(self, process: subprocess.Popen[bytes], seconds: float) -> None:
-        self.passed = False
-        self._process = process
-        self._timer = threading.Timer(min(seconds, threading.TIMEOUT_MAX), self._expire)
-
-    def _expire(self) -> None:
-        self.passed = True
-        end(self._process)
-
-    def __enter__(self) -> Deadline:
-        self._timer.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._timer.cancel()
-
-
-def end(process: subprocess.Popen[bytes]) -> None:
-    """End a process that a box started, and all that it started. In bubblewrap they go with their namespace."""
-    if os.name == "nt":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-    else:
-        is_bare = "--unshare-all" not in str(process.args)
-        groups = _groups_below(process.pid) if is_bare and process.poll() is None else set()
-        for group in groups | ({process.pid} if is_bare or process.poll() is None else set()):
-            with contextlib.suppress(ProcessLookupError, PermissionError):
-                os.killpg(group, signal.SIGKILL)
-    process.wait()
-
-
-def _groups_below(pid: int) -> set[int]:
-    """Claude Code gives each hook a process group of its own."""
-    ps = shutil.which("ps", path=os.defpath)
-    listing = subprocess.run([ps, "-Ao", "pid=,ppid=,pgid="], capture_output=True).stdout if ps else b""
-    rows = [tuple(map(int, line.split())) for line in listing.splitlines()]
-    family = {pid}
-    while children := {child for child, parent, _ in rows if parent in family} - family:
-        family |= children
-    return {group for child, _, group in rows if child in family and group in family}

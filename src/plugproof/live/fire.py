@@ -163,6 +163,7 @@ class _Engine:
                 argv,
                 stdin=json.dumps(self.payload, ensure_ascii=False, separators=(",", ":")) + "\n",
                 env=env,
+                sockets=True,
                 timeout=timeout,
             )
         except (OSError, ValueError) as error:

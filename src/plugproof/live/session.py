@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import IO, Any
 
 from plugproof.host.tool_names import COWORK_SHELL
-from plugproof.live.box import Box, Deadline, Ran, end
+from plugproof.live.box import Box, Ran
 from plugproof.live.model import Action, HookRun, ScriptedModel, text_of
 from plugproof.live.mounts import LAUNCHER_PYTHON
+from plugproof.live.process import Deadline, end
 from plugproof.live.program import OFFLINE, admit
 
 _STREAMS = (

@@ -48,8 +48,8 @@ def hook_reads_unset_variable(hook: Hook) -> Iterator[Finding]:
         )
         if not is_set_elsewhere and not (variable.has_default and mentions(hook, r"\$\(cat\)|\$\{?1|stdin|argv")):
             help = f"read {'.' + field if field else 'it'} from the JSON on stdin"
-            report = warning if behaviour_of(hook).fields or variable.has_default else error
-            yield report(variable.at.span, f"{name} is never set, so the hook works on empty input", help=help)
+            report = warning if behaviour_of(hook).fields or variable.has_default or field == "session_id" else error
+            yield report(variable.at.span, f"{name} is never set, so the hook always finds it empty", help=help)
 
 
 @rule(fact="hook-input")

@@ -268,6 +268,7 @@ class Library(Caller):
     def do_open(self, callee: Lib, call: Call, mode: str = "") -> Value:
         path = _path(call.get(0, "file", "path"))
         if text(path) in ("0", "/dev/stdin"):
+            self.touch("read", path, call.at)
             return _INPUT
         if mode == "flags":
             mode = "r" if "O_RDONLY" in call.at.text else "w"

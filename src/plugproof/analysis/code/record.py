@@ -46,7 +46,7 @@ class Recorder:
 
     def touch(self, kind: Literal["read", "write"], path: Value, at: At) -> None:
         for one in texts(path):
-            if one not in _DEVICES and one not in ("/dev/null", "/dev/stdin", "0"):
+            if one not in ("/dev/null", "0", "1", "2"):
                 self._once(self.behaviour.effects, Effect(kind, one, at))
 
     def write(self, path: Value, content: Value, at: At, is_open: bool = False) -> None:

@@ -6,6 +6,8 @@ joined by `;`. A name that ends in `.*` stands for the members that are not list
 
 from __future__ import annotations
 
+from plugproof.host.launchers import NODE_MODULES
+
 
 def _table(rows: dict[str, str]) -> dict[str, str]:
     """In a row, `a.b|c` stands for `a.b` and `a.c`."""
@@ -180,10 +182,8 @@ JAVASCRIPT_VALUES = {
     "path.posix": "path", "path/posix": "path", "dns.promises": "dns", "dns/promises": "dns",
     "readline/promises": "readline",
 }  # fmt: skip
-JAVASCRIPT_PACKAGES = words(
-    "assert async_hooks buffer child_process cluster console constants crypto dgram dns events fs http http2 https "
-    "module net os path perf_hooks process querystring readline sqlite stream string_decoder timers tls tty url util "
-    "v8 vm worker_threads zlib yaml js-yaml chalk picocolors kleur colors zod ajv semver minimatch picomatch "
+JAVASCRIPT_PACKAGES = NODE_MODULES | words(
+    "sqlite yaml js-yaml chalk picocolors kleur colors zod ajv semver minimatch picomatch "
     "micromatch lodash uuid commander minimist yargs json5 jsonc-parser toml gray-matter shell-quote glob fast-glob "
     "axios node-fetch got ky ws undici execa"
 )

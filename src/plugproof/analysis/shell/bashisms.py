@@ -1,4 +1,4 @@
-"""Syntax that bash has and dash, the `sh` of Debian and Ubuntu, lacks."""
+"""Syntax of bash that dash, the `sh` of Debian and Ubuntu, lacks, or that the old bash of macOS does."""
 
 from __future__ import annotations
 
@@ -29,13 +29,29 @@ _BASH_ONLY = {
 }
 
 
+_BASH_4 = {
+    "expansion": (r"\$\{\w+(?:\^|,)", "case conversion in ${...}"),
+    "declaration_command": (r"\w+ -\w*[An]", "associative arrays or name references"),
+    "command": (r"(?:mapfile|readarray)\s", "mapfile"),
+}
+
+
 def bashisms(source: Source, root: Node) -> Iterator[tuple[At, str]]:
-    if re.search(r"BASH_VERSION|exec\s+\S*bash", source.snippet.text):  # it looks after its own shell
+    return _find(source, root, _BASH_ONLY)
+
+
+def newer_than_bash_3(source: Source, root: Node) -> Iterator[tuple[At, str]]:
+    is_suspect = re.search(r"\^\}|,\}| -\w?[An]|mapfile|readarray", source.snippet.text)
+    return _find(source, root, _BASH_4) if is_suspect else iter(())
+
+
+def _find(source: Source, root: Node, forms: dict[str, tuple[str, str]]) -> Iterator[tuple[At, str]]:
+    if re.search(r"BASH_VERSI|exec\s+\S*bash", source.snippet.text):  # it looks after its own shell
         return
     stack = [root]
     while stack:
         node = stack.pop()
-        pattern, name = _BASH_ONLY.get(node.type, (None, ""))
+        pattern, name = forms.get(node.type, (None, ""))
         if pattern is not None and re.match(pattern, source.text(node)):
             yield source.at(node), name
         elif node.type != "ERROR":

@@ -77,6 +77,13 @@ def _redirections(command: Command, follower: Follower) -> None:
             path = in_directory(command, value)
             if socket := re.match(r"/dev/(?:tcp|udp)/([^/]+)", path):
                 follower.reach(socket[1], at)
+            elif path.startswith("/dev/"):
+                is_own = {"/dev/stdin": not command.piped_from, "/dev/stdout": command.stdout == "stdout"}.get(
+                    path, True
+                )
+                follower.behaviour.effects += [
+                    Effect("read" if redirect.operator == "<" else "write", path, at)
+                ] * is_own
             elif redirect.writes_file:
                 follower.behaviour.effects.append(Effect("write", path, at))
             elif redirect.operator == "<":

@@ -34,7 +34,7 @@ def resolve(spec: str) -> Fetched:
 
 
 def stage(fetched: Fetched, into: Path) -> None:
-    """Copy the plugin out as an install would: a link to elsewhere in its marketplace is resolved, one beyond dropped."""
+    """Copy the plugin out as an install would: links within its marketplace are resolved, others dropped."""
     top, left = fetched.top.resolve(), [limits.ARCHIVE_ENTRIES, limits.ARCHIVE_BYTES]
 
     def copy(folder: Path, target: Path, own: Path, above: tuple[Path, ...]) -> None:

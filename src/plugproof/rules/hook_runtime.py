@@ -1,0 +1,113 @@
+"""Hook scripts that fail in the place where hooks run, though they work in their author's terminal."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from plugproof.analysis.hook_code import behaviour_of, followed, mentions
+from plugproof.analysis.hooks import command_line, started_files
+from plugproof.analysis.shell.bashisms import newer_than_bash_3
+from plugproof.host.launchers import LOCK_FILES, NODE_MODULES
+from plugproof.model.hook import Hook
+from plugproof.model.json_file import read_json
+from plugproof.model.subject import Subject
+from plugproof.rules.base import Finding, error, note, rule, warning
+from plugproof.source.text import File
+from plugproof.source.tree import is_under, join
+
+_INSTEAD = {
+    "/dev/stdin": "read the stream itself: cat without a name, readFileSync(0), sys.stdin",
+    "/dev/stdout": "print to the stream itself",
+    "/dev/stderr": "write to the stream itself: >&2, console.error, sys.stderr",
+}
+
+
+@rule(fact="hook-streams")
+def hook_opens_device(hook: Hook) -> Iterator[Finding]:
+    """A hook opens /dev/stdin, /dev/stdout, /dev/stderr or /dev/tty by name, which fails.
+
+    Bad:  input=$(cat /dev/stdin)
+    Good: input=$(cat)
+    """
+    is_piped = any(command.piped_from or command.redirects for command in command_line(hook).commands)
+    for device, at in {effect.detail: effect.at for effect in reversed(behaviour_of(hook).effects)}.items():
+        if device == "/dev/tty":
+            message = "a hook has no terminal, so /dev/tty cannot be opened"
+            yield warning(at.span, message, help="return systemMessage or terminalSequence in JSON")
+        elif device in _INSTEAD and not (is_piped and at.source.snippet.file.path in behaviour_of(hook).files):
+            message = f"on Linux a hook's streams are sockets, so opening {device} fails"
+            yield warning(at.span, message, help=_INSTEAD[device], on=["cli", "cowork-cloud", "ssh"])
+
+
+def _node_scripts(hook: Hook) -> Iterator[File]:
+    for started in started_files(hook):
+        if started.launch.launcher == "node" and started.word is started.launch.script:
+            yield from filter(None, [behaviour_of(hook).files.get(started.path or "")])
+
+
+def _folders_above(owner: Subject, path: str) -> Iterator[str]:
+    while path != owner.root and is_under(path := posixpath.dirname(path), owner.root):
+        yield path
+
+
+@rule(fact="node-scripts")
+def hook_require_in_es_module(hook: Hook) -> Iterator[Finding]:
+    """A script uses `require` at its top level, but Node.js reads it as an ES module."""
+    owner = hook.owner
+    for file in _node_scripts(hook):
+        packages = (read_json(owner.tree, join(folder, "package.json")) for folder in _folders_above(owner, file.path))
+        is_module = file.path.endswith(".mjs") or (
+            file.path.endswith(".js") and next((p["type"].string for p in packages if p), "") == "module"
+        )
+        match = re.search(r"(?m)^(?:const|let|var) [^=\n]*= *(require)\(", file.text) if is_module else None
+        if match and "createRequire" not in file.text:
+            message = "this file is an ES module, which has no require, so the hook fails on every run"
+            yield error(file.span(*match.span(1)), message, help="name it .cjs, or use import")
+
+
+@rule(fact="node-packages")
+def hook_package_not_installed(hook: Hook) -> Iterator[Finding]:
+    """A script imports an npm package that the plugin neither ships nor has Claude Code install."""
+    owner, tree = hook.owner, hook.owner.tree
+    if owner.kind != "plugin" or any(tree.is_file(owner.path(name)) for name in LOCK_FILES):
+        return
+    for file in _node_scripts(hook):
+        top_level = r"""(?m)^(?:import [^\n'"]*|(?:const|let|var) [^=\n]*= *require\()['"]((?:@[\w-]+/)?[\w-]+)['"/]"""
+        for match in re.finditer(top_level, file.text):
+            places = [join(folder, "node_modules", match[1]) for folder in _folders_above(owner, file.path)]
+            if match[1] in NODE_MODULES or any(tree.exists(place) and not tree.is_ignored(place) for place in places):
+                continue
+            if not any(
+                mentions(other, r"NODE_PATH|\b(?:npm|bun|pnpm|yarn)\W+(?:install|ci|i)\b") for other in owner.hooks
+            ):
+                message = f"nothing installs {match[1]} with the plugin, so the hook fails for its users"
+                yield warning(
+                    file.span(*match.span(1)), message, help="ship package.json with package-lock.json, or bundle it"
+                )
+
+
+@rule(fact="macos-bash")
+def hook_needs_newer_bash(hook: Hook) -> Iterator[Finding]:
+    """A script uses a feature of bash 4, and the bash of macOS is 3.2."""
+    for source, root in followed(hook).read_by_bash:
+        for at, what in newer_than_bash_3(source, root):
+            message = f"the bash that comes with macOS does not have {what}, so the hook fails there"
+            yield note(at.span, message, help="keep to bash 3.2, or use node or python3")
+            return
+
+
+@rule(fact="plugin-settings-file")
+def plugin_setting_ignored(subject: Subject) -> Iterator[Finding]:
+    """A plugin's settings.json holds hooks, permissions or variables, which a plugin cannot set there."""
+    if subject.kind == "plugin" and "settings.json" in subject.tree.entries(subject.root):
+        settings = read_json(subject.tree, subject.path("settings.json"))
+        instead = {
+            "hooks": "move them to hooks/hooks.json",
+            "permissions": "guard with a PreToolUse hook",
+            "env": "use userConfig",
+        }
+        for key, help in instead.items():
+            if settings[key].raw and not any(
+                value.file.path == settings.file.path for value in (c.document for c in subject.hook_configs)
+            ):
+                yield warning(settings[key].key_span, f'"{key}" in a plugin\'s settings.json is ignored', help=help)
