@@ -14,7 +14,7 @@ _EVENT_NAMES = {name.lower(): name for name in EVENTS} | {
 }
 _TOOL_NAMES = {name.lower(): name for name in BUILT_IN}
 _MATCHER_KEYS = ("matcher", "tool", "tools")
-_LABELS = ("name", "id", "description", "comment")
+_LABELS = ("name", "id", "description", "comment", "priority", "continueOnError")  # none of them is a condition
 
 
 class Entry(NamedTuple):

@@ -1,5 +1,6 @@
 """Bring the hooks of a hooks file, manifest or settings file into the real shape and place."""
 
+import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -31,7 +32,7 @@ def migrate_hooks(plan: Plan, owner: Subject, path: str, dormant: bool = False) 
             document["hooks"][name] = written[name] if is_untouched else values
             plan.leave(path, f"{_why(name)}; left in place")
         else:
-            plan.park(path, document, f"hooks-{name}".rstrip("-"), values, _why(name))
+            _park(plan, path, document, name, values, _why(name))
     if any(key in document for key in _STRICT_KEYS):
         plan.leave(path, f"{_STRICT}; left in place")
     if document != old:
@@ -52,11 +53,11 @@ def move_hooks(plan: Plan, owner: Subject, source: str, target: str) -> None:
         raise plan.refuse(target, '"hooks" is not an object')
     _add(plan, Commands(plan, owner, source), target, document["hooks"], found, True)
     for name, values in _left_over(found).items():
-        plan.park(target, document, f"hooks-{name}".rstrip("-"), values, _why(name))
+        _park(plan, target, document, name, values, _why(name))
     for key, value in rest.items():
         if key != "hooks":
             why = _STRICT if key in _STRICT_KEYS else f'"{key}" of {owner.relative(source)} has no equivalent'
-            plan.park(target, document, f"hooks-{key}", value, why)
+            _park(plan, target, document, key, value, why)
     plan.put_json(target, document, source)
     plan.delete(source)
 
@@ -80,6 +81,12 @@ def _left_over(found: Iterable[Entry]) -> dict[str, list[Any]]:
         if not entry.is_group:
             left.setdefault(entry.name, []).append(entry.value)
     return left
+
+
+def _park(plan: Plan, path: str, document: dict[str, Any], name: str, value: Any, why: str) -> None:
+    """As JSON text, since Claude Code refuses a file with anything shaped like hooks outside "hooks"."""
+    kept = json.dumps(value, ensure_ascii=False) if isinstance(value, dict | list) else value
+    plan.park(path, document, f"hooks-{name or 'other'}", kept, why)
 
 
 def _why(name: str) -> str:

@@ -66,7 +66,13 @@ def _mend_paths(plan: Plan, plugin: Plugin, path: str, manifest: dict[str, Any],
     if is_sound and not (key == "hooks" and default in paths):
         return
     if missing := [item for item, group in found.items() if not group]:
-        plan.park(path, manifest, key, missing, f'"{key}" names {", ".join(missing)}, which the plugin does not hold')
+        plan.park(
+            path,
+            manifest,
+            f"missing-{key}",
+            missing,
+            f'"{key}" names {", ".join(missing)}, which the plugin does not hold',
+        )
     if key in ("commands", "agents"):  # these two replace their default folder
         usual = {plugin.relative(file) for file in plan.tree.files(plugin.path(default)) if file.endswith(".md")}
         paths = [] if paths == [default] or set(paths) == usual else paths
@@ -81,6 +87,8 @@ def _mend_paths(plan: Plan, plugin: Plugin, path: str, manifest: dict[str, Any],
 def _expand(plugin: Plugin, key: str, written: str) -> list[str]:
     """What a path or glob names, relative to the plugin."""
     tree, name = plugin.tree, written.replace("\\", "/").removeprefix("${CLAUDE_PLUGIN_ROOT}").lstrip("/")
+    if not written:
+        return []
     if "*" in name:
         pattern = re.escape(join(name)).replace(r"\*\*/", "(?:.+/)?").replace(r"\*\*", ".+").replace(r"\*", "[^/]*")
         every = (join(folder, entry) for folder, names in tree.folders(plugin.root) for entry in names)
