@@ -10,8 +10,8 @@ from plugproof.checker.config import Config
 from plugproof.checker.run import check_paths
 from plugproof.host.fact import fact, fact_ids
 from plugproof.host.surfaces import SURFACES, expand
-from plugproof.report.safe import mask
 from plugproof.rules.base import all_rules
+from plugproof.source.secrets import mask
 
 BROKEN = plugin(hook(f'python3 "{ROOT}/gone.py"', matcher="Edit"))
 WARNED = plugin({"x.js": "", **hook(f"node {ROOT}/x.js", matcher="Edit")})

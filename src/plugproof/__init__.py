@@ -7,12 +7,13 @@ from os import PathLike, fspath
 from typing import TYPE_CHECKING
 
 from plugproof.errors import PlugproofError
+from plugproof.version import VERSION
 
 if TYPE_CHECKING:
     from plugproof.checker.result import Result
 
 __all__ = ["PlugproofError", "check"]
-__version__ = "0.1.0"
+__version__ = VERSION
 
 
 def check(path: str | PathLike[str], *, surfaces: Iterable[str] = ()) -> Result:

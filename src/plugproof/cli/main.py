@@ -33,6 +33,7 @@ SECTIONS = {
         "disable": "my-plugin",
         "uninstall": "my-plugin",
         "cache": "clear",
+        "scan": "gh:acme/plugins --out catalogue",
         "marketplace": "add acme https://example.com/catalog.json --token-env ACME_TOKEN",
     },
     "What does our policy do to it?": {

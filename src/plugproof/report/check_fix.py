@@ -4,8 +4,9 @@ from typing import Any
 
 from plugproof.checker.fix import Repair
 from plugproof.report.check_json import finding_document
-from plugproof.report.safe import mask, safe
+from plugproof.report.safe import safe
 from plugproof.report.terminal import count, paint
+from plugproof.source.secrets import mask
 
 
 def repair_document(repair: Repair, written: bool) -> dict[str, Any]:

@@ -51,7 +51,7 @@ def apply_changes(tree: Tree, changes: Iterable[Change]) -> None:
         place = tree.on_disk(change.path)
         try:
             if change.content is not None:
-                _replace(place, change.content, change.executable)
+                write_atomically(place, change.content, change.executable)
             elif os.path.exists(place):
                 os.unlink(place)
         except OSError as error:
@@ -66,7 +66,7 @@ def _vetted(tree: Tree, changes: Iterable[Change]) -> list[Change]:
     return listed
 
 
-def _replace(place: str, content: bytes, executable: bool | None) -> None:
+def write_atomically(place: str | os.PathLike[str], content: bytes, executable: bool | None = None) -> None:
     folder = os.path.dirname(place)
     os.makedirs(folder, exist_ok=True)
     old = os.stat(place) if os.path.exists(place) else None

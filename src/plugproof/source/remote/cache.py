@@ -3,13 +3,14 @@
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
 from plugproof.source.places import user_folder
 
-shows_progress = ContextVar("shows_progress", default=True)
+_is_quiet = ContextVar("is_quiet", default=False)
+_aside: ContextVar[Path | None] = ContextVar("aside", default=None)
 
 
 def cache_folder() -> Path:
@@ -17,7 +18,8 @@ def cache_folder() -> Path:
 
 
 def cached_at(pin: str) -> Path:
-    return cache_folder() / pin.replace(":", "-")
+    name, aside = pin.replace(":", "-"), _aside.get()
+    return aside / name if aside and not (cache_folder() / name).is_dir() else cache_folder() / name
 
 
 @contextmanager
@@ -38,11 +40,36 @@ def keep(folder: Path, pin: str) -> Path:
 
 
 @contextmanager
+def without_keeping() -> Iterator[Callable[[str], None]]:
+    """What is fetched meanwhile is deleted afterwards, unless its pin is passed to the function that this yields."""
+
+    def keep_after_all(pin: str) -> None:
+        with suppress(OSError):
+            cached_at(pin).rename(cache_folder() / cached_at(pin).name)
+
+    with scratch() as folder:
+        token = _aside.set(folder)
+        try:
+            yield keep_after_all
+        finally:
+            _aside.reset(token)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    token = _is_quiet.set(True)
+    try:
+        yield
+    finally:
+        _is_quiet.reset(token)
+
+
+@contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
     """Yields a function that takes the bytes so far, and the total where it is known."""
     label = "fetching " + "".join(character if character.isprintable() else "?" for character in label)
-    if not (shows_progress.get() and sys.stderr.isatty()):
-        if shows_progress.get():
+    if _is_quiet.get() or not sys.stderr.isatty():
+        if not _is_quiet.get():
             print(label, file=sys.stderr)
         yield lambda done, total: None
         return

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import IO, NamedTuple
 from urllib.parse import urlsplit
 
-from plugproof import __version__
 from plugproof.errors import PlugproofError
 from plugproof.source.remote.spec import without_login
+from plugproof.version import VERSION
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -49,7 +49,7 @@ def download(
             if header := token.header_for(str(request.url)):
                 request.headers["authorization"] = header
 
-    shown, headers = without_login(url), {"user-agent": f"plugproof/{__version__}", "accept-encoding": "identity"}
+    shown, headers = without_login(url), {"user-agent": f"plugproof/{VERSION}", "accept-encoding": "identity"}
     too_large = PlugproofError(f"{shown} is larger than the limit of {most >> 20:,} MiB")
     try:
         with (

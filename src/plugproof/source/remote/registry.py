@@ -1,12 +1,12 @@
 """Marketplaces by name: those added to plugproof, and those that Claude Code knows."""
 
 import json
-import os
 import re
 from pathlib import Path
 from typing import Any
 
 from plugproof.errors import PlugproofError
+from plugproof.source.changes import write_atomically
 from plugproof.source.places import claude_config_folder, user_folder
 from plugproof.source.remote.spec import Source, format_source, parse_source, without_login
 
@@ -39,10 +39,7 @@ def added_marketplaces() -> dict[str, dict[str, str]]:
 
 
 def _store(marketplaces: dict[str, dict[str, str]]) -> None:
-    _file().parent.mkdir(parents=True, exist_ok=True)
-    partial = _file().with_suffix(f".{os.getpid()}")
-    partial.write_text(json.dumps({"format": 1, "marketplaces": marketplaces}, indent=2) + "\n", "utf-8")
-    partial.replace(_file())
+    write_atomically(_file(), json.dumps({"format": 1, "marketplaces": marketplaces}, indent=2).encode() + b"\n")
 
 
 def add_marketplace(name: str, spec: str, token_variable: str | None) -> None:

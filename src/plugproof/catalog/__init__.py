@@ -1,0 +1,1 @@
+"""A catalogue of plugins that a nightly scan keeps current."""

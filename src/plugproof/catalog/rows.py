@@ -1,0 +1,92 @@
+"""One plugin as a row of the catalogue. None of its code is run."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from plugproof.checker.config import Config
+from plugproof.checker.run import check_subject
+from plugproof.footprint.collect import footprint_of
+from plugproof.model.plugin import MANIFEST, Plugin
+from plugproof.source.secrets import masked
+
+Row = dict[str, Any]
+_AS_SHIPPED = Config(inline_ignores=False)  # a plugin does not get to hide its findings from a catalogue
+_FINDING_KEYS = ("rule", "severity", "surfaces", "line", "column", "message", "help")
+
+
+def describe(plugin: Plugin, validator: Path | None) -> Row:
+    """All of a row but where the plugin came from. Paths start from the plugin's folder."""
+    judged, findings = check_subject(plugin, _AS_SHIPPED)
+    footprint = footprint_of(plugin)
+    prefix = plugin.tree.show(plugin.root) + "/"
+
+    def own(path: str) -> str:
+        return path.removeprefix(prefix) if path.startswith(prefix) else path.removeprefix(plugin.tree.show("") + "/")
+
+    def listed(kind_of: Any) -> list[Row]:
+        distinct = {touch.identity: touch for touch in reversed(kind_of)}
+        return [{**touch._asdict(), "path": own(touch.path)} for touch in reversed(distinct.values())]
+
+    def field(key: str) -> str:
+        return (plugin.manifest[key].string or (plugin.entry[key].string if plugin.entry else ""))[:500]
+
+    row = {
+        "name": plugin.name[:200],
+        "description": field("description"),
+        "version": field("version"),
+        "components": sorted(plugin.components()),
+        "verdicts": judged.verdicts,
+        "level": footprint.level,
+        "complete": footprint.complete,
+        "sees": footprint.details("sees"),
+        "effects": listed(footprint.effects),
+        "unfollowed": listed(footprint.of_kind("unfollowed")),
+        "findings": [
+            {
+                **{key: getattr(finding, key) for key in _FINDING_KEYS},
+                "path": own(finding.path),
+                "fact": finding.fact.id,
+            }
+            for finding in dict.fromkeys(one._replace(fact=one.fact._replace(surfaces=())) for one in findings)
+        ],
+        "validator": _validate(plugin, validator) if validator and plugin.has_manifest else None,
+    }
+    return {**masked(row), "digest": _digest(plugin)}
+
+
+def _digest(plugin: Plugin) -> str:
+    """Equal for copies."""
+    digest = hashlib.sha256(plugin.name.encode(errors="replace"))
+    for path in plugin.files:
+        content = plugin.tree.read_bytes(path, 2**20) if plugin.tree.is_file(path) else b""
+        digest.update(f"\0{plugin.relative(path)}\0".encode(errors="replace") + (content or b""))
+    return digest.hexdigest()[:20]
+
+
+def _validate(plugin: Plugin, claude: Path) -> Row:
+    from plugproof.live.box import Box, Mount, isolation_problem
+    from plugproof.live.program import run_claude
+
+    folder = plugin.tree.on_disk(plugin.root)
+    with Box(isolated=not isolation_problem()) as box:  # validating runs none of the plugin's code
+        box.mounts.append(Mount(Path(folder), folder))
+        ran = run_claude(box, claude, "plugin", "validate", "--json", f"{folder}/{MANIFEST}")
+    try:
+        report = json.loads(ran.stdout.replace(json.dumps(folder)[1:-1] + "/", ""))
+        files = [report["manifest"], *report["contents"]]
+        said = {
+            kind: [
+                f"{file['file']}: {item['path']}: {item['message']}" for file in files if file for item in file[kind]
+            ][:50]
+            for kind in ("errors", "warnings")
+        }
+        return {"success": bool(report["success"]), **said}
+    except (ValueError, LookupError, TypeError):
+        return {
+            "success": None,
+            "errors": [re.sub(r"\s+", " ", ran.stderr)[:300] or "the validator gave no report"],
+            "warnings": [],
+        }

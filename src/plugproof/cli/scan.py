@@ -1,0 +1,111 @@
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from plugproof.catalog.changes import changes
+from plugproof.catalog.executors import executor
+from plugproof.catalog.scan import Scan, engine
+from plugproof.catalog.store import Document, Journal, read_catalog, write_catalog
+from plugproof.cli.common import format_option, show
+from plugproof.cli.running import claude_option, clean_up_on_signals
+from plugproof.errors import PlugproofError
+from plugproof.live.box import isolation_problem
+from plugproof.live.program import bundled_claude, claude_version, find_claude
+from plugproof.report.safe import safe, to_json
+from plugproof.report.scan import scan_document, scan_text
+
+
+@click.command("scan")
+@click.argument("sources", metavar="[SOURCE]...", nargs=-1)
+@click.option(
+    "--from",
+    "lists",
+    multiple=True,
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A file with one source a line.",
+)
+@click.option("--discover", is_flag=True, help="Search GitHub's public repositories too, with GITHUB_TOKEN.")
+@click.option("--out", required=True, type=click.Path(file_okay=False, path_type=Path), help="The catalogue's folder.")
+@click.option("--no-validator", is_flag=True, help="Do not run `claude plugin validate`, which takes most of the time.")
+@click.option("--jobs", type=click.IntRange(1), help="Worker processes. The default is one a core.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
+@claude_option
+@format_option()
+def command(
+    sources: tuple[str, ...],
+    lists: tuple[Path, ...],
+    discover: bool,
+    out: Path,
+    no_validator: bool,
+    jobs: int | None,
+    scheduler: str | None,
+    claude: str | None,
+    output_format: str,
+) -> None:
+    """Keep a catalogue of plugins, with verdicts and reach.
+
+    It writes catalog.json, a Markdown table, badges and a site, and prints what changed. No plugin's code is run.
+    Exit 1 when a source could not be read.
+    """
+    specs = [*sources, *(spec for file in lists for spec in _listed(file))]
+    if not (specs or discover):
+        raise PlugproofError("name a source, or pass --from FILE or --discover")
+    clean_up_on_signals()
+    old = read_catalog(out)
+    validator = None if no_validator or not (claude or bundled_claude()) else str(find_claude(claude)) if claude else ""
+    version = "" if validator is None else claude_version(find_claude(claude), not isolation_problem())
+    discovered = _discovered(old) if discover else []
+    with executor(scheduler, jobs) as pool, _progress() as advance:
+        scan = Scan(old, Journal(out, engine(version)), validator, version, advance)
+        new = scan.run(specs, discovered, pool)
+    document = scan_document(new, changes(old, new), scan.counts)
+    if not new["plugins"] and not old["plugins"]:
+        causes = "".join(f"\n{one['source']}: {one['reason']}" for one in document["failed"][:5])
+        raise PlugproofError(f"no plugin was found{causes}")
+    if new != old or not (out / "index.html").exists():
+        from plugproof.report.site import write_site
+
+        out.mkdir(parents=True, exist_ok=True)
+        (out / ".scanning").touch()  # until the catalogue is there, this says that the folder is ours
+        write_site(out, new)
+        write_catalog(out, new)
+    (out / ".scanning").unlink(missing_ok=True)
+    scan.finish()
+    show(to_json(document) if output_format == "json" else scan_text(document, str(out)))
+    sys.exit(int(bool(document["failed"])))
+
+
+def _listed(file: Path) -> list[str]:
+    try:
+        lines = [line.strip() for line in file.read_text("utf-8-sig").splitlines()]
+    except UnicodeDecodeError:
+        raise PlugproofError(f"{file} is not UTF-8") from None
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def _discovered(old: Document) -> list[str]:
+    """A search misses repositories, so those found before are always looked at again."""
+    from plugproof.catalog.github import discover_repositories
+
+    found, problems = discover_repositories()
+    for problem in problems:
+        click.echo(f"the search is incomplete: {safe(problem)}", err=True)
+    return sorted({*found, *(name for name, record in old["sources"].items() if record.get("discovered"))})
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[int, int], None]]:
+    if not sys.stderr.isatty():
+        yield lambda done, total: click.echo(f"{done:,} of {total:,}", err=True) if done % 200 == 0 else None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    with Progress(
+        *Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True), transient=True
+    ) as bar:
+        task = bar.add_task("scanning", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,55 @@
+"""What a scan prints."""
+
+from collections import Counter
+from typing import Any
+
+from plugproof.catalog.store import Document
+from plugproof.report.footprint import phrase
+from plugproof.report.safe import safe
+from plugproof.report.terminal import count, paint
+
+_MOST_OF_A_KIND = 30
+
+
+def scan_document(catalog: Document, changes: list[dict[str, Any]], counts: Counter[str]) -> dict[str, Any]:
+    sources = catalog["sources"]
+    return {
+        "changes": changes,
+        "plugins": len(catalog["plugins"]),
+        "left_out": {
+            "fixtures": sum(record.get("fixtures", 0) for record in sources.values()),
+            "copies": len(catalog["copies"]),
+        },
+        "sources": {"read": counts["read"], "unchanged": counts["unchanged"]},
+        "failed": [
+            {"source": name, "reason": record["error"]} for name, record in sources.items() if "error" in record
+        ],
+    }
+
+
+def _change_lines(change: dict[str, Any]) -> list[str]:
+    kind = change["kind"]
+    if kind == "host-version-moved":
+        return [f"Claude Code moved from {change['from']} to {change['to']}"]
+    lines = [f"{kind.replace('-', ' ')}: {change['plugin']} ({change['source']})"]
+    for sign, key in (("+", "added"), ("-", "removed")):
+        lines += [f"  {sign} {phrase(touch['kind'], touch['detail'])}"[:160] for touch in change.get(key, ())[:10]]
+    return lines + [f"  {surface}: {was}, now {now}" for surface, (was, now) in change.get("verdicts", {}).items()]
+
+
+def scan_text(document: dict[str, Any], out: str) -> str:
+    lines: list[str] = []
+    seen: Counter[str] = Counter()
+    for change in document["changes"]:
+        seen[change["kind"]] += 1
+        if change["kind"] != "appeared" or seen["appeared"] <= _MOST_OF_A_KIND:
+            lines += map(safe, _change_lines(change))
+    lines += [f"and {seen['appeared'] - _MOST_OF_A_KIND:,} more appeared"] * (seen["appeared"] > _MOST_OF_A_KIND)
+    lines += [f"{paint('failed', 'red')}: {safe(one['source'])}: {safe(one['reason'])}" for one in document["failed"]]
+    left_out, sources = document["left_out"], document["sources"]
+    lines.append(f"{count(document['plugins'], 'plugin')} in {safe(out)}, {count(len(document['changes']), 'change')}")
+    lines.append(f"Left out: {count(left_out['fixtures'], 'fixture')}, {left_out['copies']:,} identical to another")
+    lines.append(
+        f"Sources: {sources['read']:,} read, {sources['unchanged']:,} unchanged, {len(document['failed']):,} failed"
+    )
+    return "\n".join(lines)
