@@ -50,7 +50,7 @@ def describe(plugin: Plugin, validator: Path | None) -> Row:
                 "path": own(finding.path),
                 "fact": finding.fact.id,
             }
-            for finding in dict.fromkeys(one._replace(fact=one.fact._replace(surfaces=())) for one in findings)
+            for finding in {(one.path, one.line, one.column, one.message): one for one in findings}.values()
         ],
         "validator": _validate(plugin, validator) if validator and plugin.has_manifest else None,
     }

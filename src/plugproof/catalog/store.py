@@ -18,11 +18,9 @@ _PARTS = {"plugins": list, "copies": list, "sources": dict, "engine": str, "clau
 
 def read_catalog(folder: Path) -> Document:
     if not (folder / FILE).exists():
-        if any(folder.joinpath(name).exists() for name in ("index.html", "README.md", "plugins", "badges")):
-            if not folder.joinpath(".scanning").exists():
-                raise PlugproofError(
-                    f"{folder} holds files that a scan would replace, and no {FILE}; name another folder"
-                )
+        is_taken = any((folder / name).exists() for name in ("index.html", "README.md", "plugins", "badges"))
+        if is_taken and not (folder / ".scanning").exists():
+            raise PlugproofError(f"{folder} holds files that a scan would replace, and no {FILE}; name another folder")
         return {part: kind() for part, kind in _PARTS.items()}
     catalog = read_object(folder / FILE)
     if catalog.get("format") != 1 or not all(isinstance(catalog.get(part), kind) for part, kind in _PARTS.items()):

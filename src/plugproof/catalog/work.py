@@ -28,7 +28,7 @@ _FIXTURES = r"(?:^|/)_*(?:tests?|fixtures?|test[-_]?(?:data|fixtures)|e2e|backup
 
 
 class Job(NamedTuple):
-    """One source. `name` is how the catalogue calls it. A marketplace's remote entry has `via`, `source` and `entry`."""
+    """One source. `name` is how the catalogue calls it. A remote entry has `via`, `source` and `entry`."""
 
     name: str
     spec: str = ""
@@ -43,7 +43,7 @@ class Place(NamedTuple):
 
     root: str
     marketplace: tuple[str, str] | None = None
-    index: int = 0
+    position: int = 0
 
 
 class Survey(NamedTuple):

@@ -16,6 +16,7 @@ from plugproof.errors import PlugproofError
 from plugproof.footprint.model import Footprint, Touch
 from plugproof.model.marketplace import CATALOG
 from plugproof.policy.machine import Machine
+from plugproof.source.changes import write_atomically
 from plugproof.source.places import user_folder
 
 MARKETPLACE = "plugproof"
@@ -146,9 +147,4 @@ def _record(fields: dict[str, Any]) -> Record:
 
 def write_json(path: Path, document: dict[str, Any]) -> None:
     """A reader sees the old content or the new."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with (draft := path.with_suffix(".new")).open("w", encoding="ascii") as stream:
-        json.dump(document, stream, indent=2)
-        stream.flush()
-        os.fsync(stream.fileno())
-    os.replace(draft, path)
+    write_atomically(path, json.dumps(document, indent=2).encode())

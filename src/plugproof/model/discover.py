@@ -101,7 +101,7 @@ def _is_plugin(tree: Tree, folder: str, entries: dict[str, Kind]) -> bool:
     has_components = any(entries.get(name) == "folder" for name in ("skills", "commands", "agents", "hooks"))
     if has_components and tree.entries(join(folder, ".claude-plugin")):
         return True
-    if "plugin.json" in entries and has_components:
+    if "plugin.json" in entries and (has_components or ".lsp.json" in entries or ".mcp.json" in entries):
         return "name" in read_json(tree, join(folder, "plugin.json"))
     return not folder and (
         tree.is_file("hooks/hooks.json")
