@@ -1,0 +1,43 @@
+"""A catalogue as a Markdown table."""
+
+import re
+
+from plugproof.catalog.store import Document
+from plugproof.host.surfaces import DEFAULT_TARGETS
+from plugproof.report.badges import reach_label
+from plugproof.report.safe import safe
+from plugproof.report.site_pages import failed_sources, left_out
+from plugproof.report.terminal import count
+
+_MARKUP = re.compile(r"[\\`*_\[\]()<>|&~!#$:@]|(?<=www)\.", re.IGNORECASE)
+
+
+def _text(value: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", safe(value))
+
+
+def markdown_table(catalog: Document) -> str:
+    heads = ["Plugin", "Source", "Reach", *DEFAULT_TARGETS, "Sees"]
+    lines = [
+        "# Plugin catalogue",
+        "",
+        f"{count(len(catalog['plugins']), 'plugin')}. {left_out(catalog)} Open [index.html](index.html) to search.",
+        "",
+        "Reach says what a plugin's code can touch, not whether to trust it. `works` means no known problem.",
+        "",
+        f"| {' | '.join(heads)} |",
+        "|" + " --- |" * len(heads),
+    ]
+    for row in catalog["plugins"]:
+        cells = [
+            f"[{_text(row['name'])}](plugins/{row['id']}.html)" + " (stale)" * row["stale"],
+            _text(row["source"]),
+            reach_label(row["level"], row["complete"]),
+            *(_text(row["verdicts"][surface]) for surface in DEFAULT_TARGETS),
+            _text(", ".join(row["sees"])),
+        ]
+        lines.append(f"| {' | '.join(cells)} |")
+    if failed := failed_sources(catalog):
+        lines += ["", "## Sources that could not be read", "", "| Source | Reason |", "| --- | --- |"]
+        lines += [f"| {_text(source)} | {_text(reason)} |" for source, reason in failed]
+    return "\n".join(lines) + "\n"
