@@ -76,12 +76,18 @@ def pages(subject: Subject) -> list[Page]:
     return found
 
 
-def pages_with(subject: Subject, *needles: str) -> Iterator[Page]:
-    for page in pages(subject):
-        for needle in needles:
-            if needle in page.file.text:
-                yield page
-                break
+def pages_with(subject: Subject, *needles: str) -> list[Page]:
+    if len(needles) == 1:
+        return _pages_with(subject, needles[0])
+    found = {page.file for needle in needles for page in _pages_with(subject, needle)}
+    return [page for page in pages(subject) if page.file in found] if found else []
+
+
+@lru_cache(maxsize=64)
+def _pages_with(subject: Subject, needle: str) -> list[Page]:
+    """Searching is much of a check's time, so needles with a common part share one pass over the text."""
+    part = next((part for part in ("CLAUDE_", "/mnt", "mcp__") if part in needle and part != needle), None)
+    return [page for page in (_pages_with(subject, part) if part else pages(subject)) if needle in page.file.text]
 
 
 def _mentioned_files(page: Page) -> Iterator[str]:

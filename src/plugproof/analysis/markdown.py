@@ -53,22 +53,26 @@ def parse_markdown(file: File, start: int = 0) -> Markdown:
     found = Markdown([], [])
     event: Any
     for event, where in pyromark.events_with_range(text):
-        match event:
-            case {"Code": _}:
-                begin, end = offset(where["start"]), offset(where["end"])
-                ticks = end - begin - len(file.text[begin:end].lstrip("`"))
-                found.code.append(Code("span", "", file.snippet(begin + ticks, end - ticks)))
-            case {"Start": {"CodeBlock": {"Fenced": info}}}:
-                begin, end = offset(where["start"]), offset(where["end"])
-                first = file.text.find("\n", begin, end) + 1 or end
-                closing = re.compile(r"(?m)^[ \t>]*(?:`{3,}|~{3,})[ \t]*\Z").search(file.text, first, end)
-                language = next(iter(info.lower().split()), "")
-                found.code.append(Code("fence", language, file.snippet(first, closing.start() if closing else end)))
-            case {"Start": {"Link": {"dest_url": target}}}:
-                begin = offset(where["start"])
-                found.links.append(
-                    Link(target, file.span(begin, begin + len(data[where["start"] : where["end"]].decode())))
-                )
+        if "Text" in event or "End" in event or isinstance(event, str):  # nearly all, and `match` is slow
+            continue
+        tag = event.get("Start")
+        if "Code" in event:
+            begin, end = offset(where["start"]), offset(where["end"])
+            ticks = end - begin - len(file.text[begin:end].lstrip("`"))
+            found.code.append(Code("span", "", file.snippet(begin + ticks, end - ticks)))
+        elif not isinstance(tag, dict):
+            continue
+        elif isinstance(block := tag.get("CodeBlock"), dict):
+            begin, end = offset(where["start"]), offset(where["end"])
+            first = file.text.find("\n", begin, end) + 1 or end
+            last_line = max(first, file.text.rfind("\n", first, end) + 1)
+            is_closed = file.text[last_line:end].lstrip(" \t>").startswith(("```", "~~~"))
+            language = next(iter(block["Fenced"].lower().split()), "")
+            found.code.append(Code("fence", language, file.snippet(first, last_line if is_closed else end)))
+        elif "Link" in tag:
+            begin = offset(where["start"])
+            length = len(data[where["start"] : where["end"]].decode())
+            found.links.append(Link(tag["Link"]["dest_url"], file.span(begin, begin + length)))
     return found
 
 

@@ -7,7 +7,9 @@ for a field of a hook's payload, and UNKNOWN for anything that only a run could 
 from __future__ import annotations
 
 from functools import cache
-from importlib import import_module
+from importlib.machinery import PathFinder
+from importlib.util import find_spec, module_from_spec
+from types import ModuleType
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from plugproof.source.text import Snippet, Span
@@ -65,9 +67,18 @@ class Branch(NamedTuple):
 def parser(grammar: Literal["bash", "python", "javascript", "typescript", "tsx"]) -> Parser:
     from tree_sitter import Language, Parser
 
-    if grammar in ("typescript", "tsx"):
-        return Parser(Language(getattr(import_module("tree_sitter_typescript"), f"language_{grammar}")()))
-    return Parser(Language(import_module(f"tree_sitter_{grammar}").language()))
+    is_typed = grammar in ("typescript", "tsx")
+    binding = _binding("tree_sitter_typescript" if is_typed else f"tree_sitter_{grammar}")
+    return Parser(Language(getattr(binding, f"language_{grammar}" if is_typed else "language")()))
+
+
+def _binding(package: str) -> ModuleType:
+    """A grammar's compiled part alone. Its package imports importlib.resources, a tenth of a small check's time."""
+    outer = find_spec(package)
+    spec = outer and PathFinder.find_spec(f"{package}._binding", outer.submodule_search_locations)
+    if spec is None:
+        raise ModuleNotFoundError(package)
+    return module_from_spec(spec)
 
 
 def payload_field(*keys: str) -> str:

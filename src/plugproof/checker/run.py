@@ -28,6 +28,8 @@ def check_paths(paths: Iterable[str], config: Config, processes: int = 1) -> Res
         found = []
         for path in paths:
             opened = stack.enter_context(open_source(path))
+            opened.tree.prepare()
+            usual_rules()
             if not (subjects := subjects_at(*opened)):
                 skipped = [item for item in opened.tree.unread if is_under(item.path, opened.focus)][:3]
                 unread = "".join(f"; {opened.tree.show(name)} was not read: {why}" for name, why in skipped)

@@ -50,9 +50,7 @@ class Plugin(Subject):
     @property
     def links(self) -> list[str]:
         """The symbolic links that it ships, to files and to folders."""
-        tree = self.tree
-        paths = (f"{folder}/{name}" if folder else name for folder, names in tree.folders(self.root) for name in names)
-        return [path for path in paths if tree.is_link(path) and not tree.is_ignored(path)]
+        return list(self.tree.links(self.root))
 
     @cached_property
     def reach_on_disk(self) -> str:
@@ -68,6 +66,8 @@ class Plugin(Subject):
 
     def declared(self, key: str) -> list[Value]:
         """What the manifest and the marketplace entry list under a component key, where Claude Code heeds it."""
+        if key not in self.manifest and (self.entry is None or key not in self.entry):
+            return []
         return [*self.manifest[key].one_or_many(), *self._declared_by_entry(key)]
 
     def _declared_by_entry(self, key: str) -> list[Value]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from plugproof.analysis.instructions import Page, body_page
 from plugproof.analysis.markdown import SHELL_LANGUAGES
@@ -21,10 +22,10 @@ _PROSE_FENCES = ("", "!", "text", "txt", "markdown", "md", "json", "yaml", "yml"
 
 def _literal_meaning(page: Page, match: re.Match[str]) -> str:
     """What a `$N` stands for when that is not an argument. Empty when it may well be one."""
-    (before, after), code = page.around(match), page.code(match)
-    if re.match(_AMOUNT_AFTER, after) or re.search(_AMOUNT_BEFORE, before):
+    before, after = page.around(match)
+    if re.match(_AMOUNT_AFTER, after) or re.search(_AMOUNT_BEFORE, before[-40:]):
         return "an amount"
-    if code is None:
+    if (code := page.code(match)) is None:
         return ""
     earlier = page.file.text[max(code.snippet.locate(0), match.start() - 2000) : match.start()]
     quoted_program = r"\b(?:g?awk|perl)\b(?:[^'\n]|'[^'\n]{1,3}')*'[^']*\Z"
@@ -35,6 +36,7 @@ def _literal_meaning(page: Page, match: re.Match[str]) -> str:
     return "" if code.language in _PROSE_FENCES else "code"
 
 
+@lru_cache(maxsize=1)
 def _positionals(definition: Definition) -> list[tuple[re.Match[str], str]]:
     if definition.kind == "agent" or "$" not in definition.file.text:
         return []

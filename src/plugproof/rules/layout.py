@@ -44,7 +44,8 @@ def component_misplaced(plugin: Plugin) -> Iterator[Finding]:
     Good: skills/greet/SKILL.md
     """
     tree = plugin.tree
-    for key, place in DEFAULT_PLACES.items():
+    inside = tree.entries(plugin.path(".claude-plugin")).keys() - {"plugin.json", "marketplace.json"}
+    for key, place in DEFAULT_PLACES.items() if inside else ():
         path = plugin.path(".claude-plugin", place)
         if not tree.exists(path) or any(is_under(declared, path) for declared in plugin.declared_paths(key)):
             continue

@@ -9,6 +9,7 @@ from plugproof.analysis.behaviour import Effect
 from plugproof.analysis.follow import QUICK, Following
 from plugproof.analysis.hook_code import behaviour_of, followed
 from plugproof.analysis.instructions import pages_with, where_loaded
+from plugproof.analysis.markdown import SHELL_LANGUAGES
 from plugproof.analysis.shell.bashisms import bashisms
 from plugproof.analysis.skill_code import following_for, named_scripts, steps_with
 from plugproof.analysis.syntax import UNKNOWN
@@ -85,7 +86,7 @@ def skill_writes_into_plugin(subject: Subject) -> Iterator[Finding]:
     """A shell step or a skill's script writes into the plugin's or skill's folder, which Cowork mounts read-only."""
     steps = [
         step
-        for page in pages_with(subject, "${CLAUDE_PLUGIN_ROOT", "${CLAUDE_SKILL_DIR")
+        for page in pages_with(subject, "${CLAUDE_")
         for step in steps_with(page, rf"(?:{_WRITES}|\bcd\b|=)[^\n]{{0,200}}{_OWN_FOLDER}")
     ]
     for following in (*steps, *_skill_scripts(subject)) if subject.kind != "project" else ():
@@ -102,7 +103,11 @@ def skill_script_reads_unset_variable(subject: Subject) -> Iterator[Finding]:
     Bad:  cat "$CLAUDE_PLUGIN_ROOT/data.csv"
     Good: cat "$(dirname "$0")/../data.csv"
     """
-    steps = [step for page in pages_with(subject, "_IS_COWORK") for step in steps_with(page, "CLAUDE_CODE_IS_COWORK")]
+    steps = [
+        step
+        for page in pages_with(subject, "CLAUDE_CODE_IS_COWORK")
+        for step in steps_with(page, "CLAUDE_CODE_IS_COWORK")
+    ]
     for following in (*_skill_scripts(subject), *steps):
         files = following.behaviour.files.values()
         locates_itself = any(re.search(_SELF_LOCATED, file.text) for file in files)
@@ -176,12 +181,12 @@ def hook_temp_file_lost(hook: Hook) -> Iterator[Finding]:
 @rule(fact="cowork-shell-limits")
 def skill_fixed_temp_name(subject: Subject) -> Iterator[Finding]:
     """A shell step writes a fixed name in /tmp, which local Cowork's sessions share as different users."""
-    for page in pages_with(subject, "> /tmp/", ">/tmp/", "-p /tmp/", "-o /tmp/") if subject.kind != "project" else ():
-        steps = steps_with(page, r"(?:>|-[po]) ?/tmp/")
-        for kind, path, at in (effect for step in steps for effect in step.behaviour.effects):
-            if kind == "write" and re.fullmatch(r"/tmp/[\w./-]+", path):
-                message = f"another local Cowork session may own {path} already, and then this write fails"
-                yield note(at.span, message, help="use mktemp", on=["cowork-local"])
+    for page in pages_with(subject, "/tmp/") if subject.kind != "project" else ():
+        for match in page.matches(r"""/tmp/[\w.-]+(?=["']?(?:\s|$))"""):
+            is_written = re.search(r"""^[^#]*(?:> ?|mkdir -p | -o )["']?$""", page.around(match)[0])
+            if is_written and (code := page.code(match)) and code.language in SHELL_LANGUAGES and not page.teaches:
+                message = f"another local Cowork session may own {match[0]} already, and then this write fails"
+                yield note(page.span(match), message, help="use mktemp", on=["cowork-local"])
                 break
 
 
@@ -231,8 +236,8 @@ def skill_bash_syntax_under_sh(subject: Subject) -> Iterator[Finding]:
 @rule(fact="artifacts-cannot-call-local-servers")
 def artifact_calls_local_server(plugin: Plugin) -> Iterator[Finding]:
     """An instruction has an Artifact declare a `host:` server, which publishing refuses."""
-    for page in pages_with(plugin, '"host:', "'host:"):
-        for match in page.matches(r"""["']host:[\w-]+["']""") if "artifact" in page.file.text.lower() else ():
+    for page in pages_with(plugin, "rtifact"):
+        for match in page.matches(r"""["']host:[\w-]+["']"""):
             yield warning(
                 page.span(match), "an Artifact cannot call a server on the user's computer", help="use a connector"
             )

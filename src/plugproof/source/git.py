@@ -7,13 +7,11 @@ from pathlib import Path
 
 from plugproof.errors import PlugproofError
 from plugproof.source.archive import check_size, make_links, place
-
-# These would point git at another repository, as they do inside a git hook.
-_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+from plugproof.source.ignored import LOCATING_VARIABLES
 
 
 def git(folder: str, *arguments: str, stdin: bytes = b"", timeout: float = 600) -> bytes:
-    env = {name: value for name, value in os.environ.items() if name not in _LOCATING}
+    env = {name: value for name, value in os.environ.items() if name not in LOCATING_VARIABLES}
     env |= {"GIT_ALLOW_PROTOCOL": "https:http:ssh:git:file", "GIT_TERMINAL_PROMPT": "0"}
     command = ["git", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}", *arguments]
     try:

@@ -1,14 +1,18 @@
 """Which files git leaves out, asked of git itself so that force-added files count as shipped."""
 
 import os
+from collections.abc import Callable
+
+# These would point git at another repository, as they do inside a git hook.
+LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
-def ignored_paths(root: str) -> frozenset[str]:
-    """Ignored, untracked files and folders under `root`. Without git, nothing is ignored."""
+def ask_for_ignored(root: str) -> Callable[[], frozenset[str]]:
+    """Start git. The result waits for the ignored, untracked files and folders under `root`; without git, none."""
     if _in_work_tree(root):
-        return _ask_git(root, [])
+        return _start_git(root, [])
     if not os.path.isfile(os.path.join(root, ".gitignore")):
-        return frozenset()
+        return frozenset
     import tempfile
 
     with tempfile.TemporaryDirectory(prefix="plugproof-") as empty:  # the least that git accepts as a repository
@@ -16,7 +20,8 @@ def ignored_paths(root: str) -> frozenset[str]:
         os.mkdir(os.path.join(empty, "refs"))
         with open(os.path.join(empty, "HEAD"), "w", encoding="ascii") as head:
             head.write("ref: refs/heads/main\n")
-        return _ask_git(root, ["--git-dir", empty, "--work-tree", root])
+        paths = _start_git(root, ["--git-dir", empty, "--work-tree", root])()
+    return lambda: paths
 
 
 def _in_work_tree(folder: str) -> bool:
@@ -24,15 +29,25 @@ def _in_work_tree(folder: str) -> bool:
     return os.path.exists(os.path.join(folder, ".git")) or (parent != folder and _in_work_tree(parent))
 
 
-def _ask_git(root: str, options: list[str]) -> frozenset[str]:
-    import subprocess
+def _start_git(root: str, options: list[str]) -> Callable[[], frozenset[str]]:
+    from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
     # core.fsmonitor names a program, and the repository's configuration is not ours to trust.
     command = ["git", "-c", "core.fsmonitor=false", *options, "ls-files", "-zoi", "--exclude-standard", "--directory"]
-    env = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
+    env = {name: value for name, value in os.environ.items() if name not in LOCATING_VARIABLES}
     try:
-        listed = subprocess.run(command, cwd=root, env=env, capture_output=True, timeout=30).stdout
-    except (OSError, subprocess.TimeoutExpired):
-        return frozenset()
-    paths = frozenset(os.fsdecode(path).rstrip("/") for path in listed.split(b"\0") if path)
-    return frozenset() if "." in paths else paths  # the user asked for an ignored folder by name
+        git = Popen(command, cwd=root, env=env, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL)
+    except OSError:
+        return frozenset
+
+    def wait() -> frozenset[str]:
+        with git:
+            try:
+                listed = git.communicate(timeout=10)[0]
+            except TimeoutExpired:
+                git.kill()
+                return frozenset()
+        paths = frozenset(os.fsdecode(path).rstrip("/") for path in listed.split(b"\0") if path)
+        return frozenset() if "." in paths else paths  # the user asked for an ignored folder by name
+
+    return wait

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from plugproof.source import limits
-from plugproof.source.ignored import ignored_paths
+from plugproof.source.ignored import ask_for_ignored
 from plugproof.source.text import File
 
 Kind = Literal["file", "folder", "dangling", "outside", "special"]
@@ -57,7 +57,7 @@ class Tree:
         self.modes_known = modes_known and os.name != "nt"
         self.unread: list[Unread] = []
         self._entries: dict[str, dict[str, Kind]] = {}
-        self._links: set[str] = set()
+        self._links: dict[str, set[str]] = {}  # by folder
         self._count = 0
 
     def show(self, path: str) -> str:
@@ -94,7 +94,7 @@ class Tree:
         return self.kind(path) == "folder"
 
     def is_link(self, path: str) -> bool:
-        return self.kind(path) is not None and path in self._links
+        return self.kind(path) is not None and path in self._links.get(path.rpartition("/")[0], ())
 
     def resolve(self, path: str) -> str:
         """The tree path that `path` leads to once links are followed."""
@@ -108,8 +108,16 @@ class Tree:
         return os.stat(self.on_disk(path)).st_size if self.is_file(path) else 0
 
     @cached_property
+    def _asking_git(self) -> Callable[[], frozenset[str]]:
+        return frozenset if self.packed else ask_for_ignored(self.root)
+
+    def prepare(self) -> None:
+        """Have git list the ignored files while the caller does something else."""
+        _ = self._asking_git
+
+    @cached_property
     def ignored(self) -> frozenset[str]:
-        return frozenset() if self.packed else ignored_paths(self.root)
+        return self._asking_git()
 
     def is_ignored(self, path: str) -> bool:
         return bool(self.ignored and path) and (path in self.ignored or self.is_ignored(path.rpartition("/")[0]))
@@ -125,7 +133,7 @@ class Tree:
             for name in reversed(entries):
                 if entries[name] == "folder" and name not in DEPENDENCY_FOLDERS:
                     path = prefix + name
-                    if path not in self._links and path not in self.ignored:
+                    if path not in self._links.get(folder, ()) and path not in self.ignored:
                         stack.append(path)
 
     def files(self, under: str = "") -> Iterator[str]:
@@ -135,6 +143,11 @@ class Tree:
             for name, kind in entries.items():
                 if kind != "folder" and (path := prefix + name) not in self.ignored:
                     yield path
+
+    def links(self, under: str = "") -> Iterator[str]:
+        """The symbolic links in those folders, to files and to folders, that are not ignored."""
+        for folder, _ in self.folders(under):
+            yield from (path for path in sorted(self._links.get(folder, ())) if path not in self.ignored)
 
     def read_bytes(self, path: str, most: int | None = None) -> bytes | None:
         """The content, or its first `most` bytes. None when it is absent, or unreadable and then listed as unread."""
@@ -187,7 +200,7 @@ class Tree:
         return dict(sorted(found.items()))
 
     def _follow(self, link: str) -> Kind:
-        self._links.add(link)
+        self._links.setdefault(link.rpartition("/")[0], set()).add(link)
         target = self.on_disk(link)
         if not os.path.exists(target):
             return "dangling"
