@@ -22,6 +22,7 @@ SECTIONS = {
         "lint-skill": "--strict skills/report",
         "explain": "hook-script-missing",
         "verify": "--claude ./claude hook-exit-codes",
+        "docs": "diff last.json https://code.claude.com/docs/llms.txt",
     },
     "What can it touch?": {
         "footprint": "./my-plugin --against v1.0.0",
