@@ -6,7 +6,7 @@ from html import escape
 from plugproof.host.surfaces import DEFAULT_TARGETS
 from plugproof.report.safe import safe
 
-REACH_WORDS = ("draws", "reads", "writes or runs", "network")
+REACH_WORDS = ("draws or nothing", "reads", "writes or runs", "network")
 _GREY = "#4a525c"
 _REACH_COLOURS = ("#5b7390", "#3a6ea8", "#3553a5", "#53389e")  # no green or red: reach is not a grade
 _VERDICT_COLOURS = {

@@ -46,7 +46,8 @@ def index_page(catalog: Document) -> str:
     return render(
         "site_index.html",
         total=len(rows),
-        sources=count(len(catalog["sources"]), "source"),
+        sources=len(catalog["sources"]),
+        count=count,
         claude_code=catalog["claude_code"],
         left_out=left_out(catalog),
         failed=failed_sources(catalog),
@@ -111,7 +112,7 @@ def _verdicts(verdicts: tuple[tuple[str, str], ...]) -> Markup:
 
 @lru_cache(maxsize=8192)
 def _touch(kind: str, detail: str, component: str, path: str, line: int) -> Markup:
-    cells = Markup('<tr><td><code>{}</code></td><td class="soft"><code>{}:{}</code> {}</td></tr>')
+    cells = Markup('<tr><td><code>{}</code></td><td class="soft"><code>{}:{}</code> &middot; {}</td></tr>')
     return cells.format(phrase(kind, safe(detail)), safe(path), line, safe(component))
 
 

@@ -72,8 +72,9 @@ function heading(column) {
 function draw() {
   const shown = columns(), found = matching(), pages = Math.max(1, Math.ceil(found.length / PAGE));
   const column = shown.find((one) => one.key === sort.replace(/^-/, ""));
-  if (column) found.sort((a, b) => (column.rank(a) - column.rank(b)) * (sort[0] === "-" ? -1 : 1));
-  else sort = "name";
+  if (!column) sort = "name";
+  for (const row of found) row.rank = (column ?? shown[0]).rank(row) * (sort[0] === "-" ? -1 : 1);
+  found.sort((a, b) => a.rank - b.rank);
   page = Math.min(Math.max(page, 1), pages);
   table.tHead.rows[0].replaceChildren(...shown.map(heading));
   table.tBodies[0].replaceChildren(...found.slice((page - 1) * PAGE, page * PAGE).map((row) =>

@@ -1,0 +1,354 @@
+import html
+import os
+import re
+import shutil
+from xml.etree import ElementTree
+
+import pyromark
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from plugproof.host.fact import fact
+from plugproof.host.surfaces import SURFACES
+from plugproof.report.site import write_site
+
+FACT = "cli-installs-not-in-cowork"
+HOSTILE = {
+    **{
+        name: name
+        for name in (
+            "<script>window.ran = 1</script>",
+            "</script><img src=x onerror='window.ran = 1'>",
+            "<!--<script>",
+            "a|b",
+            "a\\|b\\",
+            "](x)",
+            "![i](x) *b* _c_ `d` ~~e~~ &amp; $f$",
+            '"\' onfocus="window.ran = 1',
+            "{{ 7 * 7 }} {0}",
+            "日本語 🙂",
+        )
+    },
+    "a\x00b\x1b[31m\nc\u202e\x85": "a\ufffdb\ufffd[31m c\ufffd\ufffd",
+    "lone\ud800": "lone\ufffd",
+}
+OFFLINE = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+
+
+def touch(kind, detail, path="hooks/run.sh"):
+    return {"kind": kind, "detail": detail, "component": "hook", "path": path, "line": 7, "level": 0}
+
+
+def finding(text="it is not installed", fact_id=FACT):
+    place = {"path": text, "line": 19, "column": 2}
+    return {
+        "rule": "r",
+        "severity": "note",
+        "surfaces": ["chat"],
+        "message": text,
+        "help": text,
+        "fact": fact_id,
+    } | place
+
+
+def row(number, name, verdicts=(), **fields):
+    return {
+        "id": f"p-{number:010x}",
+        "name": name,
+        "source": "acme/plugins",
+        "commit": "c0ffee",
+        "path": "plugins/one",
+        "stale": False,
+        "description": "",
+        "version": "1.0.0",
+        "components": ["hook"],
+        "verdicts": dict.fromkeys(SURFACES, "works") | {"skill-upload": "n/a"} | dict(verdicts),
+        "level": 0,
+        "complete": True,
+        "sees": [],
+        "effects": [],
+        "unfollowed": [],
+        "findings": [],
+        "validator": None,
+    } | fields
+
+
+def catalog(rows, sources=()):
+    return {"claude_code": "2.1.358", "plugins": rows, "copies": [row(99, "copy")], "sources": dict(sources)}
+
+
+def small():
+    caller = row(
+        1,
+        "caller",
+        {"cowork-cloud": "broken"},
+        level=3,
+        complete=False,
+        sees=["every prompt"],
+        effects=[touch("network", "api.example.com"), touch("run", "curl")],
+        unfollowed=[touch("unfollowed", "a compiled program")],
+        findings=[finding(), finding("old", "a-fact-that-is-gone")],
+        validator={"version": "2.1.300", "success": False, "errors": ["name: missing"], "warnings": ["no author"]},
+    )
+    builder = row(2, "Builder", {"chat": "partial"}, level=2, effects=[touch("run", "make")], description="Runs Make")
+    sources = {"acme/plugins": {"fixtures": 4}, "acme/old": {"error": "no such repository"}}
+    return catalog([caller, builder, row(3, "archive", source="acme/old", stale=True)], sources)
+
+
+def hostile():
+    rows = [
+        row(
+            number,
+            text,
+            {"cli": text},
+            **dict.fromkeys(("source", "commit", "path", "description", "version"), text),
+            sees=[text],
+            effects=[touch("network", text, text)],
+            findings=[finding(text, text)],
+            validator={"version": text, "success": None, "errors": [text], "warnings": []},
+        )
+        for number, text in enumerate(HOSTILE)
+    ]
+    return catalog(rows, {text: {"error": text} for text in HOSTILE})
+
+
+def files(folder):
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def test_the_order_of_rows_does_not_change_a_byte(tmp_path):
+    write_site(tmp_path / "a", small())
+    write_site(tmp_path / "b", small() | {"plugins": small()["plugins"][::-1]})
+    assert files(tmp_path / "a") == files(tmp_path / "b")
+    assert len(files(tmp_path / "a")) == 3 + 3 * 3
+
+
+def test_only_changed_files_are_written(tmp_path):
+    new = small()
+    write_site(tmp_path, new)
+    for name in files(tmp_path):
+        os.utime(tmp_path / name, (1, 1))
+    new["plugins"][1]["level"] = 3
+    write_site(tmp_path, new)
+    touched = {name for name in files(tmp_path) if (tmp_path / name).stat().st_mtime != 1}
+    assert touched == {"index.html", "README.md", "plugins/p-0000000002.html", "badges/p-0000000002-reach.svg"}
+
+
+def test_only_the_files_of_gone_plugins_are_removed(tmp_path):
+    write_site(tmp_path, small())
+    for name in ("CNAME", "plugins/notes-0123456789.html", "badges/logo.svg", "badges/x-0123456789-reach.svg"):
+        (tmp_path / name).write_text("<svg/>")
+    shutil.copy(tmp_path / "plugins/p-0000000001.html", tmp_path / "plugins/kept.html")
+    before = files(tmp_path)
+    write_site(tmp_path, catalog(small()["plugins"][1:]))
+    gone = {"plugins/p-0000000001.html", "badges/p-0000000001-reach.svg", "badges/p-0000000001-verdict.svg"}
+    assert before.keys() - files(tmp_path).keys() == gone
+
+
+@pytest.mark.parametrize("bad", ["../../x-0123456789", "../index", "..\\x", "", "a\0", "\ud800", "x" * 999, 7, None])
+def test_an_edited_id_stays_in_the_folder(tmp_path, bad):
+    write_site(tmp_path / "site", catalog([row(1, "one", id=bad)]))
+    (link,) = re.findall(r"\((plugins/plugin-\w+\.html)\)", (tmp_path / "site/README.md").read_text())
+    assert f"site/{link}" in files(tmp_path)
+    assert [name.split("/")[0] for name in files(tmp_path)] == ["site"] * 6
+
+
+def test_a_link_in_place_of_a_page_is_not_written_through(tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "mine").write_text("mine")
+    (tmp_path / "site/index.html").symlink_to(tmp_path / "mine")
+    write_site(tmp_path / "site", small())
+    assert (tmp_path / "mine").read_text() == "mine"
+
+
+def test_badges_say_reach_and_verdicts(tmp_path):
+    write_site(tmp_path, small())
+    titles = [ElementTree.parse(file).findtext("{*}title") for file in sorted(tmp_path.glob("badges/*1-*"))]
+    assert titles == ["reach at least 3: network", "cli works, cowork-local works, cowork-cloud broken"]
+
+
+def test_hostile_text_stays_text_in_svg(tmp_path):
+    write_site(tmp_path, hostile())
+    for number, shown in enumerate(HOSTILE.values()):
+        badge = ElementTree.parse(tmp_path / f"badges/p-{number:010x}-verdict.svg")
+        assert badge.findall(".//{*}text")[1].text == shown
+
+
+def test_hostile_text_stays_text_in_markdown(tmp_path):
+    write_site(tmp_path, hostile())
+    options = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH | pyromark.Options.ENABLE_MATH
+    rendered = pyromark.html((tmp_path / "README.md").read_text("utf-8"), options=options)
+    cells = re.findall(r'<tr><td><a href="plugins/p-\w+\.html">([^<]*)</a></td><td>([^<]*)</td>', rendered)
+    assert {tuple(map(html.unescape, pair)) for pair in cells} == {(shown, shown) for shown in HOSTILE.values()}
+    assert set(re.findall(r"<(\w+)", rendered)) == {
+        "h1",
+        "h2",
+        "p",
+        "a",
+        "code",
+        "table",
+        "thead",
+        "tbody",
+        "tr",
+        "th",
+        "td",
+    }
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (program := shutil.which("chromium")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=OFFLINE, chromium_sandbox=os.geteuid() != 0)
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Open a catalogue's site from disk. A script's error or a request for anything outside it fails the test."""
+    page = browser.new_page(offline=True)
+    problems = []
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("request", lambda request: request.url.startswith(tmp_path.as_uri()) or problems.append(request.url))
+
+    def visit(document, place="index.html"):
+        write_site(tmp_path, document)
+        page.goto(f"{tmp_path.as_uri()}/{place}")
+        return page
+
+    yield visit
+    page.close()
+    assert not problems
+
+
+def names(page):
+    return page.locator("#plugins tbody a").all_text_contents()
+
+
+def test_the_index_counts_and_marks_what_is_stale(visit):
+    page = visit(small())
+    assert page.locator(".counts b").all_text_contents() == ["3", "2", "1", "1"]
+    assert page.locator(".chart .number").all_text_contents() == ["1", "0", "1", "1"]
+    assert page.locator("tr:has(.stale) a").all_text_contents() == ["archive"]
+    assert "Left out: 4 fixtures, 1 identical" in page.inner_text(".lead")
+    page.click("summary")
+    assert "acme/old: no such repository" in page.inner_text("details")
+
+
+def test_an_empty_catalogue_has_an_index(visit):
+    assert visit(catalog([])).inner_text("#status") == "No plugin matches."
+
+
+def test_search(visit):
+    page = visit(small())
+    for query, found in {
+        "make RUNS": ["Builder"],
+        "api.example": ["caller"],
+        "acme/old": ["archive"],
+        ".*": [],
+    }.items():
+        page.fill("[name=q]", query)
+        assert names(page) == found
+    page.click("#clear")
+    assert names(page) == ["archive", "Builder", "caller"]
+
+
+@pytest.mark.parametrize(
+    ("choices", "found"),
+    [
+        ({"reach": "0"}, ["archive"]),
+        ({"reach": "incomplete"}, ["caller"]),
+        ({"effect": "run"}, ["Builder", "caller"]),
+        ({"effect": "run", "reach": "2"}, ["Builder"]),
+        ({"verdict": "works"}, ["archive", "Builder"]),
+        ({"verdict": "broken"}, ["caller"]),
+        ({"surface": "cli", "verdict": "broken"}, []),
+        ({"surface": "chat", "verdict": "partial"}, ["Builder"]),
+    ],
+)
+def test_filters_hold_over_a_reload(visit, choices, found):
+    page = visit(small())
+    for name, value in choices.items():
+        page.select_option(f"[name={name}]", value)
+    assert names(page) == found
+    page.reload()
+    assert names(page) == found
+
+
+def test_sort(visit):
+    page = visit(small())
+    page.click("#sort-reach")
+    assert names(page) == ["caller", "Builder", "archive"]
+    page.click("#sort-reach")
+    assert names(page) == ["archive", "Builder", "caller"]
+    page.click("#sort-cowork-cloud")
+    page.reload()
+    assert names(page) == ["caller", "archive", "Builder"]
+    assert page.text_content("[aria-sort=descending]") == "cowork-cloud"
+
+
+def test_a_fragment_of_nonsense_shows_everything(visit):
+    assert len(names(visit(small(), "index.html#surface=x&reach=9&sort=%&page=-4&effect=__proto__"))) == 3
+
+
+def test_keyboard_alone(visit):
+    page = visit(small())
+    page.keyboard.type("/acme/plugins")
+    assert names(page) == ["Builder", "caller"]
+    for key in ["Enter", *["Tab"] * 7, "Enter"]:
+        page.keyboard.press(key)
+    expect(page.locator("#sort-reach")).to_be_focused()
+    for key in [*["Tab"] * 5, "Enter"]:
+        page.keyboard.press(key)
+    expect(page.locator("h1")).to_have_text("caller")
+    page.go_back()
+    expect(page.locator("#plugins tbody a")).to_have_text(["caller", "Builder"])
+
+
+def test_a_plugins_page_has_its_evidence(visit):
+    page = visit(small(), "plugins/p-0000000001.html")
+    text, known = page.inner_text("main"), fact(FACT)
+    for part in (
+        *("at least 3", "every prompt", "reaches api.example.com", "hooks/run.sh:7", "a compiled program"),
+        *(known.statement, known.checked, known.evidence, "no longer has the fact a-fact-that-is-gone"),
+        *("failed on Claude Code 2.1.300", "name: missing", "no author", "(SITE/badges/p-0000000001-reach.svg)"),
+    ):
+        assert part in text
+    assert "safe" not in text
+    assert page.get_attribute(".fact a", "href") == known.source
+    assert page.evaluate("[...document.images].map(image => image.naturalHeight)") == [20, 20]
+
+
+def test_hostile_text_stays_text_in_pages(visit):
+    page = visit(hostile())
+    assert sorted(names(page)) == sorted(HOSTILE.values())
+    assert page.evaluate("[window.ran, document.scripts.length, document.images.length]") == [None, 3, 0]
+    for number, shown in enumerate(HOSTILE.values()):
+        visit(hostile(), f"plugins/p-{number:010x}.html")
+        assert page.text_content("h1") == shown
+        assert page.locator("script, [onfocus], [onerror]").count() == 0
+
+
+@pytest.mark.parametrize("place", ["index.html", "plugins/p-0000000001.html"])
+def test_a_phone_does_not_scroll_sideways_and_dark_is_dark(visit, place):
+    document, long = small(), "x" * 200
+    document["plugins"][0] |= {"name": long, "source": long, "description": long, "findings": [finding(long)]}
+    page = visit(document, place)
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    background = "getComputedStyle(document.body).backgroundColor.match(/\\d+/g).map(Number)"
+    assert min(page.evaluate(background)) > 200
+    page.emulate_media(color_scheme="dark")
+    assert max(page.evaluate(background)) < 50
+
+
+def test_ten_thousand_rows_are_drawn_a_page_at_a_time(visit):
+    page = visit(catalog([row(number, f"n{number:04}", level=number % 4) for number in range(10_000)]))
+    assert (len(names(page)), page.inner_text("#page")) == (50, "Page 1 of 200")
+    page.click("#next")
+    page.reload()
+    assert names(page)[0] == "n0050"
+    page.select_option("[name=reach]", "3")
+    assert (names(page)[0], page.inner_text("#status")) == ("n0003", "2,500 of 10,000")
+    page.fill("[name=q]", "n9999")
+    assert names(page) == ["n9999"]
