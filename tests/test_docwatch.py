@@ -57,6 +57,11 @@ def test_what_is_significant(diff, folders, old, new, significant):
     assert page["significant"] is significant
 
 
+def test_a_heading_may_be_html(diff, folders):
+    (page,) = diff(*folders({"a.md": "# A\n"}, {"a.md": '<h1>A</h1>\n<h2 id="b">\n  New part\n</h2>\n'}))["pages"]
+    assert page["headings"] == ["New part"]
+
+
 def test_a_capture_equals_its_source(run, diff, make):
     make({"docs/a.md": "é\n"})
     assert run("docs", "capture", "docs", "--out", "one.json").exit_code == 0

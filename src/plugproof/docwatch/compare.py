@@ -11,6 +11,7 @@ from plugproof.docwatch.capture import Capture
 from plugproof.host.fact import Fact, fact, fact_ids
 
 Status = Literal["changed", "added", "removed", "unread"]
+_HTML_HEADING = r"(?s)\s*<h[1-6]\b[^>]*>(.+?)</h[1-6]>"
 _EXACT_PAIRS = 40_000  # exact matching takes time in proportion to the product of both lengths
 
 
@@ -101,12 +102,14 @@ def _words(lines: list[str]) -> list[str]:
 
 def _headings(lines: list[str]) -> Iterator[str]:
     fence = ""
-    for line in map(str.strip, lines):
+    for number, line in enumerate(map(str.strip, lines)):
         if fence:
             fence = "" if line.startswith(fence) and not line.strip(fence[0]) else fence
         elif line.startswith(("```", "~~~")) and (match := re.match(r"`{3,}(?=[^`]*$)|~{3,}", line)):
             fence = match[0]
         elif line.startswith("#") and (match := re.match(r"#{1,6}\s+(.+)", line)):
+            yield " ".join(match[1].split())
+        elif line.startswith("<h") and (match := re.match(_HTML_HEADING, "".join(lines[number : number + 5]))):
             yield " ".join(match[1].split())
 
 
