@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from functools import lru_cache
+from html import escape
 from typing import Any
 
 from markupsafe import Markup
@@ -112,8 +113,10 @@ def _verdicts(verdicts: tuple[tuple[str, str], ...]) -> Markup:
 
 @lru_cache(maxsize=8192)
 def _touch(kind: str, detail: str, component: str, path: str, line: int) -> Markup:
-    cells = Markup('<tr><td><code>{}</code></td><td class="soft"><code>{}:{}</code> &middot; {}</td></tr>')
-    return cells.format(phrase(kind, safe(detail)), safe(path), line, safe(component))
+    """An f-string, since `Markup.format` is slow and a catalogue has very many of these rows."""
+    effect, place = escape(phrase(kind, safe(detail))), escape(f"{safe(path)}:{line}")
+    by = escape(safe(component))
+    return Markup(f'<tr><td><code>{effect}</code></td><td class="soft"><code>{place}</code> &middot; {by}</td></tr>')
 
 
 @lru_cache(maxsize=1024)
