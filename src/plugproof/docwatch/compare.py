@@ -11,7 +11,7 @@ from plugproof.docwatch.capture import Capture
 from plugproof.host.fact import Fact, fact, fact_ids
 
 Status = Literal["changed", "added", "removed", "unread"]
-_HTML_HEADING = r"(?s)\s*<h[1-6]\b[^>]*>(.+?)</h[1-6]>"
+_HEADING = r"\s*(?:#{1,6}[ \t]+(\S.*)|<h[1-6]\b[^>]*>((?s:.+?))</h[1-6]>)"
 _EXACT_PAIRS = 40_000  # exact matching takes time in proportion to the product of both lengths
 
 
@@ -107,10 +107,8 @@ def _headings(lines: list[str]) -> Iterator[str]:
             fence = "" if line.startswith(fence) and not line.strip(fence[0]) else fence
         elif line.startswith(("```", "~~~")) and (match := re.match(r"`{3,}(?=[^`]*$)|~{3,}", line)):
             fence = match[0]
-        elif line.startswith("#") and (match := re.match(r"#{1,6}\s+(.+)", line)):
-            yield " ".join(match[1].split())
-        elif line.startswith("<h") and (match := re.match(_HTML_HEADING, "".join(lines[number : number + 5]))):
-            yield " ".join(match[1].split())
+        elif line.startswith(("#", "<h")) and (match := re.match(_HEADING, "".join(lines[number : number + 5]))):
+            yield " ".join((match[1] or match[2]).split())
 
 
 def _citing(pages: list[str]) -> dict[str, list[Fact]]:
