@@ -13,6 +13,8 @@ from plugproof.source.remote.registry import read_object
 
 Document = dict[str, Any]
 FILE = "catalog.json"
+_ROW_KEYS = {"id", "name", "source", "path", "commit", "stale", "digest", "description", "version", "components"}
+_ROW_KEYS |= {"verdicts", "level", "complete", "sees", "effects", "unfollowed", "findings", "validator"}
 _PARTS = {"plugins": list, "copies": list, "sources": dict, "engine": str, "claude_code": str}
 
 
@@ -25,6 +27,9 @@ def read_catalog(folder: Path) -> Document:
     catalog = read_object(folder / FILE)
     if catalog.get("format") != 1 or not all(isinstance(catalog.get(part), kind) for part, kind in _PARTS.items()):
         raise PlugproofError(f"{folder / FILE} is not a catalogue in format 1, which this plugproof reads")
+    for row in (*catalog["plugins"], *catalog["copies"]):
+        if not (isinstance(row, dict) and row.keys() >= _ROW_KEYS and row["level"] in range(4)):
+            raise PlugproofError(f"{folder / FILE} has a damaged row; restore the file, or delete the folder")
     return catalog
 
 

@@ -65,11 +65,11 @@ def command(
     if not new["plugins"] and not old["plugins"]:
         causes = "".join(f"\n{one['source']}: {one['reason']}" for one in document["failed"][:5])
         raise PlugproofError(f"no plugin was found{causes}")
-    if new != old or not (out / "index.html").exists():
+    if new != old or not (out / "index.html").exists() or (out / ".scanning").exists():
         from plugproof.report.site import write_site
 
         out.mkdir(parents=True, exist_ok=True)
-        (out / ".scanning").touch()  # until the catalogue is there, this says that the folder is ours
+        (out / ".scanning").touch()  # says that the folder is ours, and that the site may be half written
         write_site(out, new)
         write_catalog(out, new)
     (out / ".scanning").unlink(missing_ok=True)
