@@ -27,6 +27,9 @@ def printing(language, data):
 
 
 FIRES = [
+    ("guard-exit-code", "sh", 'case "$input" in *"rm -rf"*) echo "Dangerous command" >&2; exit 1;; esac', {}),
+    ("hook-reads-absent-field", "py", 'event["tool_input"]["path"]', {"matcher": "Write|Edit"}),
+    ("hook-reads-absent-field", "py", 'dict(kind="prompt")\nevent["user_prompt"]', {"event": "UserPromptSubmit"}),
     ("guard-exit-code", "sh", 'if echo "$input" | grep -q rm; then echo "Blocked: rm" >&2; exit 1; fi', {}),
     ("guard-exit-code", "sh", 'deny() { echo "$1" >&2; exit 1; }\n[ -f lock ] && deny "Edits are not allowed"', {}),
     ("guard-exit-code", "sh", 'echo "$input" | grep -q "rm -rf" && exit 1\nexit 0', {}),
@@ -76,6 +79,18 @@ FIRES = [
     ("hook-replaces-worktree-creation", "js", "fs.appendFileSync('log', 'x')", {"event": "WorktreeCreate"}),
 ]
 QUIET = [
+    ("guard-exit-code", "sh", 'if [ -f lock ]; then echo "Protected branch: be careful" >&2; fi', {}),
+    ("guard-exit-code", "sh", 'if [ -f lock ]; then echo "Dangerous command" >&2; fi', {}),
+    ("hook-reads-absent-field", "py", 'event["tool_input"]["path"]', {"matcher": "Write|Grep"}),
+    ("hook-reads-unset-variable", "sh", 'echo "${HOOK_INPUT:-$input}" | jq -r .tool_input.command', {}),
+    (
+        "hook-tool-name-test-misses",
+        "py",
+        't = event["tool_name"]\nt == "Bash" or t.endswith("bash")',
+        {"matcher": "Bash"},
+    ),
+    ("hook-text-around-json", "sh", 'if [ -n "$DEBUG" ]; then echo checking; fi\n' + printing("sh", DENY), {}),
+    ("hook-output-invalid", "sh", printing("sh", DENY), {"event": "SessionStart", "matcher": "init"}),
     ("guard-exit-code", "sh", 'command -v jq >/dev/null || { echo "jq is missing" >&2; exit 1; }', {}),
     ("guard-exit-code", "sh", '[ -f lock ] && { echo "Blocked" >&2; exit 1; }', {"onFailure": "block"}),
     ("guard-exit-code", "sh", '[ -f lock ] && { echo "Blocked" >&2; exit 1; }', {"event": "PostToolUse"}),
@@ -158,6 +173,67 @@ def test_one_script_for_several_events(found):
     files = script("sh", body)
     files["hooks/hooks.json"]["hooks"]["PostToolUse"] = files["hooks/hooks.json"]["hooks"]["PreToolUse"]
     assert not found("hook-output-invalid", files)
+
+
+ANSWER_BY_EVENT = """
+def answer(name):
+    if name == "Stop":
+        return {"decision": "block", "reason": "x"}
+    if name in ("PreToolUse", "PostToolUse"):
+        return {"hookSpecificOutput": {"hookEventName": name, "permissionDecision": "deny"}}
+    return {}
+print(json.dumps(answer(event["hook_event_name"])))
+"""
+
+
+@pytest.mark.parametrize(("event", "count"), [("Stop", 0), ("UserPromptSubmit", 0), ("PostToolUse", 1)])
+def test_an_answer_picked_by_event_is_judged_for_that_event(found, event, count):
+    assert len(found("hook-output-invalid", script("py", ANSWER_BY_EVENT, event=event))) == count
+    assert not found("prompt-block-silent-in-cloud")
+
+
+def test_a_mistaken_key_is_reported_for_the_event_that_has_the_real_one(found):
+    files = script("py", 'event.get("user_prompt")')
+    files["hooks/hooks.json"]["hooks"]["UserPromptSubmit"] = files["hooks/hooks.json"]["hooks"]["PreToolUse"]
+    assert ["UserPromptSubmit" in f.message for f in found("hook-reads-absent-field", files)] == [True]
+
+
+@pytest.mark.parametrize(
+    ("rule", "bad", "good"),
+    [
+        (
+            "hook-reads-unset-variable",
+            "echo $STDIN_JSON | jq -r .tool_input.file_path",
+            "STDIN_JSON=$(cat); echo $STDIN_JSON | jq -r .tool_input.file_path",
+        ),
+        ("hook-placeholder-not-replaced", "black {{ tool_input.file_path }}", "docker ps --format '{{.Names}}'"),
+        ("hook-placeholder-not-replaced", "black {{filePath}}", "sed 's/{{file}}/a/' template"),
+    ],
+)
+def test_input_expected_in_the_command(found, rule, bad, good):
+    assert found(rule, plugin(hook(bad)))
+    assert not found(rule, plugin(hook(good)))
+
+
+@pytest.mark.parametrize(
+    ("body", "severity"),
+    [
+        ("try:\n    WRITE\nexcept OSError:\n    pass", "note"),
+        ("try:\n    if sys.argv:\n        WRITE\n    print()\nexcept Exception:\n    pass", "note"),
+        ("try:\n    WRITE\nexcept OSError:\n    raise", "warning"),
+        ("if sys.argv:\n    WRITE\ntry:\n    print()\nexcept OSError:\n    pass", "warning"),
+    ],
+)
+def test_a_write_that_may_fail_is_a_note(found, body, severity):
+    text = "import sys\nfrom pathlib import Path\n" + body.replace(
+        "WRITE", '(Path(__file__).parent / "c").write_text("")'
+    )
+    files = plugin({**skill("Run scripts/a.py"), "skills/greet/scripts/a.py": text})
+    assert [f.severity for f in found("skill-writes-into-plugin", files)] == [severity]
+
+
+def test_rewriting_the_plugins_own_sources_keeps_no_state(found):
+    assert not found("hook-writes-into-plugin", script("sh", 'cat new > "$CLAUDE_PLUGIN_ROOT/hooks/hooks.json"'))
 
 
 def test_follows_sourced_files_and_inline_code(found):

@@ -162,3 +162,20 @@ HEADERS = {"type": "http", "url": "https://example.com", "headers": {"Authorizat
 def test_pairs(found, rule, bad, good):
     assert found(rule, bad)
     assert not found(rule, good)
+
+
+@pytest.mark.parametrize(
+    ("extra", "refuses"),
+    [
+        ({"PreToolUse": [{"hooks": [{"type": "command", "command": "true"}]}]}, True),
+        ({"a": {"PermissionRequest": "text"}}, True),
+        ([{"hooks": [{"type": "command", "command": "true"}]}], True),
+        ({"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}, False),
+        ({"PreToolUse": []}, False),
+        ([{"matcher": "Bash", "hooks": []}], False),
+        ([{"type": "command", "command": "true"}], False),
+    ],
+)
+def test_hooks_under_another_top_level_key(found, extra, refuses):
+    findings = found("hook-shape-invalid", plugin({"hooks/hooks.json": {"hooks": {}, "_disabled": extra}}))
+    assert [(f.refuses, f.fix) for f in findings] == [(True, None)] * refuses

@@ -49,6 +49,11 @@ def test_is_quiet(check, frontmatter, body):
     assert check(plugin(skill(body, frontmatter=frontmatter))).findings == []
 
 
+def test_arithmetic_is_no_amount(found):
+    [finding] = found("dollar-read-as-argument", plugin(skill("```bash\nawk '{print $3+1}' f\n```")))
+    assert finding.severity == "note"
+
+
 @pytest.mark.parametrize("body", ["Above $1,200 ask.", "It is $1.50.", "```bash\nawk '{print $1}' f\n```"])
 def test_what_newer_hosts_spare_is_a_warning_only_for_older_ones(found, body):
     files = plugin(skill(body, frontmatter=HINT))

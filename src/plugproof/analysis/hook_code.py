@@ -1,7 +1,7 @@
 """What a hook's code does, and what can be said of the paths through it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from plugproof.analysis.behaviour import Behaviour, Code, Exit, Flow, Gap, Output
@@ -10,9 +10,11 @@ from plugproof.analysis.hooks import command_line
 from plugproof.analysis.shell import literal_word
 from plugproof.analysis.shell.effects import read_shell
 from plugproof.analysis.syntax import UNKNOWN, At, Branch
-from plugproof.host.events import Event
+from plugproof.host.events import EVENTS, Event
 from plugproof.host.outcomes import json_decision
 from plugproof.model.hook import Hook
+
+_PAST_A_LIMIT = r"too deeply|is larger than \d+ KB$"
 
 
 def skill_folder(hook: Hook) -> str | None:
@@ -30,6 +32,9 @@ def followed(hook: Hook, steps: int = QUICK) -> Following:
         following.start(command.words, command, Flow(), True)
     elif hook.type == "command":
         following.behaviour.gaps.append(Gap("the command is in PowerShell", literal_word(hook.command.snippet).at))
+    for gap in following.behaviour.gaps if steps == QUICK else ():  # a footprint lists its gaps itself
+        if re.search(_PAST_A_LIMIT, gap.reason):
+            hook.owner.tree.skip(gap.at.span.path, f"a hook's code was not followed: {gap.reason}")
     return following
 
 
@@ -83,9 +88,22 @@ def blocks(hook: Hook) -> Iterator[At]:
     behaviour = behaviour_of(hook)
     yield from (exit.at for exit in behaviour.exits if exit.code == 2 and _is_for(hook, exit.at, exit.branches))
     for output in behaviour.outputs:
-        is_block = output.data and output.stream == "stdout" and json_decision(hook.event, output.data) == "block"
+        is_block = _blocks_on(hook.event, output) and not is_picked_for_other_event(hook, output, _blocks_on)
         if is_block and _is_for(hook, output.at, output.branches):
             yield output.at
+
+
+def _blocks_on(event: Event, output: Output) -> bool:
+    return bool(output.data and output.stream == "stdout" and json_decision(event, output.data) == "block")
+
+
+def is_picked_for_other_event(hook: Hook, output: Output, suits: Callable[[Event, Output], bool]) -> bool:
+    """Whether this is one of several answers printed at one place, and suits an event that the code singles out."""
+    behaviour = behaviour_of(hook)
+    tests = [test.literals for test in behaviour.comparisons if test.keys == ("hook_event_name",)]
+    others = [EVENTS[name] for names in tests if hook.event.name not in names for name in names if name in EVENTS]
+    is_one_of_several = others and sum(other.at == output.at for other in behaviour.outputs) > 1
+    return bool(is_one_of_several) and any(suits(event, output) for event in others)
 
 
 def _is_for(hook: Hook, at: At, branches: tuple[Branch, ...]) -> bool:

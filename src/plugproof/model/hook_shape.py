@@ -71,6 +71,11 @@ def shape_faults(config: HookConfig) -> Iterator[Fault]:
             yield Fault(
                 document, document, problem, 'write {"hooks": {"EVENT": ' + GROUP + "}}", _holds_guard(document)
             )
+        else:
+            for name, value in document.items():
+                if name not in ("hooks", "modules") and _may_hide_guard(value.raw):
+                    problem = f'"{name}" holds hooks outside the "hooks" object'
+                    yield Fault(value, value, problem, 'move them into "hooks", or out of this file', True)
     if events and not events.is_object and not (config.origin == "frontmatter" and events.raw is None):
         fatal = config.origin == "file" and events.is_list
         yield Fault(
@@ -86,6 +91,19 @@ def shape_faults(config: HookConfig) -> Iterator[Fault]:
 
 def _holds_guard(value: Value) -> bool:
     return any(event in table for table in value.one_or_many() for event in GUARD_EVENTS)
+
+
+def _may_hide_guard(raw: Any) -> bool:
+    """Whether data holds, at any depth, an event of guards or a group of hooks that is under no other event."""
+    pending = [raw]
+    for item in pending:  # grows with what each item holds
+        if isinstance(item, list):
+            pending += item
+        elif isinstance(item, dict):
+            if any(map(item.get, GUARD_EVENTS)) or (isinstance(item.get("hooks"), list) and item["hooks"]):
+                return True
+            pending += (value for key, value in item.items() if key not in EVENTS)
+    return False
 
 
 def _event_faults(name: str, groups: Value) -> Iterator[Fault]:

@@ -104,7 +104,7 @@ def reshape(config: HookConfig, fault: Fault) -> Fix | None:
     entry, table = fault.entry, config.events.route
     if entry.route[: len(table)] != table:
         events = [key for key, _ in config.document.items() if key in EVENTS]
-        return wrap_members(config.document, events, "hooks", STARTS_HOOK)
+        return wrap_members(config.document, events, "hooks", STARTS_HOOK) if events else None
     if fault.at is not entry or not entry.is_object:
         return None
     match entry.route[len(table) :]:

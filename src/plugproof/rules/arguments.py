@@ -11,7 +11,7 @@ from plugproof.model.definition import Definition
 from plugproof.rules.base import Finding, note, rule, warning
 
 _AMOUNT_AFTER = (
-    r"[.,]\d|\+|\s?(?:[-–]|to )\s?\$?\d+(?:[\dkKM]|[.,]\d|\s?(?:per|each))|[-–]\d|–"
+    r"[.,]\d|\+(?!\d)|\s?(?:[-–]|to )\s?\$?\d+(?:[\dkKM]|[.,]\d|\s?(?:per|each))|[-–]\d|–"
     r"|\s?/\s?(?:mo|month|yr|year|hr|hour|day|week|user|seat|unit|share|GB|TB|\d*[kKM])\b"
     r"|\s(?:[mb]illion|trillion|per|each|USD|dollars?|a (?:day|month|year)|cost|fee|spent|budget)\b"
 )
@@ -64,7 +64,9 @@ def dollar_read_as_argument(definition: Definition) -> Iterator[Finding]:
             continue
         seen.add((meaning, spared))
         report = warning if meaning == "an amount" or _takes_arguments(definition) else note
-        message = f"{match[0]} is part of {meaning}, but word {int(match[1]) + 1} of the arguments replaces it"
+        message = (
+            f"{match[0]} is part of {meaning}, but word {int(match[1]) + 1} of the arguments, if given, replaces it"
+        )
         fact = "positional-arguments-in-amounts" if spared else ""
         yield report(
             page.span(match), message, help=f"write \\{match[0]}, here and wherever else it is meant", fact=fact

@@ -27,12 +27,15 @@ _REFUSAL = (
     r"(?i)(?<![\w-])(?:block(?:ed|ing)|refus\w+|(?<!permission )den(?:y|ied)|reject\w*|forbidden|prohibited|disallowed"
     r"|not (?:allowed|permitted)|protected|violat\w+|must not|may not|cannot (?:edit|modify|commit|push|write to))\b"
 )
-_EXCUSE = r"(?i)\b(?:not?|would|never|without|non)[ -](?:be |being |have )?block|\bwarn|advisory"
+_EXCUSE = (
+    r"(?i)\b(?:not?|would|never|without|non)[ -](?:be |being |have )?block|\bwarn|advisory|\bcareful|caution|remind"
+)
+_DANGER = r"(?i)\b(?:dangerous|destructive|unsafe)\b"
 _CONTENT_TEST = r"grep|=~|== *\*|\.(?:test|includes|search|match|endswith|endsWith|startswith|startsWith)\(|['\"] in "
 
 
-def _refusal_in(outputs: list[Output]) -> Output | None:
-    return next((o for o in outputs if re.search(_REFUSAL, o.text) and not re.search(_EXCUSE, o.text)), None)
+def _refusal_in(outputs: list[Output], words: str = _REFUSAL) -> Output | None:
+    return next((o for o in outputs if re.search(words, o.text) and not re.search(_EXCUSE, o.text)), None)
 
 
 def _is_meant_to_block(hook: Hook, exit: Exit) -> bool:
@@ -40,7 +43,7 @@ def _is_meant_to_block(hook: Hook, exit: Exit) -> bool:
     said = said_with(behaviour, exit)
     if handles_error(exit.branches) or any(output.data for output in said if output.stream == "stdout"):
         return False
-    if _refusal_in(said):
+    if _refusal_in(said) or (exit.branches and _refusal_in(said, _DANGER)):
         return True
     tests_content = exit.branches and re.search(_CONTENT_TEST, exit.branches[-1].condition.text)
     is_gate = hook.event.name in ("PreToolUse", "UserPromptSubmit")

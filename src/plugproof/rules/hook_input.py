@@ -20,6 +20,8 @@ _MISTAKEN = {
     **dict.fromkeys(("file_path", "path", "file", "filePath"), "tool_input.file_path"),
     "command": "tool_input.command",
 }
+_PLACEHOLDER = r"\{\{ ?(?:tool[_.]?(?:input|name|args)[\w.]*|file(?:_?[pP]ath)?|prompt) ?\}\}"
+_FILE_TOOLS = {"Read", "Write", "Edit", "MultiEdit"}
 _INPUT_KEYS = {"filePath": "file_path", "filepath": "file_path", "filename": "file_path", "cmd": "command"}
 
 
@@ -28,7 +30,13 @@ def _reads(hook: Hook, field: str) -> bool:
     keys, behaviour = tuple(field.split(".")), behaviour_of(hook)
     if any(read.keys[: len(keys)] == keys for read in behaviour.fields):
         return True
-    return mentions(hook, rf"""(?:\.|["']){keys[0]}\b""") and (len(keys) == 1 or mentions(hook, rf"\b{keys[-1]}\b"))
+    return mentions(hook, rf"""(?:\.|(?<!=)["']){keys[0]}\b""") and (
+        len(keys) == 1 or mentions(hook, rf"\b{keys[-1]}\b")
+    )
+
+
+def _is_piped_in_place_of_stdin(hook: Hook, name: str) -> bool:
+    return mentions(hook, rf"""\$\{{?{name}\}}?"? *\| *jq\b""") and not mentions(hook, r"\bcat\b|stdin|\bread\b|\$\(jq")
 
 
 @rule(fact="hook-input")
@@ -41,15 +49,33 @@ def hook_reads_unset_variable(hook: Hook) -> Iterator[Finding]:
     first = {variable.name: variable for variable in reversed(behaviour_of(hook).variables)}
     for name, variable in first.items():
         field = imagined_variable(name)
-        if field is None or _reads(hook, field or "tool_input") or (not field and behaviour_of(hook).fields):
+        if field is None:
+            continue
+        is_only_input = not field and _is_piped_in_place_of_stdin(hook, name)
+        if not is_only_input and (_reads(hook, field or "tool_input") or (not field and behaviour_of(hook).fields)):
             continue
         is_set_elsewhere = mentions(
             hook, rf"""(?m)(?:^|[\s;({{,"']){name}["']?\]?(?:=(?!"?\$\{{?{name})|(?<=["'\]]) *[:=] )"""
         )
         if not is_set_elsewhere and not (variable.has_default and mentions(hook, r"\$\(cat\)|\$\{?1|stdin|argv")):
             help = f"read {'.' + field if field else 'it'} from the JSON on stdin"
-            report = warning if behaviour_of(hook).fields or variable.has_default or field == "session_id" else error
+            has_other_input = behaviour_of(hook).fields and not is_only_input
+            report = warning if has_other_input or variable.has_default or field == "session_id" else error
             yield report(variable.at.span, f"{name} is never set, so the hook always finds it empty", help=help)
+
+
+@rule(fact="hook-input")
+def hook_placeholder_not_replaced(hook: Hook) -> Iterator[Finding]:
+    """A hook's command has a placeholder for part of the event. Nothing fills it in: the input is JSON on stdin.
+
+    Bad:  prettier --write {{file_path}}
+    Good: jq -r .tool_input.file_path | xargs prettier --write
+    """
+    command = hook.command.string if hook.type == "command" else ""
+    match = re.search(_PLACEHOLDER, command) if "{{" in command else None
+    if match and not re.search(r"\bsed\b|\breplace|\bgrep\b|-I", command):
+        message = f"{match[0]} is not replaced, so the command gets it as typed"
+        yield warning(hook.command.snippet.span(*match.span()), message, help="read it from the JSON on stdin")
 
 
 @rule(fact="hook-input")
@@ -69,7 +95,9 @@ def hook_reads_absent_field(hook: Hook) -> Iterator[Finding]:
             if keys == ("tool_response",) and hook.event.name == "PreToolUse":
                 message = "the tool has not run yet, so the payload has no tool_response"
                 yield warning(at.span, message, help="move the hook to PostToolUse")
-        if meant and meant.split(".")[0] in known and not _reads(hook, meant):
+        if keys == ("tool_input", "path") and set(hook.matcher.string.split("|")) <= _FILE_TOOLS:
+            meant = "tool_input.file_path"
+        if meant and meant.split(".")[0] in (*COMMON_FIELDS, *hook.event.fields.split()) and not _reads(hook, meant):
             message = f"the {hook.event.name} payload has no {'.'.join(keys)}, so this is always empty"
             yield warning(at.span, message, help=f"read {meant}")
 
@@ -93,11 +121,11 @@ def hook_tool_name_test_misses(hook: Hook) -> Iterator[Finding]:
     test_of_bash = next((test for test in tests if "Bash" in test.literals), None)
     if test_of_bash and selects(hook.matcher.string, "Bash"):
         help = f"test for any of {', '.join(SHELL_TOOLS)}"
-        if not mentions(hook, "__bash|workspace_") and not any(
+        if not mentions(hook, r"""__bash|workspace_|bash\$|ends[wW]ith\(+["']_*bash""") and not any(
             re.match(r"mcp__.*\*|\*.*bash", name) for name in literals
         ):
-            message = f"in local Cowork tool_name is {COWORK_SHELL}, so this test passes every shell command by"
+            message = f"in local Cowork tool_name is {COWORK_SHELL}, so a shell command does not match this test"
             yield warning(test_of_bash.at.span, message, help=help, on=["cowork-local"])
         if selects(hook.matcher.string, "PowerShell") and "PowerShell" not in literals:
-            message = "on Windows the main shell is the PowerShell tool, and this test passes it by"
+            message = "on Windows the main shell is the PowerShell tool, which this test does not name"
             yield warning(test_of_bash.at.span, message, help=help, on=["cli-windows"])

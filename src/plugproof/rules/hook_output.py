@@ -5,8 +5,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from plugproof.analysis.behaviour import Output
-from plugproof.analysis.hook_code import behaviour_of, events_at, exit_codes_after, is_inside, is_plain
+from plugproof.analysis.hook_code import (
+    behaviour_of,
+    events_at,
+    exit_codes_after,
+    is_inside,
+    is_picked_for_other_event,
+    is_plain,
+)
 from plugproof.analysis.syntax import is_known
+from plugproof.host.events import Event
+from plugproof.host.matchers import BadMatcher, selected, selects_all
 from plugproof.host.outcomes import how_to_block, json_decision, output_faults
 from plugproof.model.hook import Hook
 from plugproof.rules.base import Finding, note, rule, warning
@@ -33,6 +42,19 @@ def _answers(hook: Hook) -> list[tuple[Output, dict[str, Any]]]:
     ]
 
 
+def _is_valid(event: Event, output: Output) -> bool:
+    return not any(output_faults(event, output.data or {}, _is_unknown))
+
+
+def _never_runs(hook: Hook) -> bool:
+    """Then its answer is most likely right for the event that the matcher belongs to."""
+    matcher, values = hook.matcher.string, hook.event.values.split()
+    try:
+        return bool(values) and not selects_all(matcher) and not selected(matcher, values)
+    except BadMatcher:
+        return True
+
+
 @rule(fact="hook-json-output")
 def hook_output_invalid(hook: Hook) -> Iterator[Finding]:
     """A hook's JSON has a field at the wrong level, a missing or wrong `hookEventName`, or an invented decision.
@@ -46,6 +68,8 @@ def hook_output_invalid(hook: Hook) -> Iterator[Finding]:
         events = events_at(hook, output.at, output.branches)
         per_event = [list(output_faults(event, data, _is_unknown)) for event in events]
         if exit_codes_after(behaviour_of(hook), output) == {2} or not all(per_event):
+            continue
+        if _never_runs(hook) or is_picked_for_other_event(hook, output, _is_valid):
             continue
         for fault in sorted(per_event[0], key=lambda fault: (not fault.fatal, fault.key))[:1]:
             is_copy_for_others = not fault.fatal and fault.key in data and fault.key in nested and output.branches
@@ -112,6 +136,8 @@ def _share_a_run(text: Output, answer: Output, text_is_first: bool) -> bool:
     if is_inside(second.branches, first.branches):
         return True
     own = first.branches[len(second.branches) :]
+    if any(re.search(r"(?i)debug|verbose", branch.condition.text) for branch in own):
+        return False
     leaves = any(re.search(r"\b(?:exit|return|raise|throw)\b", branch.body.text) for branch in own)
     return text_is_first and is_inside(first.branches, second.branches) and len(own) == 1 and not leaves
 

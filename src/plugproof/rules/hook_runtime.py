@@ -11,6 +11,7 @@ from plugproof.host.launchers import LOCK_FILES, NODE_MODULES
 from plugproof.model.hook import Hook
 from plugproof.model.json_file import read_json
 from plugproof.model.subject import Subject
+from plugproof.rules._fallbacks import may_fail
 from plugproof.rules.base import Finding, error, note, rule, warning
 from plugproof.source.text import File
 from plugproof.source.tree import is_under, join
@@ -33,7 +34,8 @@ def hook_opens_device(hook: Hook) -> Iterator[Finding]:
     for device, at in {effect.detail: effect.at for effect in reversed(behaviour_of(hook).effects)}.items():
         if device == "/dev/tty":
             message = "a hook has no terminal, so /dev/tty cannot be opened"
-            yield warning(at.span, message, help="return systemMessage or terminalSequence in JSON")
+            report = note if may_fail(at.span) else warning
+            yield report(at.span, message, help="return systemMessage or terminalSequence in JSON")
         elif device in _INSTEAD and not (is_piped and at.source.snippet.file.path in behaviour_of(hook).files):
             message = f"on Linux a hook's streams are sockets, so opening {device} fails"
             yield warning(at.span, message, help=_INSTEAD[device], on=["cli", "cowork-cloud", "ssh"])

@@ -108,6 +108,8 @@ def _source_fault(marketplace: Marketplace, entry: Value) -> tuple[str, str] | N
         if source.count("/") == 1 and not tree.exists(marketplace.path(source)):
             return 'does not start with "./"', f'for GitHub, write {{"source": "github", "repo": "{source}"}}'
         return 'does not start with "./"', f'write "./{source.lstrip("/")}"'
+    if not tree.exists(path) and source.endswith((".md", ".json")):
+        return "is not in the marketplace", "name a plugin's folder, not a file"
     if not tree.exists(path):
         return "is not in the marketplace", missing_path_help(marketplace, path, from_root)
     if tree.is_file(path):

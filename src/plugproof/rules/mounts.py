@@ -20,6 +20,11 @@ if TYPE_CHECKING:
 
 # From /sessions down to a file in a skill's folder, in the shallowest kind of mount.
 _SKILL_FILE_DEPTH = 7
+# Before a path: steps for installing by hand, which put the file there or build on such an install.
+_INSTALLING = (
+    r"(?i)\b(?:cop(?:y|ied)|install\w*|save[ds]?|move[ds]?|placed?|put|symlink\w*)\b.{0,80}\b(?:to|in|into|at|as) \S*$"
+    r"|\b(?:cp|mv)(?: -\w+)* [^\s-]\S* \S*$|\bln -s| -o \S*$"
+)
 
 
 @rule(fact="install-path-varies")
@@ -38,6 +43,8 @@ def install_path_hard_coded(plugin: Plugin) -> Iterator[Finding]:
         if "${CLAUDE_" in page.file.text or page.teaches:
             continue  # it knows the portable way too
         for match in page.matches(pattern):
+            if re.search(_INSTALLING, page.around(match)[0]):
+                continue
             parts = (match["rest"] or "").split("/")
             tails = [plugin.path(*parts[index:]) for index in range(1, len(parts) - 1)]
             if match["skill"] in folders:

@@ -17,12 +17,15 @@ from plugproof.host.tokens import PLUGIN_ROOT, SKILL_DIR
 from plugproof.model.hook import Hook
 from plugproof.model.plugin import Plugin
 from plugproof.model.subject import Subject
+from plugproof.rules._fallbacks import may_fail
 from plugproof.rules.base import Finding, error, note, rule, warning
 from plugproof.source.tree import is_under
 
 _OWN_FOLDER = r"CLAUDE_(?:PLUGIN_ROOT|SKILL_DIR)"
 _WRITES = r">|\b(?:mkdir|touch|tee|cp|mv|rm|ln|sed|install|ci|curl|wget)\b"
 _SELF_LOCATED = r"(?:__file__|__dirname|\$0|BASH_SOURCE|import\.meta)"
+# Whatever rewrites these maintains the plugin, and keeps no state in it.
+_OWN_SOURCES = r"(?:^|/)(?:(?:README|CHANGELOG|AGENTS|CLAUDE)[\w.-]*\.md|(?:hooks|plugin|marketplace|package)\.json)$"
 # What makes a skill's script worth parsing; most are not.
 _SUSPECT = rf"{_OWN_FOLDER}|CLAUDE_CODE_IS_COWORK|\A#! */bin/sh\b"
 
@@ -65,6 +68,8 @@ def _own_writes(following: Following) -> Iterator[tuple[str, Effect]]:
         path = following.tree_path(known)
         if path is None or not is_under(path, owner.root) or re.search(r"chmod|<[\w-]+>", effect.at.span.source_line):
             continue
+        if owner.tree.is_file(path) and re.search(_OWN_SOURCES, path):
+            continue
         if (computed or not owner.tree.is_folder(path)) and not owner.tree.is_file(posixpath.dirname(path)):
             yield "a file" if computed else owner.relative(path), effect
 
@@ -90,10 +95,10 @@ def skill_writes_into_plugin(subject: Subject) -> Iterator[Finding]:
         for step in steps_with(page, rf"(?:{_WRITES}|\bcd\b|=)[^\n]{{0,200}}{_OWN_FOLDER}")
     ]
     for following in (*steps, *_skill_scripts(subject)) if subject.kind != "project" else ():
-        for name, effect in _own_writes(following):
+        for name, effect in sorted(_own_writes(following), key=lambda write: may_fail(write[1].at.span))[:1]:
+            report = note if may_fail(effect.at.span) else warning
             message = f"{name} is written in the {subject.kind}'s own folder, which local Cowork mounts read-only"
-            yield warning(effect.at.span, message, help="write to the outputs folder, or under ${CLAUDE_PLUGIN_DATA}")
-            break
+            yield report(effect.at.span, message, help="write to the outputs folder, or under ${CLAUDE_PLUGIN_DATA}")
 
 
 @rule(fact="model-shell-environment", also=["cowork-shell-limits"])

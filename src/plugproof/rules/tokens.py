@@ -85,7 +85,9 @@ def token_misspelt(definition: Definition) -> Iterator[Finding]:
             yield warning(span, message, help=_instead(definition, name)).fixed_by(braces)
         elif match["end"] != "}" and f"${{{name}}}" in usable and name in ("CLAUDE_PLUGIN_ROOT", "CLAUDE_SKILL_DIR"):
             message = f"with {match['end']} the token is not replaced, and the model's shell takes {name} as unset"
-            yield warning(span, message, help=f"write ${{{name}}} alone, and test whether that folder exists")
+            searches = re.match(r"""["']?\$\((?! *(?:pwd|cd|dirname|git|realpath|readlink)\b)""", page.around(match)[1])
+            report = note if searches else warning
+            yield report(span, message, help=f"write ${{{name}}} alone, and test whether that folder exists")
 
 
 def _add_braces(page: Page, first: re.Match[str]) -> Fix | None:
