@@ -1,15 +1,19 @@
 import itertools
-import os
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from click.testing import CliRunner
-from support import write
+from support import lacking, need, write
 
 from plugproof.checker.config import Config
 from plugproof.checker.run import check_paths
 from plugproof.cli.main import main
+
+
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers("needs"):
+        need(*mark.args)
 
 
 @pytest.fixture
@@ -59,13 +63,14 @@ def run():
 
 @pytest.fixture(scope="session")
 def claude():
-    """The real program from the extra `live`. CI has it and bubblewrap, and there nothing is skipped."""
+    """The real program from the extra `live`, with bubblewrap and what the tested plugins run."""
     from plugproof.live.box import isolation_problem
     from plugproof.live.program import bundled_claude
 
     problem = isolation_problem() or (None if bundled_claude() else 'the extra "live" is not installed')
     if problem:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(problem)
+        lacking(problem)
+    need("curl", "git", "jq", "node", "ps", "strace")
     return bundled_claude()
 
 
@@ -84,6 +89,13 @@ def own_user_folders(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("user")
     for variable in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "CLAUDE_CONFIG_DIR"):
         monkeypatch.setenv(variable, str(folder / variable.lower()))
+    monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def bugs_are_raised(monkeypatch):
+    """A user gets an unread entry in place of an unexpected exception. A test gets the exception."""
+    monkeypatch.setenv("PLUGPROOF_DEBUG", "1")
 
 
 @pytest.fixture

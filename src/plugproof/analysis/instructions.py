@@ -10,6 +10,7 @@ from plugproof.analysis.markdown import Code, code_at, line_around
 from plugproof.host.listing import Entry
 from plugproof.model.definition import Definition
 from plugproof.model.subject import Subject
+from plugproof.source import limits
 from plugproof.source.text import File, Span
 from plugproof.source.tree import is_under, join
 
@@ -32,7 +33,10 @@ class Page(NamedTuple):
         return self.file is not self.definition.file
 
     def matches(self, pattern: str) -> Iterator[re.Match[str]]:
-        return re.compile(pattern).finditer(self.file.text, self.start)
+        found = re.compile(pattern).finditer(self.file.text, self.start)
+        if len(self.file.text) <= limits.MENTIONS:
+            return found
+        return iter(self.definition.owner.tree.at_most(limits.MENTIONS, found, self.file.path, "mentions of one kind"))
 
     def span(self, match: re.Match[str], group: int = 0) -> Span:
         return self.file.span(*match.span(group))

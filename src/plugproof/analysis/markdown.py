@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
+from plugproof.source import limits
+from plugproof.source.guard import PastLimitError
 from plugproof.source.text import File, Snippet, Span
 
 SHELL_LANGUAGES = frozenset({"bash", "sh", "shell", "zsh", "console", "shell-session"})
@@ -42,6 +44,10 @@ def parse_markdown(file: File, start: int = 0) -> Markdown:
     import pyromark
 
     text = file.text[start:]
+    if len(text) > limits.MARKDOWN_MARKS and sum(map(text.count, "\n\r*_`[<>&\\-+")) > limits.MARKDOWN_MARKS:
+        raise PastLimitError(
+            f"it has more than the limit of {limits.MARKDOWN_MARKS:,} lines and Markdown marks", file.path
+        )
     data = text.encode()
     last = [0, start]  # offsets mostly grow, so each byte is decoded once
 

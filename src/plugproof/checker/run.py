@@ -1,9 +1,10 @@
 """Run every rule over every subject."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, lru_cache
 
 from plugproof.checker.config import Config
 from plugproof.checker.parallel import in_shares
@@ -15,8 +16,10 @@ from plugproof.host.surfaces import expand
 from plugproof.model.discover import subjects_at
 from plugproof.model.subject import Subject
 from plugproof.rules.base import Finding, Rule, all_rules, usual_rules
+from plugproof.source import limits
+from plugproof.source.guard import PastLimitError, give_up, guarded
 from plugproof.source.local import Opened, open_source
-from plugproof.source.text import Span
+from plugproof.source.text import File, Span
 from plugproof.source.tree import Unread, is_under
 
 _SUBJECTS_A_PROCESS = 16
@@ -85,7 +88,13 @@ def _check_all(
         config.targets,
         [judged for judged, _ in checked],
         [f for _, findings in checked for f in findings if any(surface in config.targets for surface in f.surfaces)],
-        sorted({Unread(tree.show(path), why) for path, why in unread if is_under(path, focus) or is_whole_policy}),
+        sorted(
+            {
+                Unread(tree.show(path), why)
+                for path, why in unread
+                if is_under(path, focus) or is_under(focus, path) or is_whole_policy
+            }
+        ),
     )
 
 
@@ -95,17 +104,19 @@ def check_subject(
     """The verdicts, and the findings on every surface. With a `focus` inside the subject, only those there."""
     tree = subject.tree
     first_unread = len(tree.unread)
-    findings = [
-        diagnostic
-        for rule, finding, reach in run_rules(subject, others)
-        if is_under(subject.location, focus) or is_under(finding.span.path, focus)
-        if (diagnostic := _diagnose(subject, rule, _if_writable(finding, subject, focus), reach, config))
-    ]
+    findings, components = [], set[str]()
+    with guarded(tree, subject.location, "the check"):
+        components = subject.components()
+        for rule, finding, reach in run_rules(subject, others):
+            if (is_under(subject.location, focus) or is_under(finding.span.path, focus)) and (
+                diagnostic := _diagnose(subject, rule, _if_writable(finding, subject, focus), reach, config)
+            ):
+                findings.append(diagnostic)
     unread = len(tree.unread) > first_unread or (
         subject.kind != "marketplace" and any(is_under(path, subject.location) for path, _ in tree.unread)
     )
     unread = unread or any(path == subject.location for path, _ in tree.unread)
-    return judge(subject, findings, unread, config.deployment), findings
+    return judge(subject, components, findings, unread, config.deployment), findings
 
 
 def _if_writable(finding: Finding, subject: Subject, focus: str) -> Finding:
@@ -119,12 +130,19 @@ def _if_writable(finding: Finding, subject: Subject, focus: str) -> Finding:
 
 def run_rules(subject: Subject, others: Sequence[Subject] = ()) -> Iterator[tuple[Rule, Finding, tuple[str, ...]]]:
     """Each finding, with the surfaces that load the part that it is about."""
+    counts: Counter[str] = Counter()
     for part in (subject, *subject.parts(), *(_rollout(subject, others) if subject.kind == "policy" else ())):
         reach = ("project",) if subject.kind == "project" and part is not subject else subject.surfaces
         kind: type = type(part)
         for rule in _rules_for(kind):
-            for finding in rule.run(part):
-                yield rule, finding, reach
+            try:
+                for finding in rule.run(part):
+                    counts[rule.name] += 1
+                    if counts[rule.name] > limits.FINDINGS:
+                        raise PastLimitError(f"{rule.name} has more than the limit of {limits.FINDINGS:,} findings")
+                    yield rule, finding, reach
+            except Exception as error:
+                give_up(subject.tree, subject.location, f"the rule {rule.name}", error)
 
 
 def _rollout(subject: Subject, others: Sequence[Subject]) -> Iterator[object]:
@@ -175,10 +193,17 @@ def _diagnose(
 
 
 def _is_ignored_inline(span: Span, rule: str) -> bool:
-    if "plugproof:" not in span.file.text:
-        return False
-    for match in re.finditer(r"plugproof: *ignore(-file)?\[([\w, -]+)\]", span.file.text):
-        near = span.line - span.file.span(match.start()).line in (0, 1)
-        if (match[1] or near) and rule in re.split(r"[, ]+", match[2]):
-            return True
-    return False
+    ignores = _inline_ignores(span.file)
+    return bool(ignores) and any((rule, line) in ignores for line in (None, span.line, span.line - 1))
+
+
+@lru_cache(maxsize=16)
+def _inline_ignores(file: File) -> set[tuple[str, int | None]]:
+    """Each rule that a comment names, with the comment's line, or None for all of the file."""
+    if "plugproof:" not in file.text:
+        return set()
+    return {
+        (rule, None if match[1] else file.span(match.start()).line)
+        for match in re.finditer(r"plugproof: *ignore(-file)?\[([\w, -]+)\]", file.text)
+        for rule in re.split(r"[, ]+", match[2])
+    }

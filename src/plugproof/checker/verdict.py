@@ -8,9 +8,11 @@ from plugproof.host.surfaces import SURFACES, expand, support
 from plugproof.model.subject import Subject
 
 
-def judge(subject: Subject, findings: Sequence[Diagnostic], unread: bool, deployment: str) -> Judged:
+def judge(
+    subject: Subject, components: set[str], findings: Sequence[Diagnostic], unread: bool, deployment: str
+) -> Judged:
     verdicts, limits = {}, {}
-    for surface, clean, missing in _by_components(subject.surfaces, frozenset(subject.components()), deployment):
+    for surface, clean, missing in _by_components(subject.surfaces, frozenset(components), deployment):
         here = [finding for finding in findings if surface in finding.surfaces]
         if clean == "n/a":
             verdicts[surface] = clean

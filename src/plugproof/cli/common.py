@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 import click
 
+from plugproof.errors import PlugproofError
+
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 
@@ -17,5 +19,7 @@ def format_option(*others: str) -> Callable[[_Command], _Command]:
 
 def show(text: str) -> None:
     """Print a result. Colour goes only to a terminal, and never under NO_COLOR."""
+    if sys.stdout is None:
+        raise PlugproofError("standard output is closed")
     encoding = sys.stdout.encoding or "utf-8"
     click.echo(text.encode(encoding, "replace").decode(encoding), color=False if os.environ.get("NO_COLOR") else None)

@@ -23,6 +23,7 @@ from plugproof.model.json_file import read_json
 from plugproof.model.plugin import Plugin
 from plugproof.model.subject import Subject
 from plugproof.model.value import Value
+from plugproof.source.guard import attempt, guarded
 from plugproof.source.local import Opened
 from plugproof.source.text import Span, whole
 from plugproof.source.tree import is_under
@@ -50,27 +51,19 @@ def footprints(opened: Opened) -> list[Footprint]:
 
 def footprint_of(subject: Subject) -> Footprint:
     collector, first_unread = _Collector(subject), len(subject.tree.unread)
-    for hook in subject.hooks:
-        collector.hook(hook)
-    for server in subject.servers:
-        collector.server("mcp", server.config)
-    for language_server in subject.lsp_servers:
-        collector.server("lsp", language_server.config)
-    mods = [collector.mod(mod) for mod in subject.mods]
-    for page in pages(subject):
-        collector.page(page)
-    collector.scripts()
-    if isinstance(subject, Plugin):
-        collector.extras(subject)
-    for document in (*(config.document for config in subject.hook_configs), *(c.value for c in subject.mcp_configs)):
-        if document.problem:
-            collector.add("unfollowed", "a configuration file does not parse", "plugin", document.problem.span)
+    with guarded(subject.tree, subject.location, "the footprint"):
+        collector.everything()
     for index, (path, reason) in enumerate(subject.tree.unread):
         if index >= first_unread or is_under(path, subject.location):
             collector.add("unfollowed", f"{subject.relative(path)}: {reason}", "plugin", whole(path))
     shown = subject.tree.show(subject.location)
     return Footprint(
-        subject.name, shown, in_order(collector.touches), in_order(collector.asked), mods, frozenset(collector.filters)
+        subject.name,
+        shown,
+        in_order(collector.touches),
+        in_order(collector.asked),
+        collector.mods,
+        frozenset(collector.filters),
     )
 
 
@@ -81,6 +74,26 @@ class _Collector:
         self.asked: list[Touch] = []
         self.followed: set[str] = set()
         self.filters: set[str] = set()
+        self.mods: list[ModSummary] = []
+
+    def everything(self) -> None:
+        subject = self.subject
+        for hook in subject.hooks:
+            self.hook(hook)
+        for server in subject.servers:
+            self.server("mcp", server.config)
+        for language_server in subject.lsp_servers:
+            self.server("lsp", language_server.config)
+        self.mods += map(self.mod, subject.mods)
+        for page in pages(subject):
+            with attempt(subject.tree, page.file.path, "the footprint"):
+                self.page(page)
+        self.scripts()
+        if isinstance(subject, Plugin):
+            self.extras(subject)
+        for document in (*(c.document for c in subject.hook_configs), *(c.value for c in subject.mcp_configs)):
+            if document.problem:
+                self.add("unfollowed", "a configuration file does not parse", "plugin", document.problem.span)
 
     def touch(self, kind: str, detail: str, component: str, span: Span, level: int | None = None) -> Touch | None:
         if kind in ("read", "write"):

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from plugproof.host.tool_names import ALIASES
+from plugproof.source.guard import waiting_for_matcher
 
 _SECONDS = 2
 _CHILD = """import json, sys, regress
@@ -70,13 +71,14 @@ def _search(pattern: str, values: tuple[str, ...]) -> list[str] | str:
     import subprocess  # a match cannot be interrupted, so a pattern that may backtrack for ever gets a process
 
     try:
-        done = subprocess.run(
-            [sys.executable, "-P", "-c", _CHILD],
-            input=json.dumps([pattern, values]).encode(),
-            capture_output=True,
-            timeout=_SECONDS,
-            check=True,
-        )
+        with waiting_for_matcher():
+            done = subprocess.run(
+                [sys.executable, "-P", "-c", _CHILD],
+                input=json.dumps([pattern, values]).encode(),
+                capture_output=True,
+                timeout=_SECONDS,
+                check=True,
+            )
     except subprocess.SubprocessError:
         return f"it backtracks for more than {_SECONDS} seconds"
     return list(json.loads(done.stdout))

@@ -11,6 +11,7 @@ from plugproof.model.frontmatter import YamlDocument, load_yaml
 from plugproof.model.value import Value
 from plugproof.rules.base import nearest
 from plugproof.source.text import File
+from plugproof.source.tree import Tree
 
 SCHEMA = Path(__file__).with_name("scenario.schema.json")
 Step = dict[str, Any]
@@ -39,10 +40,13 @@ def read_scenarios(path: str) -> list[Scenario]:
 
 
 def _read(path: Path) -> Scenario:
+    tree = Tree(os.path.dirname(real := os.path.realpath(path)))
+    if (read := tree.read(os.path.basename(real))) is None:
+        raise PlugproofError(f"{path}: {tree.unread[0].reason if tree.unread else 'there is no such file'}")
+    file = File(path.as_posix(), read.text)
     try:
-        file = File(path.as_posix(), path.read_text("utf-8"))
         raw = load_yaml(file.text)
-    except (OSError, ValueError) as error:
+    except ValueError as error:
         raise PlugproofError(f"{path}: {error}") from None
     return make_scenario(raw, path.stem, file)
 

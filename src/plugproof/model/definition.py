@@ -69,7 +69,11 @@ class Definition:
 def read_definitions(owner: Subject, kind: DefinitionKind, paths: Iterable[str]) -> Iterator[Definition]:
     for path in dict.fromkeys(paths):
         if file := owner.tree.read(path):
-            yield Definition(owner, kind, file, *split_frontmatter(file))
+            frontmatter, body_start = split_frontmatter(file)
+            if frontmatter.problem and frontmatter.problem.is_limit:
+                owner.tree.skip(path, frontmatter.problem.message)
+            else:
+                yield Definition(owner, kind, file, frontmatter, body_start)
 
 
 def skill_files(tree: Tree, folder: str) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from yaml12 import parse_yaml
 
-from plugproof.model.value import Place, Problem, Route, Value
+from plugproof.model.value import Place, Problem, Route, Value, depth
 from plugproof.source import limits
 from plugproof.source.text import File, Snippet
 
@@ -77,13 +77,38 @@ class YamlDocument:
         return Place(*[self.file.span(*spans[index])] * 2) if index < len(spans) else None
 
 
+class YamlLimitError(ValueError):
+    """The YAML may be valid, but is not read."""
+
+
 def load_yaml(text: str) -> Any:
     """Raises ValueError."""
-    if "&" in text and len(re.findall(r"(?m)(?:[:-]\s|[\[{,?]|^)\s*\*[^\s*]", text)) > limits.YAML_ALIASES:
-        raise ValueError(f"it has more than the limit of {limits.YAML_ALIASES} aliases")
-    if len(text) > 4 * limits.NESTING and re.search(rf"(?m)^[ ?:-]{{{4 * limits.NESTING}}}", text):
-        raise ValueError(f"it nests deeper than the limit of {limits.NESTING} levels")
-    return parse_yaml(text)
+    if len(text) > limits.YAML_CHARACTERS:
+        raise YamlLimitError(f"the YAML is longer than the limit of {limits.YAML_CHARACTERS:,} characters")
+    if "&" in text and "*" in text:
+        _limit_aliases(text)
+    too_deep = f"it nests deeper than the limit of {limits.NESTING} levels"
+    is_long = len(text) > 2 * limits.NESTING
+    if is_long and re.search(rf"(?m)^[ ?:-]{{{4 * limits.NESTING}}}", text):
+        raise YamlLimitError(too_deep)
+    try:
+        raw = parse_yaml(text)
+    except ValueError as error:
+        raise YamlLimitError(too_deep) if "recursion limit" in str(error) else error from None
+    if is_long and depth(raw) > limits.NESTING:
+        raise YamlLimitError(too_deep)
+    return raw
+
+
+def _limit_aliases(text: str) -> None:
+    """Aliases of aliases multiply, at worst by the cube root of three for each."""
+    name = r"(?=([^\s,\[\]{}]{1,30}))"
+    anchors = set(re.findall("&" + name, text))
+    count = sum(alias in anchors for alias in re.findall(r"\*" + name, text))
+    if count > limits.YAML_ALIASES:
+        raise YamlLimitError(f"it has more than the limit of {limits.YAML_ALIASES} aliases")
+    if len(text) * 3 ** (count / 3) > limits.YAML_EXPANDED:
+        raise YamlLimitError(f"its aliases may expand to more than the limit of {limits.YAML_EXPANDED:,} characters")
 
 
 def split_frontmatter(file: File) -> tuple[Value, int]:
@@ -102,9 +127,9 @@ def split_frontmatter(file: File) -> tuple[Value, int]:
         try:
             raw = load_yaml(text)
         except ValueError:
-            raw = load_yaml(_second_try(text))
+            raw = load_yaml(text if len(text) > limits.YAML_CHARACTERS else _second_try(text))
     except ValueError as error:
-        document.problem = _problem(document, str(error))
+        document.problem = _problem(document, str(error))._replace(is_limit=isinstance(error, YamlLimitError))
         return Value(document), body_start
     return Value(document, raw), body_start
 
@@ -119,9 +144,10 @@ def _problem(document: YamlDocument, message: str) -> Problem:
     number = re.search(r"line (\d+)", message)
     line = file.span(document.start).line - 2 + (int(number[1]) if number else 1)
     line = min(line, file.span(document.end - 1).line - 1)
-    start = file.line_starts[line]
+    lines = file.text[: document.end].split("\n", line)
+    start, _, text = file.line_at(document.end - len(lines[-1]))
     reason = re.sub(r"^YAML parse error: | at byte .*", "", message)
-    return Problem(reason, file.span(start, start + len(file.lines[line])))
+    return Problem(reason, file.span(start, start + len(text)))
 
 
 def _second_try(text: str) -> str:

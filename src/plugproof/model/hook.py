@@ -9,6 +9,7 @@ from plugproof.host.events import EVENTS, Event
 from plugproof.model.definition import Definition
 from plugproof.model.subject import Subject
 from plugproof.model.value import Value
+from plugproof.source import limits
 
 HookOrigin = Literal["file", "manifest", "settings", "frontmatter"]
 
@@ -72,14 +73,15 @@ class HookConfig:
 
     @cached_property
     def hooks(self) -> list[Hook]:
-        return [
+        hooks = (
             Hook(self.owner, self.origin, EVENTS[name], group, handler)
             for name, groups in self.events.items()
             if name in EVENTS
             for group in groups.elements()
             for handler in group["hooks"].elements()
             if handler.is_object
-        ]
+        )
+        return self.owner.tree.at_most(limits.HOOKS, hooks, self.document.file.path, "hooks")
 
 
 class Mod(NamedTuple):

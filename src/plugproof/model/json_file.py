@@ -2,11 +2,12 @@
 
 import json
 import re
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, cached_property
 
 from plugproof.model.value import Place, Problem, Route, Value, depth
 from plugproof.source import limits
-from plugproof.source.text import File, Snippet
+from plugproof.source.text import File, Snippet, Span
 from plugproof.source.tree import Tree
 
 _DECODER = json.JSONDecoder()
@@ -20,11 +21,14 @@ class JsonDocument:
         self.problem: Problem | None = None
         self._members: dict[int, dict[str | int, Place]] = {}
 
+    @cached_property
+    def _whole(self) -> Span:
+        return self.file.span(self._skip(0), len(self.file.text.rstrip()))
+
     def place(self, route: Route) -> Place:
         if self.problem:
             return Place(self.problem.span, self.problem.span)
-        whole = self.file.span(self._skip(0), len(self.file.text.rstrip()))
-        place = Place(whole, whole)
+        place = Place(self._whole, self._whole)
         for step in route:
             if (member := self._members_at(place.value.start).get(step)) is None:
                 break
@@ -33,8 +37,10 @@ class JsonDocument:
 
     def snippet(self, route: Route, text: str) -> Snippet:
         @cache
-        def offsets() -> list[int]:
+        def offsets() -> Sequence[int]:
             span = self.place(route).value
+            if text and span.end - span.start == len(text) + 2:  # no escapes
+                return range(span.start + 1, span.end)
             characters = re.compile(_CHARACTER).finditer(self.file.text, span.start + 1, span.end - 1)
             return [*(match.start() for match in characters), max(span.start, span.end - 1)]
 
@@ -63,6 +69,9 @@ class JsonDocument:
 def read_json(tree: Tree, path: str) -> Value:
     """A false Value when the file is absent, unread, or does not parse. In the last case it has a `problem`."""
     if (file := tree.read(path)) is None:
+        return Value(JsonDocument(File(path)))
+    if len(file.text) > limits.JSON_VALUES and sum(map(file.text.count, ",[{")) > limits.JSON_VALUES:
+        tree.skip(path, f"it has more than the limit of {limits.JSON_VALUES:,} commas and opening brackets")
         return Value(JsonDocument(File(path)))
     try:
         value = parse_json(file)

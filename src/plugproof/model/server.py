@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from plugproof.model.subject import Subject
 from plugproof.model.value import Value
+from plugproof.source import limits
 
 
 class McpServer(NamedTuple):
@@ -37,7 +38,8 @@ class McpConfig:
 
     @cached_property
     def servers(self) -> list[McpServer]:
-        return [McpServer(self.owner, name, config) for name, config in self.table.items() if config.is_object]
+        servers = (McpServer(self.owner, name, config) for name, config in self.table.items() if config.is_object)
+        return self.owner.tree.at_most(limits.SERVERS, servers, self.value.file.path, "servers")
 
 
 class LspServer(NamedTuple):

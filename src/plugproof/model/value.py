@@ -18,10 +18,11 @@ class Place(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """Why a document does not parse."""
+    """Why a document does not parse. `is_limit`: the reason is ours, and the host may well read it."""
 
     message: str
     span: Span
+    is_limit: bool = False
 
 
 class Document(Protocol):
@@ -118,7 +119,7 @@ class Value:
 
 def depth(raw: object) -> int:
     """How deeply lists and objects nest."""
-    level, deepest = [raw], 0
+    level, deepest = [raw], int(isinstance(raw, dict | list))
     while level := [
         child
         for item in level

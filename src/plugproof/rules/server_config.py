@@ -49,6 +49,10 @@ def mcp_config_invalid(config: McpConfig) -> Iterator[Finding]:
         return
     if value.problem:
         yield error(value.problem.span, f"{value.problem.message}, so no server here loads", help="write strict JSON")
+    elif value.file.bom and config.owner.kind == "plugin":
+        message = "the file starts with a byte order mark, which Claude Code refuses here, so no server here loads"
+        drop = Fix("remove the byte order mark", _STARTS, value.file.path, action="drop-bom")
+        yield error(value.file.span(), message, help="save it as UTF-8 without a byte order mark").fixed_by(drop)
     elif not table.is_object and value.raw != {}:
         fix = 'write {"mcpServers": {"NAME": {...}}}'
         yield error(table.span, "there is no mcpServers object, so no server here loads", help=fix).fixed_by(

@@ -55,6 +55,8 @@ def _unpack_zip(archive: str, into: str, label: str) -> bool:
         with zipfile.ZipFile(archive) as bundle:
             entries = [entry for entry in bundle.infolist() if not entry.filename.startswith("__MACOSX/")]
             check_size(label, len(entries), sum(entry.file_size for entry in entries))
+            if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):
+                raise ValueError("it is not compressed with deflate")  # the others unpack in memory, without a bound
             links = []
             for entry in entries:
                 target, mode = place(into, entry.filename, label), entry.external_attr >> 16

@@ -3,14 +3,16 @@
 import os
 from collections.abc import Callable
 
+from plugproof.source import limits
+
 # These would point git at another repository, as they do inside a git hook.
 LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
-def ask_for_ignored(root: str) -> Callable[[], frozenset[str]]:
+def ask_for_ignored(root: str, complain: Callable[[str], None]) -> Callable[[], frozenset[str]]:
     """Start git. The result waits for the ignored, untracked files and folders under `root`; without git, none."""
     if _in_work_tree(root):
-        return _start_git(root, [])
+        return _start_git(root, [], complain)
     if not os.path.isfile(os.path.join(root, ".gitignore")):
         return frozenset
     import tempfile
@@ -20,7 +22,7 @@ def ask_for_ignored(root: str) -> Callable[[], frozenset[str]]:
         os.mkdir(os.path.join(empty, "refs"))
         with open(os.path.join(empty, "HEAD"), "w", encoding="ascii") as head:
             head.write("ref: refs/heads/main\n")
-        paths = _start_git(root, ["--git-dir", empty, "--work-tree", root])()
+        paths = _start_git(root, ["--git-dir", empty, "--work-tree", root], complain)()
     return lambda: paths
 
 
@@ -29,7 +31,7 @@ def _in_work_tree(folder: str) -> bool:
     return os.path.exists(os.path.join(folder, ".git")) or (parent != folder and _in_work_tree(parent))
 
 
-def _start_git(root: str, options: list[str]) -> Callable[[], frozenset[str]]:
+def _start_git(root: str, options: list[str], complain: Callable[[str], None]) -> Callable[[], frozenset[str]]:
     from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
     # core.fsmonitor names a program, and the repository's configuration is not ours to trust.
@@ -43,9 +45,10 @@ def _start_git(root: str, options: list[str]) -> Callable[[], frozenset[str]]:
     def wait() -> frozenset[str]:
         with git:
             try:
-                listed = git.communicate(timeout=10)[0]
+                listed = git.communicate(timeout=limits.GIT_SECONDS)[0]
             except TimeoutExpired:
                 git.kill()
+                complain(f"git did not list the ignored files in {limits.GIT_SECONDS} seconds; is a .gitignore a pipe?")
                 return frozenset()
         paths = frozenset(os.fsdecode(path).rstrip("/") for path in listed.split(b"\0") if path)
         return frozenset() if "." in paths else paths  # the user asked for an ignored folder by name

@@ -38,7 +38,11 @@ def open_source(spec: str) -> AbstractContextManager[Opened]:
 @contextmanager
 def open_path(path: str) -> Iterator[Opened]:
     if not os.path.exists(path):
-        raise PlugproofError(f"{path} does not exist")
+        raise PlugproofError(
+            f"{path} does not exist" + " (it is a link that leads nowhere or loops)" * os.path.islink(path)
+        )
+    if not (os.path.isfile(path) or os.path.isdir(path)):
+        raise PlugproofError(f"{path} is not a regular file or a folder")
     if os.path.isfile(path) and path.lower().endswith(ARCHIVE_SUFFIXES):
         import tempfile
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from itertools import accumulate
 from typing import NamedTuple
 
 
@@ -16,14 +15,22 @@ class File:
         self.bom = saved.startswith("\ufeff")
         self.crlf = "\r" in saved and "\r\n" in saved  # the first test is many times quicker
         self.text = (saved.replace("\r\n", "\n") if self.crlf else saved).removeprefix("\ufeff")
+        self._last = (0, 1, 0, "")  # the start, number, end and text of the line last asked for
+
+    def line_at(self, offset: int) -> tuple[int, int, str]:
+        """The start, number and text of a line. It counts on from the last one, so many findings cost one pass."""
+        start, number, end, line = self._last
+        if not start <= offset < end:
+            text = self.text
+            number += text.count("\n", start, offset) - text.count("\n", offset, start)
+            start, end = text.rfind("\n", 0, offset) + 1, text.find("\n", offset) + 1 or len(text) + 1
+            line = text[start : end - 1]
+            self._last = start, number, end, line
+        return start, number, line
 
     @cached_property
     def lines(self) -> list[str]:
         return self.text.split("\n")
-
-    @cached_property
-    def line_starts(self) -> list[int]:
-        return [0, *accumulate(len(line) + 1 for line in self.lines)][:-1]
 
     def span(self, start: int = 0, end: int | None = None) -> Span:
         return Span(self, start, start if end is None else end)
@@ -49,17 +56,16 @@ class Span(NamedTuple):
 
     @property
     def line(self) -> int:
-        return self.file.text.count("\n", 0, self.start) + 1
+        return self.file.line_at(self.start)[1]
 
     @property
     def column(self) -> int:
-        return self.start - self.file.text.rfind("\n", 0, self.start)
+        return self.start - self.file.line_at(self.start)[0] + 1
 
     @property
     def source_line(self) -> str:
         """The line that it starts on."""
-        end = self.file.text.find("\n", self.start)
-        return self.file.text[self.start - self.column + 1 : end if end >= 0 else None]
+        return self.file.line_at(self.start)[2]
 
 
 def whole(path: str) -> Span:

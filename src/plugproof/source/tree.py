@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from typing import Literal, NamedTuple
+from itertools import islice
+from typing import Literal, NamedTuple, TypeVar
 
 from plugproof.source import limits
 from plugproof.source.ignored import ask_for_ignored
 from plugproof.source.text import File
 
 Kind = Literal["file", "folder", "dangling", "outside", "special"]
+_Item = TypeVar("_Item")
 
 DEPENDENCY_FOLDERS = frozenset(
     {".git", ".hg", ".svn", "node_modules", "bower_components", ".venv", "venv", "site-packages", "__pycache__", ".tox"}
@@ -21,6 +23,7 @@ _NOT_READ = {
     "dangling": "it is a link that leads nowhere or loops",
     "outside": "it is a link that leads out of the checked folder",
     "special": "it is not a regular file",
+    "folder": "it is a folder",
 }
 
 
@@ -41,6 +44,12 @@ def is_under(path: str, folder: str) -> bool:
     if not folder:
         return not (path == ".." or path.startswith(("../", "/")))
     return path == folder or path.startswith(folder + "/")
+
+
+def not_utf8(error: UnicodeDecodeError) -> str:
+    if error.object.startswith((b"\xff\xfe", b"\xfe\xff")):
+        return "it is UTF-16, not UTF-8, and Claude Code reads UTF-16 only in settings files; save it as UTF-8"
+    return f"it is not UTF-8 (line {error.object.count(10, 0, error.start) + 1}); save it as UTF-8"
 
 
 class Tree:
@@ -109,7 +118,7 @@ class Tree:
 
     @cached_property
     def _asking_git(self) -> Callable[[], frozenset[str]]:
-        return frozenset if self.packed else ask_for_ignored(self.root)
+        return frozenset if self.packed else ask_for_ignored(self.root, lambda reason: self.skip("", reason))
 
     def prepare(self) -> None:
         """Have git list the ignored files while the caller does something else."""
@@ -152,7 +161,7 @@ class Tree:
     def read_bytes(self, path: str, most: int | None = None) -> bytes | None:
         """The content, or its first `most` bytes. None when it is absent, or unreadable and then listed as unread."""
         kind = self.kind(path)
-        if kind is None or kind == "folder":
+        if kind is None or (kind == "folder" and not path.endswith((".json", ".md"))):
             return None
         if kind != "file":
             self.skip(path, _NOT_READ[kind])
@@ -173,11 +182,19 @@ class Tree:
         try:
             return File(path, data.decode())
         except UnicodeDecodeError as error:
-            self.skip(path, f"it is not UTF-8 (line {data.count(10, 0, error.start) + 1}); save it as UTF-8")
+            self.skip(path, not_utf8(error))
             return None
 
     def skip(self, path: str, reason: str) -> None:
         self.unread.append(Unread(path, reason))
+
+    def at_most(self, most: int, items: Iterable[_Item], path: str, what: str) -> list[_Item]:
+        """The first items of a file, which is listed as unread when there are more."""
+        first = list(islice(items, most + 1))
+        if len(first) > most:
+            self.skip(path, f"it has more than the limit of {most:,} {what}; the rest were not read")
+            first.pop()
+        return first
 
     def _scan(self, folder: str) -> dict[str, Kind]:
         if folder.count("/") >= limits.FOLDER_DEPTH:

@@ -63,7 +63,9 @@ class Caller(Machine, ABC):
                     self.left = ""
                     self.maybe(at, at, self.invoke, function, Call([UNKNOWN] * 8, {}, at, at))
         except RecursionError:
-            self.gap("there is too much code to follow", At(Source(self.code.snippet), 0, 0))
+            is_spent = self.follower.steps_left < 0
+            reason = "there is too much code to follow" if is_spent else "it nests too deeply to follow"
+            self.gap(reason, At(Source(self.code.snippet), 0, 0))
         except (AttributeError, LookupError, TypeError, ValueError):  # a tree that no valid program has
             self.gap("it could not be read to the end", At(Source(self.code.snippet), 0, 0))
 

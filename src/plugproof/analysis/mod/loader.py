@@ -12,6 +12,7 @@ from plugproof.analysis.mod.result import Fault, FaultKind, ModScan
 from plugproof.analysis.syntax import At, Source
 from plugproof.host.mod_api import LIBRARY, SUFFIXES
 from plugproof.model.hook import Mod
+from plugproof.source import limits
 from plugproof.source.text import Span
 from plugproof.source.tree import is_under, join
 
@@ -71,6 +72,8 @@ class Loader:
             self._refuse(kind, f"{name} is not named like code", f"use one of {', '.join(SUFFIXES)}", span)
         elif path in self.modules:
             return self.modules[path]
+        elif self.tree.size(path) > limits.MOD_BYTES:
+            self.tree.skip(path, f"it is larger than the limit of {limits.MOD_BYTES >> 20} MiB for a mod's file")
         elif file := self.tree.read(path):
             return self.modules.setdefault(path, Module(file))
         self.is_whole = False

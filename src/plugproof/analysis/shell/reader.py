@@ -9,6 +9,7 @@ from plugproof.analysis.shell.script import Assignment, Command, Redirect, Scrip
 from plugproof.analysis.shell.streams import input_of
 from plugproof.analysis.shell.words import Expander, Values, merged
 from plugproof.analysis.syntax import UNKNOWN, At, Branch, Source, Stream, parser
+from plugproof.source import limits
 from plugproof.source.text import Snippet
 
 if TYPE_CHECKING:
@@ -64,6 +65,8 @@ class _Reader:
         self._stdout: Stream = "stdout"  # until `exec` redirects it for good
 
     def read(self, source: Source, context: _Context) -> None:
+        if len(source.data) > limits.SCRIPT_BYTES or source.data.count(b"|") > limits.SHELL_PIPES:
+            raise RecursionError
         root = parser("bash").parse(source.data).root_node
         self.script.sources.append((source, root))
         self._walk(source, root, context)
