@@ -13,7 +13,15 @@ from plugproof.host.surfaces import DEFAULT_TARGETS, DEPLOYMENTS, SURFACES, expa
 from plugproof.rules.base import all_rules, did_you_mean, usual_rules
 
 FILE_NAME = "plugproof.toml"
-_KEYS = {"format": int, "targets": list, "deployment": str, "claude-code": str, "desktop": str, "ignore": dict}
+_KEYS = {
+    "format": int,
+    "targets": list,
+    "deployment": str,
+    "claude-code": str,
+    "desktop": str,
+    "baseline": str,
+    "ignore": dict,
+}
 
 
 class Config(NamedTuple):
@@ -26,6 +34,7 @@ class Config(NamedTuple):
     ignore: tuple[tuple[str, tuple[str, ...]], ...] = ()
     folder: str = ""
     inline_ignores: bool = True
+    baseline: str = ""
 
     def override(
         self, *, surfaces: Iterable[str] = (), deployment: str = "", claude_code: str = "", desktop: str = ""
@@ -99,7 +108,8 @@ def _from_table(table: dict[str, Any], folder: str) -> Config:
                     f"{name} is not a rule; {did_you_mean(name, all_rules(), 'see plugproof explain')}"
                 )
     patterns = tuple((pattern.removeprefix("./"), tuple(rules)) for pattern, rules in ignore.items())
-    return Config(ignore=patterns, folder=folder).override(
+    baseline = os.path.join(folder, table["baseline"]) if table.get("baseline") else ""
+    return Config(ignore=patterns, folder=folder, baseline=baseline).override(
         surfaces=table.get("targets", ()),
         deployment=table.get("deployment", ""),
         claude_code=table.get("claude-code", ""),

@@ -58,7 +58,7 @@ def fix_paths(paths: Sequence[str], config: Config, *, unsafe: bool, write: bool
     for tree, focus in [_open_local(path) for path in paths]:
         for _ in range(_MOST_ROUNDS):
             draft = _Draft(tree, changes)
-            _, subjects, findings, _ = check_tree(Opened(draft, focus), config, processes)
+            _, subjects, findings, *_ = check_tree(Opened(draft, focus), config, processes)
             if not subjects:
                 raise PlugproofError(f"{tree.show(focus)} holds no plugin, marketplace, skill, project or policy")
             done, new = _round(draft, findings, unsafe)

@@ -38,12 +38,13 @@ class Judged(NamedTuple):
 
 
 class Result(NamedTuple):
-    """`findings` are those that touch a target. Verdicts cover every surface."""
+    """`findings` are those that touch a target. Verdicts cover every surface, and the `baselined` findings too."""
 
     targets: tuple[str, ...]
     subjects: list[Judged]
     findings: list[Diagnostic]
     unread: list[Unread]
+    baselined: int = 0
 
     def failed(self, strict: bool = False) -> bool:
         """Whether there is an error. When strict, a warning or an unread file counts too."""

@@ -1,3 +1,4 @@
+import os
 import sys
 from typing import Any
 
@@ -5,6 +6,7 @@ import click
 
 from plugproof.checker.config import Config, find_config, read_config
 from plugproof.checker.parallel import cores
+from plugproof.checker.result import Result
 from plugproof.checker.run import check_paths
 from plugproof.cli.common import format_option, show
 from plugproof.host.surfaces import DEPLOYMENTS, SURFACES
@@ -26,7 +28,9 @@ from plugproof.report.safe import to_json
 @click.option("--fix", is_flag=True, help="Apply the fixes that have one right answer, then report what remains.")
 @click.option("--diff", is_flag=True, help="Show what --fix would change, and write nothing. Exit 1 if there is any.")
 @click.option("--unsafe-fixes", is_flag=True, help="Include the fixes that start code which never ran before.")
-@format_option()
+@click.option("--baseline", type=click.Path(), help="Do not report, or fail on, the findings that this file records.")
+@click.option("--write-baseline", type=click.Path(), help="Record today's errors and warnings in this file.")
+@format_option("sarif", "github", "html")
 def command(
     paths: tuple[str, ...],
     surfaces: tuple[str, ...],
@@ -40,6 +44,8 @@ def command(
     fix: bool,
     diff: bool,
     unsafe_fixes: bool,
+    baseline: str | None,
+    write_baseline: str | None,
     output_format: str,
 ) -> None:
     """Say on which surfaces a plugin works, and why not.
@@ -49,28 +55,64 @@ def command(
     """
     if unsafe_fixes and not (fix or diff):
         raise click.UsageError("--unsafe-fixes needs --fix or --diff")
+    if diff and (write_baseline or output_format not in ("text", "json")):
+        raise click.UsageError("--diff prints text or json, and writes no baseline")
+    if baseline and write_baseline:
+        raise click.UsageError("give --baseline or --write-baseline, not both")
     paths = paths or (".",)
     config = (read_config(config_file) if config_file else find_config(paths[0])).override(
         surfaces=surfaces, deployment=deployment or "", claude_code=claude_code, desktop=desktop
     )
-    as_json = output_format == "json"
-    repair = _repair(paths, config, unsafe=unsafe_fixes, write=not diff, as_json=as_json) if fix or diff else {}
-    if as_json or not diff:
+    repair = _repair(paths, config, output_format, unsafe=unsafe_fixes, write=not diff) if fix or diff else {}
+    if output_format == "json" or not diff:
         result = check_paths(paths, config, cores())
-        show(to_json(check_document(result) | repair) if as_json else check_text(result, notes=notes, verbose=verbose))
+        if file := write_baseline or (config.baseline if baseline is None else baseline):
+            result = _baselined(result, file, write=bool(write_baseline))
+        show(_report(result, output_format, repair, notes=notes, verbose=verbose))
     sys.exit(int(bool(repair["changed"]) if diff else result.failed(strict)))
 
 
-def _repair(paths: tuple[str, ...], config: Config, *, unsafe: bool, write: bool, as_json: bool) -> dict[str, Any]:
+def _baselined(result: Result, file: str, *, write: bool) -> Result:
+    from plugproof.checker.baseline import apply_baseline, write_baseline
+
+    if write:
+        write_baseline(result, file)
+    return apply_baseline(result, file)
+
+
+def _report(result: Result, output_format: str, repair: dict[str, Any], *, notes: bool, verbose: bool) -> str:
+    match output_format:
+        case "json":
+            return to_json(check_document(result) | {"baselined": result.baselined} | repair)
+        case "sarif":
+            from plugproof.report.check_sarif import check_sarif
+
+            return check_sarif(result)
+        case "html":
+            from plugproof.report.check_html import check_html
+
+            return check_html(result)
+        case "github":
+            from plugproof.report.check_github import annotations, job_summary
+
+            if summary := os.environ.get("GITHUB_STEP_SUMMARY"):
+                with open(summary, "a", encoding="utf-8") as stream:
+                    stream.write(job_summary(result, notes=notes or verbose))
+            return annotations(result, notes=notes or verbose)
+    known = f"\n{result.baselined:,} more in the baseline, which the verdicts still count." if result.baselined else ""
+    return check_text(result, notes=notes, verbose=verbose) + known
+
+
+def _repair(paths: tuple[str, ...], config: Config, output_format: str, *, unsafe: bool, write: bool) -> dict[str, Any]:
     """Fix or preview, say so unless JSON is wanted, and return the keys that it adds to the JSON."""
     from plugproof.checker.fix import fix_paths
     from plugproof.report.check_fix import fixed_lines, repair_document, repair_summary, safe_diff
 
     repair = fix_paths(paths, config, unsafe=unsafe, write=write, processes=cores())
-    if write and not as_json:
+    if write and output_format == "text":
         show("\n".join([*fixed_lines(repair), repair_summary(repair, write), ""]))
-    elif not as_json:
-        if repair.diff:
+    elif output_format != "json":
+        if repair.diff and not write:
             show(safe_diff(repair.diff))
         click.echo(repair_summary(repair, write), err=True)
     return repair_document(repair, write)

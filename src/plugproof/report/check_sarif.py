@@ -1,0 +1,90 @@
+"""A check's result as SARIF 2.1.0, with what GitHub's code scanning requires."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from plugproof.checker.baseline import fingerprint
+from plugproof.checker.result import Diagnostic, Result
+from plugproof.host.fact import fact
+from plugproof.report.check_common import from_top, repository_top
+from plugproof.report.explain import rule_text, summary
+from plugproof.report.safe import safe
+from plugproof.rules.base import all_rules
+from plugproof.source.secrets import mask, masked
+from plugproof.version import VERSION
+
+_SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+_LONGEST_DESCRIPTION = 1000  # GitHub takes 1,024
+
+
+def check_sarif(result: Result) -> str:
+    top = repository_top()
+    levels = {finding.rule: finding.severity for finding in reversed(result.findings)}  # the gravest of each
+    names = sorted(levels)
+    notifications = [
+        {"level": "warning", "message": _message(f"Not read: {reason}"), "locations": [_location(path, top)]}
+        for path, reason in result.unread
+    ]
+    subjects = masked([subject._asdict() for subject in result.subjects])
+    run = {
+        "tool": {
+            "driver": {"name": "plugproof", "version": VERSION, "rules": [_rule(name, levels[name]) for name in names]}
+        },
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "columnKind": "unicodeCodePoints",
+        "results": list(_results(result, names, top)),
+        "properties": {"targets": result.targets, "subjects": subjects, "baselined": result.baselined},
+    }
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2)
+
+
+def _rule(name: str, level: str) -> dict[str, Any]:
+    rule = all_rules()[name]
+    facts = [fact(known) for known in rule.facts]
+    grounds = [f"{cited.statement} ({cited.provenance}; {cited.source})" for cited in facts]
+    return {
+        "id": name,
+        "name": name.title().replace("-", ""),
+        "shortDescription": {"text": summary(rule)[:_LONGEST_DESCRIPTION]},
+        "fullDescription": {"text": f"{summary(rule)} {facts[0].statement}"[:_LONGEST_DESCRIPTION]},
+        "help": {"text": "\n\n".join([rule_text(rule), *grounds])},
+        "defaultConfiguration": {"level": level},
+    }
+
+
+def _results(result: Result, names: list[str], top: Path) -> Iterator[dict[str, Any]]:
+    seen: Counter[tuple[str, str]] = Counter()
+    for finding in result.findings:
+        key = finding.path, fingerprint(finding)
+        seen[key] += 1
+        surfaces = ", ".join(surface for surface in finding.surfaces if surface in result.targets)
+        yield {
+            "ruleId": finding.rule,
+            "ruleIndex": names.index(finding.rule),
+            "level": finding.severity,
+            "message": _message(finding.message, f"on: {surfaces}", f"help: {finding.help}"),
+            "locations": [_location(finding.path, top, region=_region(finding))],
+            "partialFingerprints": {"primaryLocationLineHash": f"{key[1]}:{seen[key]}"},
+            "properties": {"surfaces": finding.surfaces, "fact": finding.fact.id},
+        }
+
+
+def _message(*lines: str) -> dict[str, str]:
+    """SARIF reads `{0}` as a placeholder and `[a](b)` as a link, even in plain text."""
+    return {"text": "\n".join(map(safe, lines)).replace("{", "{{").replace("}", "}}").replace("](", "] (")}
+
+
+def _region(finding: Diagnostic) -> dict[str, int]:
+    line, column = finding.line, finding.column
+    return {"startLine": line, "startColumn": column, "endLine": line, "endColumn": column + max(finding.width, 0)}
+
+
+def _location(path: str, top: Path, **more: Any) -> dict[str, Any]:
+    place = Path(mask(str(from_top(path, top))))
+    uri = place.as_uri() if place.is_absolute() else quote(os.fsencode(place.as_posix()))
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, **more}}
