@@ -1,14 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs
+.PHONY: demo test test-packaging lint docs
 
 # The example has faults on purpose, so exit 1 is the right answer.
 demo: .venv/.installed
 	@$(BIN)/plugproof check examples/deploy-guard; test $$? -eq 1
 
 test: .venv/.installed-dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -rsfE -n auto
+
+test-packaging: .venv/.installed-dev
+	$(BIN)/pytest -q -rsfE -n auto -m packaging
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -1,11 +1,26 @@
 """Builders for test subjects. In a table of files, a dict or list becomes JSON and a `#!` file gets its run bit."""
 
 import json
+import os
+import shutil
 import subprocess
 from pathlib import Path
 
+import pytest
+
 MANIFEST = ".claude-plugin/plugin.json"
 ROOT = "${CLAUDE_PLUGIN_ROOT}"
+REPOSITORY = Path(__file__).parent.parent
+
+
+def lacking(reason):
+    """CI has everything, so there nothing is skipped."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def need(*programs):
+    if missing := [program for program in programs if not shutil.which(program)]:
+        lacking(f"not installed: {', '.join(missing)}")
 
 
 def write(folder, files):
@@ -49,6 +64,7 @@ def commit(folder, files, tag=None):
             ["git", *identity, *arguments], cwd=folder, check=True, capture_output=True, text=True
         ).stdout
 
+    need("git")
     write(folder, files)
     git("init", "-q")
     git("add", "-A")

@@ -21,6 +21,7 @@ def state(folder):
     return {str(path.relative_to(folder)): (path.read_bytes(), os.access(path, os.X_OK)) for path in files}
 
 
+@pytest.mark.needs("git")
 def test_the_diff_applies_to_the_same_result(make):
     written = make(FILES)
     diff = diff_text(Tree("."), CHANGES)

@@ -172,6 +172,7 @@ def test_mixed_line_ends_and_a_byte_order_mark_stay(make, run):
     assert (folder / ".claude/settings.json").read_bytes().decode() == text % '\\"$CLAUDE_PROJECT_DIR/a\\"'
 
 
+@pytest.mark.needs("git")
 def test_diff_writes_nothing_masks_and_applies(make, run):
     folder = make(plugin(SCRIPT | hook(f"{ROOT}/x.sh")))
     (folder / "x.sh").chmod(0o644)

@@ -111,6 +111,7 @@ def test_credentials_are_masked(make, run):
         assert "example.com" in output and "abc123def456" not in output and "hunter22" not in output
 
 
+@pytest.mark.needs("git")
 def test_against_a_folder_and_a_git_ref(make, run):
     old = make(plugin(hook("git status; rm a")))
     for arguments in (

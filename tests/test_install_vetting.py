@@ -70,6 +70,7 @@ def test_a_plugin_cannot_hide_its_findings(vet):
     assert new.result.subjects[0].verdicts["cli"] == "broken"
 
 
+@pytest.mark.needs("git")
 def test_what_is_left_out(vet, make):
     folder = make(plugin({".gitignore": ".env\n", ".env": "A=1", "a": "", "__pycache__/a.pyc": "", "../secret": ""}))
     (folder / "out").symlink_to("../secret")

@@ -46,6 +46,7 @@ def test_the_bytes_depend_on_content_alone(make, pack):
     assert pack("--out", "dist/other.zip")["sha256"] == first["sha256"]
 
 
+@pytest.mark.needs("git")
 def test_what_must_not_ship_is_left_out(make, pack):
     kept = {".env.example": "A=", ".gitignore": "*.log\nbuild/\n", "environment.md": ""}
     dropped = [".env", "a/.env.local", "prod.env", ".envrc", "node_modules/x.js", "a/.git/HEAD", "x.log", "build/x"]
@@ -72,6 +73,7 @@ def test_links_bring_in_only_what_could_ship_anyway(make, pack):
         (skill(frontmatter="argument-hint: x"), "skills/greet", "skill-frontmatter-refused"),
     ],
 )
+@pytest.mark.needs("git")
 def test_an_error_keeps_the_old_zip(make, run, files, path, rule):
     folder = make(files | {"old.zip": "old"})
     result = run("pack", path, "--surface", "cli", "--out", "old.zip")

@@ -118,6 +118,7 @@ def test_a_bad_archive_is_refused_with_nothing_left(serve, run, monkeypatch, dat
     assert (result.exit_code, cause in result.stderr, list(cache_folder().iterdir())) == (2, True, [])
 
 
+@pytest.mark.needs("npm")
 def test_npm_runs_no_script(tmp_path, serve, level, run, monkeypatch):
     scripts = dict.fromkeys(("prepack", "prepare", "postinstall"), f"touch {tmp_path}/ran")
     package = {"name": "demo", "version": "1.0.0", "scripts": scripts}

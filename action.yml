@@ -1,0 +1,74 @@
+name: plugproof
+description: Say on which surfaces a Claude plugin works, with annotations and a job summary.
+branding:
+  icon: check-circle
+  color: green
+
+inputs:
+  paths:
+    description: What to check, one path a line.
+    default: .
+  surfaces:
+    description: The surfaces to judge on, separated by spaces or commas, or "all".
+    default: ""
+  strict:
+    description: Whether a warning or an unread file fails the step too, true or false.
+    default: "false"
+  config:
+    description: A file to use instead of the nearest plugproof.toml.
+    default: ""
+  baseline:
+    description: A file written by `plugproof check --write-baseline`.
+    default: ""
+  sarif-file:
+    description: Also write SARIF to this file, for code scanning.
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v6
+      with:
+        python-version: "3.12"
+        update-environment: false
+    - id: install
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      # -I keeps the checked repository's own modules from being imported.
+      run: |
+        "$PYTHON" -I -m venv "$RUNNER_TEMP/plugproof"
+        bin="$RUNNER_TEMP/plugproof/bin"
+        [ -d "$bin" ] || bin="$RUNNER_TEMP/plugproof/Scripts"
+        "$bin/python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        echo "program=$bin/plugproof" >> "$GITHUB_OUTPUT"
+    - id: check
+      shell: bash
+      env:
+        PLUGPROOF: ${{ steps.install.outputs.program }}
+        INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_SURFACES: ${{ inputs.surfaces }}
+        INPUT_STRICT: ${{ inputs.strict }}
+        INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
+      run: |
+        set -f
+        arguments=()
+        for surface in ${INPUT_SURFACES//,/ }; do arguments+=("--surface=$surface"); done
+        case "$INPUT_STRICT" in
+          true) arguments+=(--strict) ;;
+          false | "") ;;
+          *) echo "::error::strict must be true or false"; exit 2 ;;
+        esac
+        [ -z "$INPUT_CONFIG" ] || arguments+=("--config=$INPUT_CONFIG")
+        [ -z "$INPUT_BASELINE" ] || arguments+=("--baseline=$INPUT_BASELINE")
+        arguments+=(--)
+        while read -r path; do [ -z "$path" ] || arguments+=("$path"); done <<< "$INPUT_PATHS"
+        if [ -n "$INPUT_SARIF_FILE" ]; then
+          sarif=$("$PLUGPROOF" check --format sarif "${arguments[@]}") || [ $? -eq 1 ] || exit 2
+          mkdir -p -- "$(dirname -- "$INPUT_SARIF_FILE")"
+          printf '%s\n' "$sarif" > "$INPUT_SARIF_FILE"
+        fi
+        "$PLUGPROOF" check --format github "${arguments[@]}"

@@ -1,0 +1,133 @@
+"""Each way to get plugproof: the wheel, a git URL, pre-commit and the GitHub Action."""
+
+import ast
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tomllib
+from importlib.metadata import packages_distributions
+
+import pytest
+from support import REPOSITORY, ROOT, commit, hook, plugin, skill, write
+from yaml12 import parse_yaml
+
+PROJECT = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]
+ACTION = parse_yaml((REPOSITORY / "action.yml").read_text())
+STEPS = {step["id"]: step for step in ACTION["runs"]["steps"]}
+BROKEN = plugin(hook(f'python3 "{ROOT}/gone.py"', matcher="Edit"))
+WARNED = plugin(skill("Run $CLAUDE_PLUGIN_ROOT/x.\n"))
+
+
+def call(*command, code=0, **variables):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"} | variables
+    result = subprocess.run(list(map(str, command)), env=environment, capture_output=True, text=True)
+    assert result.returncode == code and "Traceback" not in result.stderr, result.stdout + result.stderr
+    return result.stdout
+
+
+def step(name, expressions, code=0, **variables):
+    """Run a step of the Action as the runner does."""
+    values = {f"inputs.{key}": value["default"] for key, value in ACTION["inputs"].items()} | expressions
+    variables |= {key: values[value.strip("${} ")] for key, value in STEPS[name]["env"].items()}
+    return call("bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", STEPS[name]["run"], code=code, **variables)
+
+
+@pytest.fixture
+def source(tmp_path):
+    """A repository of what an install needs, as it is in the work tree."""
+    folder = tmp_path / "source"
+    shutil.copytree(REPOSITORY / "src", folder / "src")
+    names = ("pyproject.toml", "README.md", "LICENSE", ".gitignore", ".pre-commit-hooks.yaml")
+    commit(folder, {name: (REPOSITORY / name).read_bytes() for name in names})
+    return folder
+
+
+def test_every_import_is_declared_and_every_dependency_used():
+    def names(requirements):
+        return {re.match(r"[\w-]+", name)[0].lower().replace("_", "-") for name in requirements}
+
+    modules = set()
+    for file in (REPOSITORY / "src").rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                modules |= {alias.name.partition(".")[0] for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                modules.add(node.module.partition(".")[0])
+    modules -= {*sys.stdlib_module_names, "plugproof", "pytest"}  # pytest alone loads the module that imports it
+    owners = packages_distributions()
+    used, required = names(owners[module][0] for module in modules), names(PROJECT["dependencies"])
+    assert used - required <= names(PROJECT["optional-dependencies"]["cluster"])
+    assert all(name.startswith("tree-sitter-") for name in required - used)  # grammars are imported by name
+
+
+@pytest.mark.needs("bash")
+def test_the_actions_check(make, tmp_path):
+    def check(code, **inputs):
+        given = {f"inputs.{name.replace('_', '-')}": value for name, value in inputs.items()}
+        program = {"steps.install.outputs.program": os.path.join(sysconfig.get_path("scripts"), "plugproof")}
+        return step("check", given | program, code, GITHUB_STEP_SUMMARY=str(tmp_path / "summary"))
+
+    assert not any("${{" in step.get("run", "") for step in STEPS.values())
+    folder, odd = make({}), "-a $(touch ran) *"
+    write(folder / odd, WARNED)
+    write(folder / "b", BROKEN)
+    assert "2 subjects" in check(1, sarif_file="out/a.sarif")
+    assert json.loads((folder / "out/a.sarif").read_text())["runs"][0]["results"]
+    assert (tmp_path / "summary").read_text().count("## plugproof") == 1
+    assert "1 subject checked for cli, ssh:" in check(0, paths=f"{odd}\n\n", surfaces="cli, ssh")
+    assert "::warning " in check(1, paths=odd, strict="true")
+    assert "2 subjects" in check(1, paths=f"{odd}\nb")
+    call(sys.executable, "-m", "plugproof", "check", "--write-baseline", "known.json")
+    write(folder, {"other.toml": 'targets = ["cli"]'})
+    assert "for cli: 0 errors" in check(0, baseline="known.json", config="other.toml")
+    check(2, strict="yes")
+    check(2, paths="absent", sarif_file="none.sarif")
+    assert not (folder / "ran").exists() and not (folder / "none.sarif").exists()
+
+
+@pytest.mark.packaging
+@pytest.mark.parametrize("way", ["wheel with the oldest dependencies", "git"])
+def test_an_install_works_outside_the_checkout(source, tmp_path, make, way):
+    call(sys.executable, "-m", "venv", tmp_path / "venv")
+    pip, plugproof = tmp_path / "venv/bin/pip", tmp_path / "venv/bin/plugproof"
+    if way == "git":
+        call(pip, "install", "--no-compile", f"git+{source.as_uri()}")
+    else:
+        call(pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, source)
+        floors = [re.sub("[>~]=", "==", requirement) for requirement in PROJECT["dependencies"]]
+        call(pip, "install", "--no-compile", *tmp_path.glob("*.whl"), *floors)
+    [package] = tmp_path.glob("venv/lib/*/site-packages/plugproof")
+    wanted = [path for path in (source / "src/plugproof").rglob("*") if "__pycache__" not in path.parts]
+    assert [path for path in wanted if not (package / path.relative_to(source / "src/plugproof")).exists()] == []
+    shutil.copytree(REPOSITORY / "examples", make({}) / "plugins")
+    for command, code in (("check", 1), ("footprint", 0)):
+        arguments = (command, "plugins", "--format", "json")
+        assert call(plugproof, *arguments, code=code) == call(sys.executable, "-m", "plugproof", *arguments, code=code)
+    assert "hook-script-missing" in call(plugproof, "check", "plugins", "--format", "html", code=1)
+    call(plugproof, "scan", "plugins", "--no-validator", "--out", "site")
+    with open("site/index.html", encoding="utf-8") as page:
+        assert "deploy-guard" in page.read()
+
+
+@pytest.mark.packaging
+def test_the_pre_commit_hook(source, make, tmp_path):
+    repositories = [{"repo": str(source), "rev": commit(source, {}), "hooks": [{"id": "plugproof"}]}]
+    folder = make({})
+    commit(folder, {**BROKEN, "gone.py": "", ".pre-commit-config.yaml": {"repos": repositories}})
+    pre_commit, home = (sys.executable, "-m", "pre_commit", "run"), str(tmp_path / "home")
+    assert "Passed" in call(*pre_commit, PRE_COMMIT_HOME=home)
+    call("git", "rm", "gone.py")
+    assert "hook-script-missing" in call(*pre_commit, code=1, PRE_COMMIT_HOME=home)
+
+
+@pytest.mark.packaging
+def test_the_action_installs_and_imports_nothing_of_the_checked_repository(source, make, tmp_path):
+    make({**BROKEN, "venv.py": "raise SystemExit(9)", "pip.py": "raise SystemExit(9)"})
+    runner = {"RUNNER_TEMP": str(tmp_path), "GITHUB_ACTION_PATH": str(source), "GITHUB_OUTPUT": str(tmp_path / "out")}
+    step("install", {"steps.python.outputs.python-path": sys.executable}, **runner)
+    program = (tmp_path / "out").read_text().strip().removeprefix("program=")
+    assert "::error file=hooks/hooks.json" in step("check", {"steps.install.outputs.program": program}, 1)
