@@ -93,3 +93,9 @@ def test_a_command_hides_the_skill_of_its_name(found):
 
 def test_two_agents_with_one_name(found):
     assert len(found("name-taken-twice", plugin(agent() | agent("name: checker", "agents/b.md")))) == 1
+
+
+@pytest.mark.parametrize(("folder", "count"), [("docs", 0), ("references", 1)])
+def test_agent_names_in_documents_for_people_pass(found, folder, count):
+    files = agent() | skill(f"See ../../{folder}/a.md") | {f"{folder}/a.md": 'subagent_type: "checker"'}
+    assert len(found("subagent-type-unknown", plugin(files))) == count

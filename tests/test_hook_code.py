@@ -232,6 +232,22 @@ def test_a_write_that_may_fail_is_a_note(found, body, severity):
     assert [f.severity for f in found("skill-writes-into-plugin", files)] == [severity]
 
 
+@pytest.mark.parametrize(
+    ("language", "body"),
+    [("sh", 'file="$1"'), ("py", "import sys\nfile = sys.argv[1]"), ("js", "const file = process.argv[2];")],
+)
+def test_an_argument_that_is_never_passed(found, language, body):
+    command, files = f'{LAUNCHER[language]} "{ROOT}/x.{language}"', {f"x.{language}": body}
+    assert found("hook-reads-missing-argument", plugin(files | hook(command)))
+    assert not found("hook-reads-missing-argument", plugin(files | hook(f"{command} start")))
+    assert not found("hook-reads-missing-argument", plugin(files | hook(f"jq -r .cwd | xargs {command}")))
+
+
+@pytest.mark.parametrize("body", ['mode="${1:-all}"', 'log() {\n  text="$1"\n}', 'f="$1"\n[ "$f" ] || f=$(cat)'])
+def test_an_optional_argument(found, body):
+    assert not found("hook-reads-missing-argument", plugin({"x.sh": body} | hook(f'bash "{ROOT}/x.sh"')))
+
+
 def test_rewriting_the_plugins_own_sources_keeps_no_state(found):
     assert not found("hook-writes-into-plugin", script("sh", 'cat new > "$CLAUDE_PLUGIN_ROOT/hooks/hooks.json"'))
 

@@ -95,6 +95,8 @@ def subagent_type_unknown(plugin: Plugin) -> Iterator[Finding]:
     """
     pattern = r"""subagent_type[`"'*]*(?: *[:=] *[`"']*| +[`"']+)([\w-]+(?::+[\w-]+)*+)(?![:{$<*\[]|\.\w)"""
     for page in pages_with(plugin, "subagent_type"):
+        if page.is_reference and plugin.relative(page.file.path).startswith("docs/"):
+            continue  # written for people
         firsts = {match[1]: match for match in reversed(list(page.matches(pattern)))}
         for name, match in firsts.items():
             if not name.endswith("-") and not page.warns_against(match) and (fix := _agent_meant(plugin, name)):

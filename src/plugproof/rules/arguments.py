@@ -20,10 +20,23 @@ _OWN_PARAMETERS = r"(?m)^\s*(?:#!|function \w+|[\w-]+ ?\(\) ?\{)"
 _PROSE_FENCES = ("", "!", "text", "txt", "markdown", "md", "json", "yaml", "yml")
 
 
+def _is_in_list_of_amounts(page: Page, match: re.Match[str]) -> bool:
+    """Whether it is the value of a table's row or a list's item, and the value of a neighbour is an amount."""
+    start = r"\s*(?:\|(?:.*\|)?|[-*] .*:) *"
+    if not re.fullmatch(start, page.around(match)[0]):
+        return False
+    text = page.file.text
+    above = text[max(0, match.start() - 400) : match.start()].split("\n")[-2:-1]
+    below = text[match.end() : match.end() + 400].split("\n")[1:2]
+    return any(re.match(start + r"\$\d[.,]?\d", line) for line in (*above, *below))
+
+
 def _literal_meaning(page: Page, match: re.Match[str]) -> str:
     """What a `$N` stands for when that is not an argument. Empty when it may well be one."""
     before, after = page.around(match)
     if re.match(_AMOUNT_AFTER, after) or re.search(_AMOUNT_BEFORE, before[-40:]):
+        return "an amount"
+    if _is_in_list_of_amounts(page, match):
         return "an amount"
     if (code := page.code(match)) is None:
         return ""
@@ -33,6 +46,8 @@ def _literal_meaning(page: Page, match: re.Match[str]) -> str:
         return "code"
     if code.language in SHELL_LANGUAGES:
         return "code" if re.search(_OWN_PARAMETERS, earlier) else ""
+    if code.language != "!" and re.search(r"\b(?:SELECT|UPDATE|DELETE|INSERT)\b.*\b(?:WHERE|VALUES|SET)\b", before):
+        return "code"
     return "" if code.language in _PROSE_FENCES else "code"
 
 

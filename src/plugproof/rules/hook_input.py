@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from plugproof.analysis.hook_code import behaviour_of, events_at, mentions
+from plugproof.analysis.hooks import command_line, started_files
 from plugproof.host.events import COMMON_FIELDS, imagined_variable
 from plugproof.host.matchers import selects
 from plugproof.host.tool_names import BUILT_IN, COWORK_SHELL, SHELL_TOOLS
@@ -21,6 +22,10 @@ _MISTAKEN = {
     "command": "tool_input.command",
 }
 _PLACEHOLDER = r"\{\{ ?(?:tool[_.]?(?:input|name|args)[\w.]*|file(?:_?[pP]ath)?|prompt) ?\}\}"
+_FIRST_ARGUMENT = (
+    r"""(?m)^\w+="?(\$1|\$\{1\})"?$|^(?:    )?\w+ = (sys\.argv\[1\])$"""
+    r"|^(?:const|let|var) \w+ = (process\.argv\[2\]);?$"
+)
 _FILE_TOOLS = {"Read", "Write", "Edit", "MultiEdit"}
 _INPUT_KEYS = {"filePath": "file_path", "filepath": "file_path", "filename": "file_path", "cmd": "command"}
 
@@ -76,6 +81,25 @@ def hook_placeholder_not_replaced(hook: Hook) -> Iterator[Finding]:
     if match and not re.search(r"\bsed\b|\breplace|\bgrep\b|-I", command):
         message = f"{match[0]} is not replaced, so the command gets it as typed"
         yield warning(hook.command.snippet.span(*match.span()), message, help="read it from the JSON on stdin")
+
+
+@rule(fact="hook-input")
+def hook_reads_missing_argument(hook: Hook) -> Iterator[Finding]:
+    """A script takes its input from its first argument, and the hook's command passes none.
+
+    Bad:  file="$1"
+    Good: file=$(jq -r .tool_input.file_path)
+    """
+    behaviour, commands = behaviour_of(hook), command_line(hook).commands
+    if behaviour.fields or len(commands) != 1:
+        return
+    for started in started_files(hook):
+        file = behaviour.files.get(started.path or "") if started.word is commands[0].words[-1] else None
+        match = re.search(_FIRST_ARGUMENT, file.text) if file else None
+        if file and match and not re.search(r"stdin|\$\(cat\)|\$#|len\(sys\.argv|argv\.length|\bset -- ", file.text):
+            span = file.span(*match.span(match.lastindex or 0))
+            message = "the hook's command passes no argument, so the script never gets this one"
+            yield warning(span, message, help="read the input from the JSON on stdin")
 
 
 @rule(fact="hook-input")
