@@ -68,6 +68,7 @@ def test_scripts_of_a_project_and_of_a_lone_skill(found):
     assert not found("hook-script-missing", {**lone, ".claude/skills/greet/x.sh": SCRIPT})
 
 
+@pytest.mark.needs("git")
 def test_ignored_script_counts_as_shipped_once_it_is_tracked(make, found):
     make({**with_script(f'node "{ROOT}/dist/x.js"', name="dist/x.js"), ".gitignore": "dist/\n"})
     assert found("hook-script-ignored-by-git")

@@ -115,6 +115,7 @@ def test_broken_paths(found, fields, severity, words):
     assert words in finding.message + finding.help
 
 
+@pytest.mark.needs("git")
 def test_ignored_path(found):
     assert found("component-path-broken", plugin({**FILES, ".gitignore": "extra/\n"}, commands="./extra"))
 

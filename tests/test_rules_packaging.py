@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from support import MANIFEST, hook, hook_table, plugin, skill
+from support import MANIFEST, hook, hook_table, need, plugin, skill
 
 from plugproof.checker.config import Config
 from plugproof.checker.run import check_paths
@@ -97,6 +97,8 @@ def test_fires(found, rule, severity, files):
     ],
 )
 def test_silent(found, rule, files):
+    if ".gitignore" in files:
+        need("git")
     assert not found(rule, files)
 
 
