@@ -58,8 +58,9 @@ FILES = {
             "far": {"url": "https://example.com/mcp", "headers": {"A": "${B}"}},
         }
     },
-    SKILL: "---\nname: greet\ndescription: Greets é😀. Use when the user says hello.\nallowed-tools: [Bash, Raed]\n---\n"
-    f"Café 😀 run `python3 {ROOT}/scripts/none.py`, see [notes](notes.md).\n\n```bash\necho $1 $CLAUDE_PLUGIN_ROOT\n```\n",
+    SKILL: "---\nname: greet\ndescription: Greets é😀. Use on hello.\nallowed-tools: [Bash, Raed]\n---\n"
+    f"Café 😀 run `python3 {ROOT}/scripts/none.py`, see [notes](notes.md).\n\n"
+    "```bash\necho $1 $CLAUDE_PLUGIN_ROOT\n```\n",
     "skills/greet/notes.md": f"Run `bash {ROOT}/scripts/guard.sh`.\n",
     AGENT: "---\nname: helper\ndescription: Helps é😀\ntools:\n  - Read\n  - Grpe\npermissionMode: plan\n---\nHelp.\n",
     "commands/go.md": "---\ndescription: Go\nargument-hint: <x>\n---\n!`git status` $ARGUMENTS\n",

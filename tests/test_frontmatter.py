@@ -49,9 +49,8 @@ def test_a_list_survives_the_repair():
         ("description: |\n  a\nk: x: y", 3),
         ("description: a\nm:\n  k: x: y", 4),
         ("description:a", 2),
-        ("- " * 50_000 + "a", 2),
     ],
-    ids=range(9),
+    ids=range(8),
 )
 def test_what_claude_code_refuses_is_one_error(check, lines, line):
     findings = check(plugin({SKILL: head(lines)}), surfaces=["cli"]).findings

@@ -13,7 +13,30 @@ from plugproof.source.local import open_path
 
 JSON_FILES = [name for name, content in FILES.items() if isinstance(content, dict)]
 WRONG = [None, True, -1, 1e300, "", "\ud800\0\x1b", "./\ud800\0", [], [None, [], {}], {}, {"": {"source": []}}]
-PIECES = ["\0", "\r", "\n", "\t", "---", "'", '"', "`", "```", "$(", "${", "{", "}", "[", "]", "(", ")", ": ", "😀", "\\", "&a", "*a"]
+PIECES = [
+    "\0",
+    "\r",
+    "\n",
+    "\t",
+    "---",
+    "'",
+    '"',
+    "`",
+    "```",
+    "$(",
+    "${",
+    "{",
+    "}",
+    "[",
+    "]",
+    "(",
+    ")",
+    ": ",
+    "😀",
+    "\\",
+    "&a",
+    "*a",
+]
 
 
 def routes(raw, above=()):
@@ -60,6 +83,8 @@ def test_a_wrong_type_at_any_key_raises_nothing(make, check, run, name):
 def test_damaged_text_raises_nothing(make, check, run, seed):
     chance = random.Random(seed)
     texts = {name: content if isinstance(content, str) else json.dumps(content) for name, content in FILES.items()}
-    harmed = {name: damaged(text, chance) for name, text in texts.items() if name not in JSON_FILES or chance.random() < 0.2}
+    harmed = {
+        name: damaged(text, chance) for name, text in texts.items() if name not in JSON_FILES or chance.random() < 0.2
+    }
     assert_sound(check, make(FILES | harmed))
     assert run("migrate", ".").exit_code in (0, 1, 2)

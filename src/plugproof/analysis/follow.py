@@ -95,7 +95,7 @@ class Following:
             reason = f"{self.owner.relative(own)} is not shipped"
         elif tree.size(own) > limits.SCRIPT_BYTES:
             reason = f"{self.owner.relative(own)} is larger than {limits.SCRIPT_BYTES // 1000} KB"
-        elif b"\0" in (tree.read_bytes(own, 1024) or b""):
+        elif tree.is_binary(own):
             reason = f"{self.owner.relative(own)} is a binary"
         elif file := self.behaviour.files.get(own) or tree.read(own):
             return self.behaviour.files.setdefault(own, file).snippet()

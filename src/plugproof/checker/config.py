@@ -71,11 +71,13 @@ class Config(NamedTuple):
 def find_config(path: str) -> Config:
     """The nearest plugproof.toml at or above `path`, up to the top of its repository."""
     folder = os.path.abspath(path if os.path.exists(path) else ".")
-    while not os.path.isfile(candidate := os.path.join(folder, FILE_NAME)):
+    while not os.path.lexists(candidate := os.path.join(folder, FILE_NAME)):
         parent = os.path.dirname(folder)
         if parent == folder or os.path.exists(os.path.join(folder, ".git")):
             return Config()
         folder = parent
+    if not os.path.isfile(candidate):
+        raise PlugproofError(f"{candidate} is not a regular file")
     return read_config(candidate)
 
 
@@ -85,6 +87,8 @@ def read_config(path: str) -> Config:
     try:
         with open(path, encoding="utf-8-sig") as stream:
             return _from_table(tomllib.loads(stream.read()), os.path.dirname(os.path.abspath(path)))
+    except UnicodeDecodeError:
+        raise PlugproofError(f"{path} is not UTF-8; save it as UTF-8") from None
     except (OSError, ValueError, RecursionError, PlugproofError) as error:
         raise PlugproofError(f"{path}: {error}") from None
 

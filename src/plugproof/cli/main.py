@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -105,15 +106,16 @@ class _Commands(click.Group):
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush fails again
             ctx.exit(2)
-        except (PlugproofError, OSError) as error:
+        except (PlugproofError, OSError, MemoryError) as error:
             from plugproof.report.safe import safe
 
-            lines = map(safe, str(error).split("\n"))
+            lines = map(safe, (str(error) or "out of memory").split("\n"))
             if os.environ.get("GITHUB_ACTIONS"):
                 from plugproof.report.check_github import inert
 
                 lines = map(inert, lines)
-            click.echo("plugproof: " + "\n".join(lines), err=True)
+            with suppress(OSError):
+                click.echo("plugproof: " + "\n".join(lines), err=True)
             ctx.exit(2)
 
 

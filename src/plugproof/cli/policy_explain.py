@@ -12,7 +12,7 @@ from plugproof.policy.explain import Row, changes, explain
 from plugproof.policy.load import read_managed, read_settings
 from plugproof.policy.settings import Settings
 from plugproof.report.policy import changes_text, policy_text
-from plugproof.report.safe import to_json
+from plugproof.report.safe import safe, to_json
 from plugproof.source.local import open_source
 
 
@@ -57,7 +57,11 @@ def command(
 
         rows = rows_under(managed)
         changed = changes(rows_under(against), rows) if against else []
+    unread = sorted({(plugin.tree.show(path), why) for plugin in plugins for path, why in plugin.tree.unread})
+    for path, why in unread:
+        click.echo(safe(f"unread: {path}: {why}"), err=True)
     document: dict[str, Any] = {"rows": [row._asdict() for row in rows]}
+    document["unread"] = [{"path": path, "reason": why} for path, why in unread]
     if against:
         document["changes"] = [{**change.row._asdict(), "was": change.was} for change in changed]
     show(to_json(document) if output_format == "json" else changes_text(changed) if against else policy_text(rows))

@@ -15,6 +15,7 @@ from plugproof.model.json_file import read_json
 from plugproof.model.marketplace import Marketplace
 from plugproof.model.plugin import MANIFEST, Plugin, is_skill_file
 from plugproof.model.project import LoneSkill, Project
+from plugproof.source.guard import time_limit
 from plugproof.source.local import Opened
 from plugproof.source.tree import join
 
@@ -30,14 +31,17 @@ def plan_migration(opened: Opened) -> Plan:
         raise PlugproofError(f"{tree.show(opened.focus)} holds no plugin, project, skill or catalog")
     plan = Plan(tree)
     for subject in subjects:
-        if isinstance(subject, Plugin):
-            _plugin(plan, subject)
-        elif isinstance(subject, Project):
-            _project(plan, subject)
-        elif isinstance(subject, Marketplace):
-            migrate_catalog(plan, subject)
-        elif isinstance(subject, LoneSkill):
-            migrate_skill(plan, subject.root)
+        with time_limit():
+            if isinstance(subject, Plugin):
+                _plugin(plan, subject)
+            elif isinstance(subject, Project):
+                _project(plan, subject)
+            elif isinstance(subject, Marketplace):
+                migrate_catalog(plan, subject)
+            elif isinstance(subject, LoneSkill):
+                migrate_skill(plan, subject.root)
+    for path, reason in dict.fromkeys(tree.unread):
+        plan.leave(path, f"not read: {reason}")
     return plan
 
 
@@ -51,7 +55,9 @@ def _plugin(plan: Plan, plugin: Plugin) -> None:
     was_refused = plugin.has_manifest and any(MANIFEST_SHAPE(plugin.manifest.raw, ()))
     wakes = was_refused and not any(MANIFEST_SHAPE(manifest, ()))
     default, stray = plugin.path("hooks/hooks.json"), plugin.path("hooks.json")
-    for path in filter(tree.is_file, dict.fromkeys([default, *declared("hooks")])):
+    for path in dict.fromkeys([default, *declared("hooks")]):
+        if tree.read_bytes(path, 0) is None:  # which lists one that is there but cannot be read
+            continue
         migrate_hooks(plan, plugin, path, wakes or path not in (default, *plugin.declared_paths("hooks")))
     if isinstance(manifest.get("hooks"), dict):
         migrate_hooks(plan, plugin, plugin.path(MANIFEST), wakes or not plugin.has_manifest)

@@ -164,7 +164,7 @@ def _markdown_files(tree: Tree, path: str, *, commands: bool) -> list[str]:
     """One file, or a folder to any depth. Among commands, a folder with a skill file is that skill and no more."""
     if not tree.is_folder(path):
         return [path] if tree.kind(path) == "outside" or (tree.kind(path) and path.lower().endswith(".md")) else []
-    files = [file for file in tree.files(path) if file.lower().endswith(".md")]
+    files = [file for file in tree.files(path) if file.lower().endswith(".md") or tree.is_folder_outside(file)]
     for skill in filter(is_skill_file, files if commands else ()):
         if skill in files:
             files = [file for file in files if file == skill or not is_under(file, posixpath.dirname(skill))]

@@ -52,6 +52,12 @@ def frontmatter_not_read(definition: Definition) -> Iterator[Finding]:
     """The frontmatter does not start on the first line or is never closed, so it is taken for body text."""
     if definition.body_start:
         return
+    if definition.file.text.startswith("---\r"):
+        message = (
+            f"lines end in a bare carriage return, which hides the frontmatter, so {_without_frontmatter(definition)}"
+        )
+        yield error(definition.file.span(0, 3), message, help="save it with LF line ends")
+        return
     preamble = r"(?:\s|<!--(?s:.*?)-->|#[^\n]*\n|```\w*\n)*+"
     head = re.match(rf"{preamble}(---+)[ \t]*\n(?:[\w-]+:.*\n){{0,3}}?(?:name|description):", definition.file.text)
     if head:

@@ -1,5 +1,6 @@
 """Unpack an archive into an empty folder, refusing what would leave it or outgrow the limits."""
 
+import gzip
 import os
 import shutil
 import stat
@@ -22,10 +23,18 @@ def unpack(archive: str, into: str, label: str) -> bool:
     return _unpack_tar(archive, into, label) if is_tar else _unpack_zip(archive, into, label)
 
 
+class _Gzip(gzip.GzipFile):
+    def read(self, size: int | None = -1) -> bytes:
+        """Content comes in small pieces, but tarfile takes a header whole, at any size that it claims."""
+        if size and size > limits.FILE_BYTES:
+            raise ValueError(f"a header is larger than the limit of {limits.FILE_BYTES >> 20} MiB")
+        return super().read(size)
+
+
 def _unpack_tar(archive: str, into: str, label: str) -> bool:
     links, size = [], 0
     try:
-        with tarfile.open(archive, "r:gz") as bundle:
+        with _Gzip(archive, "rb") as stream, tarfile.open(fileobj=stream, mode="r:") as bundle:
             for count, entry in enumerate(bundle, 1):
                 target = place(into, entry.name, label)
                 original = place(into, entry.linkname, label) if entry.islnk() else None
@@ -38,7 +47,7 @@ def _unpack_tar(archive: str, into: str, label: str) -> bool:
                 elif entry.isfile() and (content := bundle.extractfile(entry)):
                     _write(content, target, entry.mode)
         make_links(links)
-    except (tarfile.TarError, zlib.error, OSError, EOFError, ValueError) as error:
+    except (tarfile.TarError, zlib.error, OSError, EOFError, ValueError, RecursionError) as error:
         raise PlugproofError(f"{label} cannot be unpacked: {error}") from None
     _refuse_links_that_leave(into, links, label)
     return True

@@ -19,6 +19,7 @@ _Item = TypeVar("_Item")
 DEPENDENCY_FOLDERS = frozenset(
     {".git", ".hg", ".svn", "node_modules", "bower_components", ".venv", "venv", "site-packages", "__pycache__", ".tox"}
 )
+_UTF16 = (b"\xff\xfe", b"\xfe\xff")
 _NOT_READ = {
     "dangling": "it is a link that leads nowhere or loops",
     "outside": "it is a link that leads out of the checked folder",
@@ -47,7 +48,7 @@ def is_under(path: str, folder: str) -> bool:
 
 
 def not_utf8(error: UnicodeDecodeError) -> str:
-    if error.object.startswith((b"\xff\xfe", b"\xfe\xff")):
+    if error.object.startswith(_UTF16):
         return "it is UTF-16, not UTF-8, and Claude Code reads UTF-16 only in settings files; save it as UTF-8"
     return f"it is not UTF-8 (line {error.object.count(10, 0, error.start) + 1}); save it as UTF-8"
 
@@ -153,6 +154,9 @@ class Tree:
                 if kind != "folder" and (path := prefix + name) not in self.ignored:
                     yield path
 
+    def is_folder_outside(self, path: str) -> bool:
+        return self.kind(path) == "outside" and os.path.isdir(self.on_disk(path))
+
     def links(self, under: str = "") -> Iterator[str]:
         """The symbolic links in those folders, to files and to folders, that are not ignored."""
         for folder, _ in self.folders(under):
@@ -174,6 +178,10 @@ class Tree:
         except OSError as error:
             self.skip(path, error.strerror or "it cannot be opened")
         return None
+
+    def is_binary(self, path: str) -> bool:
+        head = self.read_bytes(path, 1024) or b""
+        return b"\0" in head and not head.startswith(_UTF16)
 
     def read(self, path: str) -> File | None:
         """The text. None when it is absent, or unreadable and then listed as unread."""

@@ -19,9 +19,10 @@ def mcp_config_shape(lab: Lab) -> None:
     }
     lab.folder("work", {".mcp.json": {"unwrapped": toucher("unwrapped")}})
     plugin = lab.plugin("p", {".mcp.json": {"stdio": toucher("stdio"), **good, **bad}})
-    run = lab.session([plugin, lab.plugin("q", {}, mcpServers={"s": {"url": CLOSED_URL}})], arguments=APPROVE)
+    marked = lab.plugin("bom", {".mcp.json": '\ufeff{"s": {"command": "true"}}'})
+    run = lab.session([plugin, marked, lab.plugin("q", {}, mcpServers={"s": {"url": CLOSED_URL}})], arguments=APPROVE)
     expect_names(servers_of(run), *(f"plugin:p:{name}" for name in ("stdio", *good)))
-    expect_names(run.loaded_plugins, "p")
+    expect_names(run.loaded_plugins, "bom", "p")
 
 
 @probe
