@@ -191,3 +191,11 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_files(scan, tmp_path):
         scan(source, "--scheduler", cluster.scheduler_address, out="cluster")
     scan(source)
     assert killed and snapshot(tmp_path / "cluster") == snapshot(tmp_path / "out")
+
+
+def test_a_plugin_that_is_listed_twice_is_not_read_again(scan, tmp_path):
+    entry = {"name": "a", "source": "./a"}
+    catalog = {"name": "m", "owner": {"name": "o"}, "plugins": [entry, {**entry, "source": "./a/"}]}
+    write(tmp_path / "s", {".claude-plugin/marketplace.json": catalog, **under("a", plugin(name="a"))})
+    scan(tmp_path / "s")
+    assert scan(tmp_path / "s")[0]["sources"] == {"read": 0, "unchanged": 1}

@@ -208,4 +208,4 @@ class Scan:
 
 def _digests(rows: list[Row]) -> str:
     """Ties a local folder's stamp to the rows that were made from it."""
-    return hashlib.sha256("".join(sorted(row["id"] + row["digest"] for row in rows)).encode()).hexdigest()
+    return hashlib.sha256("".join(sorted({row["id"] + row["digest"] for row in rows})).encode()).hexdigest()
