@@ -19,6 +19,6 @@ MENTIONS = 10_000  # of one pattern in one Markdown file
 HOOKS = 1_000  # in one file
 SERVERS = 1_000
 FINDINGS = 5_000  # of one rule in one subject
-SUBJECT_SECONDS = 10  # of processor time
+SUBJECT_SECONDS = 120  # of processor time
 MATCHER_SECONDS = 5  # for all of a subject's matchers
 GIT_SECONDS = 10

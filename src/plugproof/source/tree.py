@@ -9,8 +9,9 @@ from functools import cached_property
 from itertools import islice
 from typing import Literal, NamedTuple, TypeVar
 
+from plugproof.errors import PlugproofError
 from plugproof.source import limits
-from plugproof.source.ignored import ask_for_ignored
+from plugproof.source.ignored import Answer, ask_for_ignored
 from plugproof.source.text import File
 
 Kind = Literal["file", "folder", "dangling", "outside", "special"]
@@ -112,13 +113,20 @@ class Tree:
 
     def is_executable(self, path: str) -> bool:
         """True also where the source keeps no run bits."""
-        return not self.modes_known or bool(os.stat(self.on_disk(path)).st_mode & 0o111)
+        return not self.modes_known or (status := self._status(path)) is None or bool(status.st_mode & 0o111)
 
     def size(self, path: str) -> int:
-        return os.stat(self.on_disk(path)).st_size if self.is_file(path) else 0
+        return status.st_size if self.is_file(path) and (status := self._status(path)) else 0
+
+    def _status(self, path: str) -> os.stat_result | None:
+        try:
+            return os.stat(self.on_disk(path))
+        except OSError as error:
+            self.skip(path, error.strerror or "it cannot be opened")
+            return None
 
     @cached_property
-    def _asking_git(self) -> Callable[[], frozenset[str]]:
+    def _asking_git(self) -> Answer:
         return frozenset if self.packed else ask_for_ignored(self.root, lambda reason: self.skip("", reason))
 
     def prepare(self) -> None:
@@ -126,8 +134,19 @@ class Tree:
         _ = self._asking_git
 
     @cached_property
-    def ignored(self) -> frozenset[str]:
+    def _git_answer(self) -> frozenset[str] | None:
         return self._asking_git()
+
+    @cached_property
+    def ignored(self) -> frozenset[str]:
+        """Empty when git cannot say, so that every file is read."""
+        return self._git_answer or frozenset()
+
+    def surely_ignored(self) -> frozenset[str]:
+        """For those who copy files: an ignored one may be a secret."""
+        if self._git_answer is None:
+            raise PlugproofError(f"git cannot list the ignored files of {self.show('') or '.'}; does `git status` work there?")
+        return self._git_answer
 
     def is_ignored(self, path: str) -> bool:
         return bool(self.ignored and path) and (path in self.ignored or self.is_ignored(path.rpartition("/")[0]))
