@@ -90,3 +90,12 @@ def test_bad_arguments(make, run, arguments):
 def test_a_plugins_name_does_not_choose_the_folder(make, pack):
     make(FILES | {MANIFEST: {"name": "../up"}, "plugproof.toml": '[ignore]\n"*" = ["*"]\n'})
     assert pack()["out"] == "up.zip"
+
+
+@pytest.mark.parametrize("git", [None, "#!/bin/sh\nexit 128\n"])
+def test_nothing_is_packed_when_git_cannot_say_what_is_ignored(make, run, monkeypatch, git):
+    folder = make(FILES | {".gitignore": "key.pem\n", "key.pem": "secret"} | ({"../bin/git": git} if git else {}))
+    monkeypatch.setenv("PATH", str(folder.parent / "bin"))
+    result = run("pack", ".")
+    assert (result.exit_code, "ignored files" in result.stderr, os.path.exists("demo.zip")) == (2, True, False)
+    assert run("check", ".", "--strict").exit_code == 0

@@ -70,7 +70,7 @@ def vetted(spec: str) -> Iterator[Vetted]:
         raise PlugproofError(f'"{name}" cannot be installed: a name holds only letters, digits, ".", "_" and "-"')
     with tempfile.TemporaryDirectory(prefix="plugproof-") as scratch:
         source, market = fetched.folder, Path(scratch, "marketplace")
-        ignored = Tree(str(source), packed=bool(fetched.pin)).ignored
+        ignored = Tree(str(source), packed=bool(fetched.pin)).surely_ignored()
         if fetched.entry:
             stage(fetched, source := Path(scratch, "staged"))
             _drop_unlisted_skills(fetched.entry, source)

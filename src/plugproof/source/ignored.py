@@ -9,8 +9,11 @@ from plugproof.source import limits
 LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
 
 
-def ask_for_ignored(root: str, complain: Callable[[str], None]) -> Callable[[], frozenset[str]]:
-    """Start git. The result waits for the ignored, untracked files and folders under `root`; without git, none."""
+Answer = Callable[[], frozenset[str] | None]
+
+
+def ask_for_ignored(root: str, complain: Callable[[str], None]) -> Answer:
+    """Start git. The result waits for the ignored, untracked files and folders under `root`, or None if git fails."""
     if _in_work_tree(root):
         return _start_git(root, [], complain)
     if not os.path.isfile(os.path.join(root, ".gitignore")):
@@ -31,7 +34,7 @@ def _in_work_tree(folder: str) -> bool:
     return os.path.exists(os.path.join(folder, ".git")) or (parent != folder and _in_work_tree(parent))
 
 
-def _start_git(root: str, options: list[str], complain: Callable[[str], None]) -> Callable[[], frozenset[str]]:
+def _start_git(root: str, options: list[str], complain: Callable[[str], None]) -> Answer:
     from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
     # core.fsmonitor names a program, and the repository's configuration is not ours to trust.
@@ -40,16 +43,18 @@ def _start_git(root: str, options: list[str], complain: Callable[[str], None]) -
     try:
         git = Popen(command, cwd=root, env=env, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL)
     except OSError:
-        return frozenset
+        return lambda: None
 
-    def wait() -> frozenset[str]:
+    def wait() -> frozenset[str] | None:
         with git:
             try:
                 listed = git.communicate(timeout=limits.GIT_SECONDS)[0]
             except TimeoutExpired:
                 git.kill()
                 complain(f"git did not list the ignored files in {limits.GIT_SECONDS} seconds; is a .gitignore a pipe?")
-                return frozenset()
+                return None
+        if git.returncode:
+            return None
         paths = frozenset(os.fsdecode(path).rstrip("/") for path in listed.split(b"\0") if path)
         return frozenset() if "." in paths else paths  # the user asked for an ignored folder by name
 

@@ -30,6 +30,7 @@ class Package(Tree):
         super().__init__(root, label)
         self.left_out: list[LeftOut] = []
         self._output = output
+        self.surely_ignored()
 
     def members(self, folder: str = "", above: tuple[str, ...] = ()) -> list[str]:
         """Its files in order. A link inside the folder counts as what it leads to."""

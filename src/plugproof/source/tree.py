@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import posixpath
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from typing import Literal, NamedTuple, TypeVar
@@ -145,7 +145,9 @@ class Tree:
     def surely_ignored(self) -> frozenset[str]:
         """For those who copy files: an ignored one may be a secret."""
         if self._git_answer is None:
-            raise PlugproofError(f"git cannot list the ignored files of {self.show('') or '.'}; does `git status` work there?")
+            raise PlugproofError(
+                f"git cannot list the ignored files of {self.show('') or '.'}; does `git status` work there?"
+            )
         return self._git_answer
 
     def is_ignored(self, path: str) -> bool:
