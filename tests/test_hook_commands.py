@@ -170,3 +170,8 @@ def test_does_not_fire(found, rule, command, options):
 
 def test_plugin_root_in_project_settings(found):
     assert found("hook-token-not-expanded", {".claude/settings.json": {"hooks": hook_table(f'sh "{ROOT}/x.sh"')}})
+
+
+def test_a_missing_script_refuses_only_the_calls_that_its_filter_selects(found):
+    files = plugin(hook(f'python3 "{ROOT}/gone.py"', matcher="Bash", **{"if": "Bash(rm *)"}))
+    assert "every Bash(rm *) call is refused" in found("hook-script-missing", files)[0].message

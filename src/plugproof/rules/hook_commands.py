@@ -24,8 +24,9 @@ def _consequence(hook: Hook, started: Started) -> str:
     if hook.is_async or hook.event.exit_2 != "blocks":
         return "the hook fails on every run"
     if hook.blocks_on_failure or blocks_when_missing(hook.event, launcher, hook.owner.kind == "plugin"):
-        calls = f"every {hook.matcher.string.strip('.*') or 'tool'} call is refused"
-        outcome = calls if hook.event.name == "PreToolUse" else f"it blocks {hook.event.stops} every time"
+        calls = hook.handler["if"].string or hook.matcher.string.strip(".*") or "tool"
+        is_call = hook.event.name == "PreToolUse"
+        outcome = f"every {calls} call is refused" if is_call else f"it blocks {hook.event.stops} every time"
         return outcome + (" (on macOS the hook is just off)" if launcher in ("sh", ".") else "")
     return "the hook fails and guards nothing"
 
