@@ -4,6 +4,8 @@ import os
 import pytest
 from support import ROOT, hook_table, plugin, skill, write
 
+import plugproof
+
 SLIP = "Run $CLAUDE_PLUGIN_ROOT/x.\n"
 
 
@@ -64,6 +66,7 @@ def test_from_any_folder_and_any_clone(folder, new, make, run):
     make({**OLD, "known.json": (folder / "known.json").read_text(), "plugproof.toml": 'baseline = "known.json"'})
     os.chdir("hooks")
     assert (run("check", "..").exit_code, run("check", "..", "--baseline", "").exit_code) == (0, 1)
+    assert (plugproof.check("..").failed(), plugproof.check("..").baselined) == (False, 3)
 
 
 def test_writing_again_drops_what_was_mended(folder, run):

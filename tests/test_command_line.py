@@ -61,7 +61,7 @@ def test_help_has_the_commands_own_summary_and_an_example_that_parses(run, name)
 
 def test_help_and_a_plain_check_import_little():
     assert {name for name in imported("--help") if name.startswith("plugproof.cli.")} == {"plugproof.cli.main"}
-    late = {"checker.baseline", "report.check_common", "cli.completion"}
+    late = {"checker.baseline", "report.github_paths", "cli.completion"}
     assert not imported("check", EXAMPLE) & {"jinja2", "rich", "httpx", *(f"plugproof.{name}" for name in late)}
 
 

@@ -21,7 +21,10 @@ def check(path: str | PathLike[str], *, surfaces: Iterable[str] = ()) -> Result:
 
     Raises PlugproofError when the path cannot be read or holds nothing to check.
     """
+    from plugproof.checker.baseline import apply_baseline
     from plugproof.checker.config import find_config
     from plugproof.checker.run import check_paths
 
-    return check_paths([fspath(path)], find_config(fspath(path)).override(surfaces=surfaces))
+    config = find_config(fspath(path)).override(surfaces=surfaces)
+    result = check_paths([fspath(path)], config)
+    return apply_baseline(result, config.baseline) if config.baseline else result

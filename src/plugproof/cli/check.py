@@ -99,8 +99,7 @@ def _report(result: Result, output_format: str, repair: dict[str, Any], *, notes
                 with open(summary, "a", encoding="utf-8") as stream:
                     stream.write(job_summary(result, notes=notes or verbose))
             return annotations(result, notes=notes or verbose)
-    known = f"\n{result.baselined:,} more in the baseline, which the verdicts still count." if result.baselined else ""
-    return check_text(result, notes=notes, verbose=verbose) + known
+    return check_text(result, notes=notes, verbose=verbose)
 
 
 def _repair(paths: tuple[str, ...], config: Config, output_format: str, *, unsafe: bool, write: bool) -> dict[str, Any]:

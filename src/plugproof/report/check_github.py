@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from plugproof.checker.result import Diagnostic, Result
-from plugproof.report.check_common import from_top, headline, repository_top
-from plugproof.report.safe import safe
-from plugproof.report.site_markdown import _text as markdown_text
+from plugproof.report.check_text import headline
+from plugproof.report.github_paths import from_top, repository_top
+from plugproof.report.safe import markdown_text, safe
 
 _DATA = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY = _DATA | str.maketrans({":": "%3A", ",": "%2C"})

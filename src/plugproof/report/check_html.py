@@ -2,8 +2,7 @@
 
 from plugproof.checker.result import Diagnostic, Result
 from plugproof.host.surfaces import SURFACES
-from plugproof.report.check_common import headline
-from plugproof.report.check_text import excerpt
+from plugproof.report.check_text import excerpt, headline
 from plugproof.report.html import render
 from plugproof.version import VERSION
 

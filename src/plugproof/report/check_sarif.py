@@ -11,8 +11,8 @@ from urllib.parse import quote
 from plugproof.checker.baseline import fingerprint
 from plugproof.checker.result import Diagnostic, Result
 from plugproof.host.fact import fact
-from plugproof.report.check_common import from_top, repository_top
 from plugproof.report.explain import rule_text, summary
+from plugproof.report.github_paths import from_top, repository_top
 from plugproof.report.safe import safe
 from plugproof.rules.base import all_rules
 from plugproof.source.secrets import mask, masked

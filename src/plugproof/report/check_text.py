@@ -111,14 +111,22 @@ def _limits(subject: Judged) -> Iterator[str]:
             yield f"{surface} {verb}: {', '.join(components)}"
 
 
-def _summary(result: Result, notes_shown: bool) -> Iterator[str]:
+def headline(result: Result, about_notes: str = "") -> str:
     totals = Counter(finding.severity for finding in result.findings)
     parts = [count(totals["error"], "error"), count(totals["warning"], "warning")]
     if totals["note"]:
-        parts.append(count(totals["note"], "note") + ("" if notes_shown else " (--notes shows them)"))
+        parts.append(count(totals["note"], "note") + about_notes)
     if result.unread:
         parts.append(f"{len(result.unread):,} unread")
-    yield f"{count(len(result.subjects), 'subject')} checked for {', '.join(result.targets)}: {', '.join(parts)}"
+    if result.baselined:
+        parts.append(f"{result.baselined:,} more in the baseline")
+    return f"{count(len(result.subjects), 'subject')} checked for {', '.join(result.targets)}: {', '.join(parts)}"
+
+
+def _summary(result: Result, notes_shown: bool) -> Iterator[str]:
+    yield headline(result, "" if notes_shown else " (--notes shows them)")
+    if result.baselined:
+        yield "The verdicts still count what is in the baseline."
     if fixable := Counter(_how(finding) for finding in result.findings if finding.fix):
         ways = ", ".join(f"{number:,} with {how}" for how, number in sorted(fixable.items()))
         yield f"Fixable: {ways}. --diff shows the changes first."

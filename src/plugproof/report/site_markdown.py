@@ -1,19 +1,11 @@
 """A catalogue as a Markdown table."""
 
-import re
-
 from plugproof.catalog.store import Document
 from plugproof.host.surfaces import DEFAULT_TARGETS
 from plugproof.report.badges import reach_label
-from plugproof.report.safe import safe
+from plugproof.report.safe import markdown_text
 from plugproof.report.site_pages import failed_sources, left_out
 from plugproof.report.terminal import count
-
-_MARKUP = re.compile(r"[\\`*_\[\]()<>|&~!#$:@]|(?<=www)\.", re.IGNORECASE)
-
-
-def _text(value: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", safe(value))
 
 
 def markdown_table(catalog: Document) -> str:
@@ -30,14 +22,14 @@ def markdown_table(catalog: Document) -> str:
     ]
     for row in catalog["plugins"]:
         cells = [
-            f"[{_text(row['name'])}](plugins/{row['id']}.html)" + " (stale)" * row["stale"],
-            _text(row["source"]),
+            f"[{markdown_text(row['name'])}](plugins/{row['id']}.html)" + " (stale)" * row["stale"],
+            markdown_text(row["source"]),
             reach_label(row["level"], row["complete"]),
-            *(_text(row["verdicts"][surface]) for surface in DEFAULT_TARGETS),
-            _text(", ".join(row["sees"])),
+            *(markdown_text(row["verdicts"][surface]) for surface in DEFAULT_TARGETS),
+            markdown_text(", ".join(row["sees"])),
         ]
         lines.append(f"| {' | '.join(cells)} |")
     if failed := failed_sources(catalog):
         lines += ["", "## Sources that could not be read", "", "| Source | Reason |", "| --- | --- |"]
-        lines += [f"| {_text(source)} | {_text(reason)} |" for source, reason in failed]
+        lines += [f"| {markdown_text(source)} | {markdown_text(reason)} |" for source, reason in failed]
     return "\n".join(lines) + "\n"
