@@ -1,0 +1,116 @@
+"""The manual's commands run, print what it shows, and its links lead somewhere."""
+
+import hashlib
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import REPOSITORY, commit, plugin, skill, write
+
+from plugproof.live.box import Mount
+from plugproof.live.program import OFFLINE, admit
+
+PAGES = [REPOSITORY / "README.md", REPOSITORY / "CHANGELOG.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
+USE_THE_MACHINE = ("doctor", "install", "update", "list")  # these run in a box, on its scratch home
+CAPTURE = {"capture_output": True, "text": True}
+MOD = {
+    "hooks/hooks.json": {"modules": ["./m.js"]},
+    "hooks/m.js": "export function register(on) { on('session.start', ($, e, next) => next(e)) }",
+}
+
+
+def blocks(page, *languages):
+    return re.findall(rf"^```(?:{'|'.join(languages)})\n(.*?)^```", page.read_text(), re.M | re.S)
+
+
+def commands(page):
+    """Each command, with the lines of output that follow it."""
+    found = [(line, []) for block in blocks(page, "sh") for line in block.splitlines()]
+    for block in blocks(page, "console"):
+        found += [(part.splitlines()[0], part.splitlines()[1:]) for part in re.split(r"^\$ ", block, flags=re.M)[1:]]
+    return [(line, shown) for line, shown in found if line.startswith("plugproof ")]
+
+
+@pytest.fixture
+def places(lab, serve):
+    """Makes all that the manual names, and returns where each outside place is here."""
+    work, mine = lab.box.work, plugin(skill(name="report"))
+    shutil.copytree(REPOSITORY / "examples", work / "examples")
+    write(work, {"guard.py": "#!/usr/bin/env python3\n", "mac/Users/me/.claude/settings.json": {}})
+    write(work / "my-plugin", mine)
+    commit(work / "github/owner/repo.git", mine, "v1.0.0")
+    for number in range(6):
+        commit(work / "mirror", {"hooks.md": f"# Hooks\n\nVersion {number}.\n"})
+    archive = Path(shutil.make_archive(work / "linter", "gztar", work / "my-plugin")).read_bytes()
+    entry = f'"name": "linter", "downloadUrl": "l.tar.gz", "checksum": "sha256:{hashlib.sha256(archive).hexdigest()}"'
+    server = serve(
+        {
+            "/catalog.json": f'{{"plugins": [{{{entry}}}]}}'.encode(),
+            "/l.tar.gz": archive,
+            "/docs/llms.txt": b"- [Hooks](hooks.md)\n",
+            "/docs/hooks.md": b"# Hooks\n",
+        }
+    )
+    return {
+        "https://plugins.example.com": server.url,
+        "https://code.claude.com": server.url,
+        "/mnt/mac": str(work / "mac"),
+        "/tmp/catalogue": "catalogue",
+    }
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+def test_the_commands_run(page, lab, places):
+    box, program = lab.box, shlex.join([sys.executable, "-m", "plugproof"])
+    box.mounts += [Mount(place, str(place)) for place in (REPOSITORY / "src", Path(sys.prefix))]
+    admit(box, lab.claude)
+    github = {"COUNT": "1", "KEY_0": f"url.{box.work.as_uri()}/github/.insteadOf", "VALUE_0": "https://github.com/"}
+    env = {f"GIT_CONFIG_{key}": value for key, value in github.items()} | {"ACME_TOKEN": "token"}
+    box.env |= OFFLINE | env | {"ANTHROPIC_BASE_URL": "http://127.0.0.1:9"}
+    for line, shown in commands(page):
+        words = line.partition(" #")[0].removeprefix("plugproof ")
+        for outside, here in places.items():
+            words = words.replace(outside, here)
+        assert not re.search(r"https?://(?!127\.0\.0\.1)", words), "give this address a stand-in"
+        if (name := words.split()[0]) in USE_THE_MACHINE:
+            words += {"doctor": "", "install": f" --claude {lab.claude} --yes"}.get(name, f" --claude {lab.claude}")
+            ran = box.run(["sh", "-c", f"{program} {words}"])
+            code = ran.code
+        else:
+            if "--from ~/recorder" in words:  # stands for the user's own session
+                lab.session([box.home / "recorder", lab.plugin("p", MOD)])
+            outer = os.environ | env | {"HOME": str(box.home)}
+            ran = subprocess.run(f"{program} {words}", shell=True, cwd=box.work, env=outer, **CAPTURE)
+            code = ran.returncode
+        may_find = name in ("check", "docs", "doctor")
+        assert code in ((0, 1) if may_find else (0,)) and "Traceback" not in ran.stderr, (line, ran.stdout, ran.stderr)
+        assert not set(shown) - {"…", *ran.stdout.splitlines()}, line
+
+
+def test_the_python_example(monkeypatch, capsys):
+    monkeypatch.chdir(REPOSITORY)
+    (code,) = blocks(REPOSITORY / "docs/configuration.md", "python")
+    exec(code, {})
+    assert "hook-script-missing" in capsys.readouterr().out
+
+
+def anchors(page):
+    titles = re.findall(r"^#+ (.*)", page.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.S)
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), (path, anchor)
+
+
+def test_the_readme_lists_every_page():
+    assert {page.name for page in PAGES[2:]} <= set(re.findall(r"\(docs/([\w-]+\.md)", PAGES[0].read_text()))
