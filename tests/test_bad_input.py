@@ -77,6 +77,17 @@ def test_at_a_limit_all_is_read(check):
     assert check(plugin(files)).unread == []
 
 
+def test_too_many_mods_entries_and_commands(check, run, monkeypatch):
+    for name in ("MODS", "ENTRIES", "MENTIONS"):
+        monkeypatch.setattr(limits, name, 2)
+    catalog = {"name": "shop", "plugins": [{"name": name, "source": f"./{name}"} for name in "abc"]}
+    files = {HOOKS: {"modules": ["./a.js"] * 3}, ".claude-plugin/marketplace.json": catalog} | skill("Bash(a) " * 3)
+    reasons = " ".join(unread.reason for unread in check(plugin(files)).unread)
+    assert "limit of 2 mods" in reasons
+    assert "limit of 2 entries" in reasons
+    assert "limit of 2 shell commands" in run("footprint", "-v").output
+
+
 def test_too_many_files(check, monkeypatch):
     monkeypatch.setattr(limits, "FILE_COUNT", 20)
     result = check(plugin({f"commands/{n}.md": "Go" for n in range(30)}))
@@ -134,6 +145,12 @@ def test_a_pipe_that_stops_the_job(make, run, name, path):
 def test_other_commands_name_what_they_did_not_read(make, run, command):
     make(plugin({f"{HOOKS}/a": "", "m.json": {}}))
     assert "it is a folder" in run(*command).output
+
+
+def test_migrate_refuses_too_many_hooks(make, run):
+    make(plugin(PAST["1,000 hooks"]()))
+    done = run("migrate", ".")
+    assert (done.exit_code, "limit of 1,000 hooks" in done.stderr) == (2, True)
 
 
 def test_endless_matchers_share_one_limit(check, monkeypatch):

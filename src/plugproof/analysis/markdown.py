@@ -105,6 +105,8 @@ def inline_shell(file: File, start: int = 0) -> Iterator[Snippet]:
 
 
 def shell_texts(file: File, start: int = 0) -> Iterator[ShellText]:
+    if len(file.text) > limits.MENTIONS and file.text.count("!`") + file.text.count("Bash(") > limits.MENTIONS:
+        raise PastLimitError(f"it has more than the limit of {limits.MENTIONS:,} shell commands", file.path)
     for snippet in inline_shell(file, start):
         yield ShellText("inline", snippet)
     for code in parse_markdown(file, start).code:

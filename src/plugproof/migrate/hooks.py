@@ -10,6 +10,7 @@ from plugproof.migrate.hook_commands import Commands
 from plugproof.migrate.hook_tables import Entry, entries, is_switched_off, real_event, real_matcher
 from plugproof.migrate.plan import Awakened, Plan
 from plugproof.model.subject import Subject
+from plugproof.source import limits
 
 _STRICT_KEYS = ("strict", "strictMode", "strict_mode")
 _STRICT = 'there is no strict mode; the nearest is "onFailure": "block" on a hook'
@@ -17,7 +18,7 @@ _STRICT = 'there is no strict mode; the nearest is "onFailure": "block" on a hoo
 
 def migrate_hooks(plan: Plan, owner: Subject, path: str, dormant: bool = False) -> None:
     """In place. `dormant` says that none of the file was loaded."""
-    old = plan.data(path)
+    old = _read(plan, path)
     document, found = _split(old, is_read=True)
     if not found and "hooks" not in document and (old or owner.kind != "plugin"):
         return
@@ -41,7 +42,7 @@ def migrate_hooks(plan: Plan, owner: Subject, path: str, dormant: bool = False) 
 
 def move_hooks(plan: Plan, owner: Subject, source: str, target: str) -> None:
     """From a file that is never read into one that is."""
-    rest, found = _split(plan.data(source), is_read=False)
+    rest, found = _split(_read(plan, source), is_read=False)
     if is_switched_off(rest):
         plan.leave(source, "it says that it is switched off; left in place")
         return
@@ -60,6 +61,13 @@ def move_hooks(plan: Plan, owner: Subject, source: str, target: str) -> None:
             _park(plan, target, document, key, value, why)
     plan.put_json(target, document, source)
     plan.delete(source)
+
+
+def _read(plan: Plan, path: str) -> Any:
+    data = plan.data(path)
+    if json.dumps(data).count('"command":') > limits.HOOKS:
+        raise plan.refuse(path, f"it has more than the limit of {limits.HOOKS:,} hooks")
+    return data
 
 
 def _split(data: Any, is_read: bool) -> tuple[dict[str, Any], list[Entry]]:

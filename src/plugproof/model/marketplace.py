@@ -6,6 +6,7 @@ from functools import cached_property
 from plugproof.model.json_file import read_json
 from plugproof.model.subject import Subject
 from plugproof.model.value import Value
+from plugproof.source import limits
 
 CATALOG = ".claude-plugin/marketplace.json"
 
@@ -33,9 +34,9 @@ class Marketplace(Subject):
     def surfaces(self) -> tuple[str, ...]:
         return ("skill", "org-upload")
 
-    @property
+    @cached_property
     def entries(self) -> list[Value]:
-        return list(self.catalog["plugins"].elements())
+        return self.tree.at_most(limits.ENTRIES, self.catalog["plugins"].elements(), self.location, "entries")
 
     def local_path(self, entry: Value) -> str | None:
         """Where a relative source points. None for one that Claude Code refuses, and for every other kind."""

@@ -13,6 +13,7 @@ from plugproof.model.marketplace import CATALOG, Marketplace
 from plugproof.model.server import LspServer, McpConfig
 from plugproof.model.subject import Subject
 from plugproof.model.value import Value
+from plugproof.source import limits
 from plugproof.source.tree import Tree, is_under, join
 
 MANIFEST = ".claude-plugin/plugin.json"
@@ -133,7 +134,9 @@ class Plugin(Subject):
             Mod(self, entry, join(posixpath.dirname(entry.file.path), entry.string))
             for config in self.hook_configs
             if config.origin == "file"
-            for entry in config.document["modules"].elements()
+            for entry in self.tree.at_most(
+                limits.MODS, config.document["modules"].elements(), config.document.file.path, "mods"
+            )
             if entry.string
         ]
 
