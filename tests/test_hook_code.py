@@ -73,8 +73,8 @@ FIRES = [
     ("hook-writes-into-plugin", "sh", 'cd "$CLAUDE_PLUGIN_ROOT" && npm install', {}),
     ("hook-writes-into-plugin", "py", 'open(os.path.join(os.path.dirname(__file__), "state"), "w")', {}),
     ("hook-writes-into-plugin", "js", "fs.writeFileSync(`${process.env.CLAUDE_PLUGIN_ROOT}/s-${Date.now()}`, '')", {}),
-    ("hook-imports-from-outside", "sh", 'source "$(dirname "$0")/../shared/lib.sh"', {}),
-    ("hook-imports-from-outside", "js", "require('../shared/lib.js')", {}),
+    ("hook-imports-from-outside", "sh", 'source "$(dirname "$0")/../common/lib.sh"', {}),
+    ("hook-imports-from-outside", "js", "require('../common/lib.js')", {}),
     ("hook-export-lost", "sh", 'echo "export CLAUDE_PLUGIN_ROOT=$CLAUDE_PLUGIN_ROOT" >> "$CLAUDE_ENV_FILE"', {}),
     ("hook-replaces-worktree-creation", "js", "fs.appendFileSync('log', 'x')", {"event": "WorktreeCreate"}),
 ]

@@ -111,7 +111,7 @@ def test_crlf(found, launcher, fires):
         ("hook-script-relative", "./scripts/x.sh", {}),
         ("hook-script-relative", "bash scripts/x.sh", {}),
         ("hook-script-relative", "sh", {"args": ["../scripts/x.sh"]}),
-        ("hook-script-outside-plugin", f'sh "{ROOT}/../shared/x.sh"', {}),
+        ("hook-script-outside-plugin", f'sh "{ROOT}/../common/x.sh"', {}),
         ("hook-script-outside-plugin", "python3 /Users/me/x.py", {}),
         ("hook-script-outside-plugin", "~/.claude/plugins/demo/x.sh", {}),
         ("hook-path-unquoted", f"sh {ROOT}/scripts/x.sh", {}),

@@ -119,10 +119,10 @@ def test_skill_archive_needs_one_top_folder(make, prefix, refused):
 
 @pytest.mark.parametrize(
     ("target", "in_marketplace", "fires"),
-    [("absent", True, True), ("greet", False, False), ("../../shared", False, True), ("../../shared", True, False)],
+    [("absent", True, True), ("greet", False, False), ("../../common", False, True), ("../../common", True, False)],
 )
 def test_links(make, found, monkeypatch, target, in_marketplace, fires):
-    files = {f"p/{name}": content for name, content in plugin(skill()).items()} | {"shared/SKILL.md": TEXT}
+    files = {f"p/{name}": content for name, content in plugin(skill()).items()} | {"common/SKILL.md": TEXT}
     folder = make(files | ({".claude-plugin/marketplace.json": {}} if in_marketplace else {}))
     (folder / "p/skills/linked").symlink_to(target)
     assert bool(found("link-not-installed")) == fires

@@ -149,10 +149,10 @@ def test_every_kind_of_entry_in_a_marketplace(tmp_path, serve, level, run):
     listed = [{"name": name, "source": source} for name, source in entries.items()]
     listed[0]["hooks"] = hook("rm x")["hooks/hooks.json"]["hooks"]
     folder = write(
-        tmp_path / "m", {CATALOG: {"name": "m", "owner": {"name": "o"}, "plugins": listed}, **skill(folder="shared/")}
+        tmp_path / "m", {CATALOG: {"name": "m", "owner": {"name": "o"}, "plugins": listed}, **skill(folder="common/")}
     )
     (folder / "near").mkdir()
-    (folder / "near/skills").symlink_to("../shared")
+    (folder / "near/skills").symlink_to("../common")
     write(
         claude_config_folder(),
         {"plugins/known_marketplaces.json": {"known": {"source": {"source": "directory", "path": str(folder)}}}},
