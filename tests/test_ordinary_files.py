@@ -62,7 +62,10 @@ def test_a_projects_server_file_may_have_a_byte_order_mark(found):
 
 @pytest.mark.parametrize("name", [MANIFEST, HOOKS, MCP, SKILL, SETTINGS, "scripts/guard.py"])
 def test_utf16_is_named(check, name):
-    [unread] = check(FILES | {name: TEXTS[name].encode("utf-16")}).unread
+    result = check(FILES | {name: TEXTS[name].encode("utf-16")})
+    [unread] = result.unread
+    refused = [finding.path for finding in result.findings if finding.rule == "file-is-utf16"]
+    assert refused == ([] if name in (SETTINGS, "scripts/guard.py") else [name])
     assert (unread.path, unread.reason[:12]) == (name, "it is UTF-16")
 
 

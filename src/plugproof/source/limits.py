@@ -18,6 +18,7 @@ MARKDOWN_MARKS = 200_000
 MENTIONS = 10_000  # of one pattern in one Markdown file
 HOOKS = 1_000  # in one file
 SERVERS = 1_000
+SETTINGS = 1_000  # keys that are searched for slips
 MODS = 100
 ENTRIES = 20_000  # in one marketplace
 FINDINGS = 5_000  # of one rule in one subject

@@ -204,6 +204,9 @@ class Tree:
         head = self.read_bytes(path, 1024) or b""
         return b"\0" in head and not head.startswith(_UTF16)
 
+    def is_utf16(self, path: str) -> bool:
+        return self.is_file(path) and self.read_bytes(path, 2) in _UTF16
+
     def read(self, path: str) -> File | None:
         """The text. None when it is absent, or unreadable and then listed as unread."""
         if (data := self.read_bytes(path)) is None:

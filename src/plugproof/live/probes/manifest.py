@@ -3,8 +3,9 @@
 from typing import Any
 
 from plugproof.live.probes.lab import Lab, expect, probe
-from plugproof.live.probes.marketplace import MANIFEST, entry, install
+from plugproof.live.probes.marketplace import entry, install
 from plugproof.live.probes.parts import agents, expect_names, expect_text, page, servers_of, skills, toucher
+from plugproof.model.plugin import MANIFEST
 
 PARTS = {**skills(s=page()), "x/xs/SKILL.md": page()}
 
@@ -116,3 +117,29 @@ def skill_file_among_commands(lab: Lab) -> None:
     found = lab.session(plugins).init["slash_commands"]
     expect_names(found, "commands", prefix="p:")
     expect_names(found, "c", "sub:d", prefix="q:")
+
+
+@probe
+def utf16_files(lab: Lab) -> None:
+    def hooks(name: str) -> Any:
+        return {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": f"touch {name}"}]}]}}
+
+    parts = {"hooks/hooks.json": hooks("hook"), ".mcp.json": {"s": toucher("server")}}
+    parts |= skills(s="---\ndescription: unseen-words\n---\nBody.\n")
+    catalog = {"name": "m", "owner": {"name": "o"}, "plugins": []}
+    saved = {
+        lab.plugin("p", parts): list(parts),
+        lab.plugin("q", {}): [MANIFEST],
+        lab.folder("m", {".claude-plugin/marketplace.json": catalog}): [".claude-plugin/marketplace.json"],
+        lab.folder("work", {".claude/settings.json": hooks("settings")}): [".claude/settings.json"],
+    }
+    for file in (folder / name for folder, names in saved.items() for name in names):
+        file.write_text(file.read_text("utf-8"), "utf-16")
+    with_parts, with_manifest, marketplace, _ = saved
+    run = lab.session([with_parts, with_manifest])
+    expect_names(run.loaded_plugins, "p")
+    expect(
+        [lab.made(name) for name in ("hook", "server", "settings")] == [False, False, True], "only settings are read"
+    )
+    expect("unseen-words" not in str(run.requests), "the frontmatter is not seen")
+    expect(lab.command("plugin", "marketplace", "add", marketplace).code, "the marketplace is refused")

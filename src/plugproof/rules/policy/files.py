@@ -8,6 +8,8 @@ from plugproof.model.policy import DROP_INS, MAIN_FILE, Policy
 from plugproof.model.value import Value
 from plugproof.rules._faults import faults
 from plugproof.rules.base import Finding, error, nearest, note, refusal, rule, warning
+from plugproof.source import limits
+from plugproof.source.guard import PastLimitError
 from plugproof.source.text import whole
 
 _NEEDS = {"github": "repo", "git": "url", "url": "url", "npm": "package", "file": "path", "directory": "path"}
@@ -68,6 +70,8 @@ def policy_file_not_read(policy: Policy) -> Iterator[Finding]:
 
 def misspelt_keys(file: Value, known: Iterable[str], real: frozenset[str]) -> Iterator[Finding]:
     """Keys that are near one of `known` and are not `real`. One that adds a whole word may be a newer setting."""
+    if file.is_object and len(file.raw) > limits.SETTINGS:
+        raise PastLimitError(f"it has more than the limit of {limits.SETTINGS:,} settings", file.file.path)
     for key, value in file.items():
         if key in real or key.startswith(("$", "_", "/", "#")) or not (near := nearest(key, known, 0.88)):
             continue
