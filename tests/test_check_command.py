@@ -205,3 +205,10 @@ def test_several_processes_give_the_same_result(make):
     alone = check_paths(["."], Config())
     assert (len(alone.findings), len(alone.unread)) == (40, 40)
     assert check_paths(["."], Config(), processes=2) == alone
+
+
+def test_one_file_of_a_broken_plugin_does_not_make_it_work(make, run):
+    make(plugin(skill() | hook(f'python3 "{ROOT}/gone.py"')))
+    result = run("check", "skills/greet/SKILL.md", "--surface", "cli")
+    assert result.exit_code == 0
+    assert "broken" in result.output and "findings outside skills/greet/SKILL.md. Check . to see" in result.output

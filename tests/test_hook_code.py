@@ -27,6 +27,11 @@ def printing(language, data):
 
 
 FIRES = [
+    ("guard-exit-code", "py", 'if event["cwd"] == "/":\n    raise PermissionError("Blocked: root")', {}),
+    ("guard-exit-code", "js", "if (event.cwd) throw new Error('Edits here are not allowed');", {}),
+    ("hook-helper-missing", "sh", '. "$(dirname "$0")/lib/common.sh"', {}),
+    ("hook-helper-missing", "js", "const { bad } = require('./lib/rules.js');", {}),
+    ("hook-script-syntax-error", "py", "if event\n    sys.exit(2)", {}),
     ("guard-exit-code", "sh", 'case "$input" in *"rm -rf"*) echo "Dangerous command" >&2; exit 1;; esac', {}),
     ("hook-reads-absent-field", "py", 'event["tool_input"]["path"]', {"matcher": "Write|Edit"}),
     ("hook-reads-absent-field", "py", 'dict(kind="prompt")\nevent["user_prompt"]', {"event": "UserPromptSubmit"}),
@@ -79,6 +84,13 @@ FIRES = [
     ("hook-replaces-worktree-creation", "js", "fs.appendFileSync('log', 'x')", {"event": "WorktreeCreate"}),
 ]
 QUIET = [
+    ("guard-exit-code", "py", 'try:\n    raise ValueError("Blocked")\nexcept ValueError:\n    sys.exit(2)', {}),
+    ("guard-exit-code", "py", 'if not event:\n    raise ValueError("no event")', {}),
+    ("guard-exit-code", "sh", 'if ! echo "$input" | grep -q cwd; then echo "Invalid input" >&2; exit 1; fi', {}),
+    ("hook-helper-missing", "sh", '. "$(dirname "$0")/local.sh" 2>/dev/null || true', {}),
+    ("hook-helper-missing", "sh", 'd=$(dirname "$0")\n[ -f "$d/a.sh" ] || exit 0\n. "$d/a.sh"', {}),
+    ("hook-helper-missing", "js", "try {\n  require('./optional.js');\n} catch {}", {}),
+    ("hook-script-syntax-error", "py", 'print(f"{event["cwd"]}")', {}),
     ("guard-exit-code", "sh", 'if [ -f lock ]; then echo "Protected branch: be careful" >&2; fi', {}),
     ("guard-exit-code", "sh", 'if [ -f lock ]; then echo "Dangerous command" >&2; fi', {}),
     ("hook-reads-absent-field", "py", 'event["tool_input"]["path"]', {"matcher": "Write|Grep"}),
@@ -388,3 +400,9 @@ ESM = {"package.json": {"type": "module"}}
 def test_the_place_where_hooks_run(found, rule, bad, good):
     assert found(rule, bad)
     assert not found(rule, good)
+
+
+@pytest.mark.parametrize(("language", "body"), [("sh", "if true; then exit 2;"), ("js", "if (event { }")])
+def test_a_script_that_does_not_parse_is_no_pass(check, language, body):
+    result = check(script(language, body))
+    assert ([item.path for item in result.unread], result.subjects[0].verdicts["cli"]) == ([f"x.{language}"], "unknown")

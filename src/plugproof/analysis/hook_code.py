@@ -14,7 +14,7 @@ from plugproof.host.events import EVENTS, Event
 from plugproof.host.outcomes import json_decision
 from plugproof.model.hook import Hook
 
-_PAST_A_LIMIT = r"too deeply|is larger than \d+ KB$"
+_UNREAD = r"too deeply|is larger than \d+ KB$|syntax was not understood"
 
 
 def skill_folder(hook: Hook) -> str | None:
@@ -33,8 +33,9 @@ def followed(hook: Hook, steps: int = QUICK) -> Following:
     elif hook.type == "command":
         following.behaviour.gaps.append(Gap("the command is in PowerShell", literal_word(hook.command.snippet).at))
     for gap in following.behaviour.gaps if steps == QUICK else ():  # a footprint lists its gaps itself
-        if re.search(_PAST_A_LIMIT, gap.reason):
-            hook.owner.tree.skip(gap.at.span.path, f"a hook's code was not followed: {gap.reason}")
+        if re.search(_UNREAD, gap.reason):
+            span = gap.at.span
+            hook.owner.tree.skip(span.path, f"a hook's code was not followed at line {span.line}: {gap.reason}")
     return following
 
 

@@ -87,3 +87,9 @@ def payload_field(*keys: str) -> str:
 
 def is_known(value: str) -> bool:
     return UNKNOWN not in value and "${" not in value
+
+
+def first_error(node: Node) -> Node:
+    while not node.is_error and (inner := next((child for child in node.children if child.has_error), None)):
+        node = inner
+    return node

@@ -35,6 +35,7 @@ class Judged(NamedTuple):
     kind: str
     verdicts: dict[str, str]
     limits: dict[str, list[str]]
+    narrowed_to: str = ""  # a path inside it, when its verdicts count findings that lie elsewhere
 
 
 class Result(NamedTuple):

@@ -101,22 +101,23 @@ def _check_all(
 def check_subject(
     subject: Subject, config: Config, focus: str = "", others: Sequence[Subject] = ()
 ) -> tuple[Judged, list[Diagnostic]]:
-    """The verdicts, and the findings on every surface. With a `focus` inside the subject, only those there."""
+    """The verdicts, and the findings on every surface. With a `focus` inside the subject, only the findings there."""
     tree = subject.tree
     first_unread = len(tree.unread)
-    findings, components = [], set[str]()
+    findings, shown, components = [], [], set[str]()
     with guarded(tree, subject.location, "the check"):
         components = subject.components()
         for rule, finding, reach in run_rules(subject, others):
-            if (is_under(subject.location, focus) or is_under(finding.span.path, focus)) and (
-                diagnostic := _diagnose(subject, rule, _if_writable(finding, subject, focus), reach, config)
-            ):
+            if diagnostic := _diagnose(subject, rule, _if_writable(finding, subject, focus), reach, config):
                 findings.append(diagnostic)
+                if is_under(subject.location, focus) or is_under(finding.span.path, focus):
+                    shown.append(diagnostic)
     unread = len(tree.unread) > first_unread or (
         subject.kind != "marketplace" and any(is_under(path, subject.location) for path, _ in tree.unread)
     )
     unread = unread or any(path == subject.location for path, _ in tree.unread)
-    return judge(subject, components, findings, unread, config.deployment), findings
+    judged = judge(subject, components, findings, unread, config.deployment)
+    return judged._replace(narrowed_to=tree.show(focus)) if len(shown) < len(findings) else judged, shown
 
 
 def _if_writable(finding: Finding, subject: Subject, focus: str) -> Finding:

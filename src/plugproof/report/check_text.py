@@ -127,6 +127,10 @@ def _summary(result: Result, notes_shown: bool) -> Iterator[str]:
     yield headline(result, "" if notes_shown else " (--notes shows them)")
     if result.baselined:
         yield "The verdicts still count what is in the baseline."
+    for subject in result.subjects:
+        if subject.narrowed_to:
+            where, whole = safe(subject.narrowed_to), safe(subject.path)
+            yield f"The verdicts also count findings outside {where}. Check {whole} to see them."
     if fixable := Counter(_how(finding) for finding in result.findings if finding.fix):
         ways = ", ".join(f"{number:,} with {how}" for how, number in sorted(fixable.items()))
         yield f"Fixable: {ways}. --diff shows the changes first."

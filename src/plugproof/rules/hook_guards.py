@@ -22,6 +22,7 @@ from plugproof.analysis.hooks import command_line
 from plugproof.host.outcomes import how_to_block
 from plugproof.model.hook import Hook
 from plugproof.rules.base import Finding, error, note, rule, warning
+from plugproof.source.text import Span
 
 _REFUSAL = (
     r"(?i)(?<![\w-])(?:block(?:ed|ing)|refus\w+|(?<!permission )den(?:y|ied)|reject\w*|forbidden|prohibited|disallowed"
@@ -31,6 +32,7 @@ _EXCUSE = (
     r"(?i)\b(?:not?|would|never|without|non)[ -](?:be |being |have )?block|\bwarn|advisory|\bcareful|caution|remind"
 )
 _DANGER = r"(?i)\b(?:dangerous|destructive|unsafe)\b"
+_BAD_PAYLOAD = r"(?i)\b(?:json|input|payload|stdin|usage)\b"
 _CONTENT_TEST = r"grep|=~|== *\*|\.(?:test|includes|search|match|endswith|endsWith|startswith|startsWith)\(|['\"] in "
 
 
@@ -45,14 +47,23 @@ def _is_meant_to_block(hook: Hook, exit: Exit) -> bool:
         return False
     if _refusal_in(said) or (exit.branches and _refusal_in(said, _DANGER)):
         return True
+    if any(re.search(_BAD_PAYLOAD, output.text) for output in said):
+        return False
     tests_content = exit.branches and re.search(_CONTENT_TEST, exit.branches[-1].condition.text)
     is_gate = hook.event.name in ("PreToolUse", "UserPromptSubmit")
     return bool(is_gate and tests_content and not may_block(hook))
 
 
+def _raised_refusals(hook: Hook) -> Iterator[Span]:
+    for file in behaviour_of(hook).files.values():
+        for match in re.finditer(r"(?m)^[^#/\n]{0,200}?\b((?:raise|throw new) \w+)\((.{0,200})", file.text):
+            if re.search(_REFUSAL, match[2]) and not re.search(_EXCUSE, match[2]):
+                yield file.span(*match.span(1))
+
+
 @rule(fact="hook-exit-codes")
 def guard_exit_code(hook: Hook) -> Iterator[Finding]:
-    """A guard refuses with an exit code other than 2, or only prints its refusal, so the action goes ahead.
+    """A guard refuses with an exit code other than 2, or only prints or raises its refusal, so the action goes ahead.
 
     Bad:  echo "Blocked" >&2; exit 1
     Good: echo "Blocked" >&2; exit 2
@@ -77,6 +88,8 @@ def guard_exit_code(hook: Hook) -> Iterator[Finding]:
         if said and said.branches and exit_codes_after(behaviour, said) <= {0}:
             message = "this prints a refusal, but nothing in the hook blocks, so the tool call goes ahead"
             yield warning(said.at.span, message, help=how_to_block(event))
+        elif raised := next(_raised_refusals(hook), None):
+            yield warning(raised, "an exception does not block, so the tool call goes ahead", help=how_to_block(event))
 
 
 @rule(fact="hook-exit-codes")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from plugproof.analysis.hook_code import behaviour_of, followed, mentions
-from plugproof.analysis.hooks import command_line, started_files
+from plugproof.analysis.hooks import command_line, is_installed_later, started_files
 from plugproof.analysis.shell.bashisms import newer_than_bash_3
 from plugproof.host.launchers import LOCK_FILES, NODE_MODULES
 from plugproof.model.hook import Hook
@@ -67,6 +67,10 @@ def hook_require_in_es_module(hook: Hook) -> Iterator[Finding]:
             yield error(file.span(*match.span(1)), message, help="name it .cjs, or use import")
 
 
+def _installs_packages(owner: Subject) -> bool:
+    return any(mentions(hook, r"NODE_PATH|\b(?:npm|bun|pnpm|yarn)\W+(?:install|ci|i)\b") for hook in owner.hooks)
+
+
 @rule(fact="node-packages")
 def hook_package_not_installed(hook: Hook) -> Iterator[Finding]:
     """A script imports an npm package that the plugin neither ships nor has Claude Code install."""
@@ -79,9 +83,7 @@ def hook_package_not_installed(hook: Hook) -> Iterator[Finding]:
             places = [join(folder, "node_modules", match[1]) for folder in _folders_above(owner, file.path)]
             if match[1] in NODE_MODULES or any(tree.exists(place) and not tree.is_ignored(place) for place in places):
                 continue
-            if not any(
-                mentions(other, r"NODE_PATH|\b(?:npm|bun|pnpm|yarn)\W+(?:install|ci|i)\b") for other in owner.hooks
-            ):
+            if not _installs_packages(owner):
                 message = f"nothing installs {match[1]} with the plugin, so the hook fails for its users"
                 yield warning(
                     file.span(*match.span(1)), message, help="ship package.json with package-lock.json, or bundle it"
@@ -113,3 +115,39 @@ def plugin_setting_ignored(subject: Subject) -> Iterator[Finding]:
                 value.file.path == settings.file.path for value in (c.document for c in subject.hook_configs)
             ):
                 yield warning(settings[key].key_span, f'"{key}" in a plugin\'s settings.json is ignored', help=help)
+
+
+@rule(fact="hook-exit-codes")
+def hook_helper_missing(hook: Hook) -> Iterator[Finding]:
+    """A hook's script always imports, sources or starts a file that is not shipped."""
+    behaviour = behaviour_of(hook)
+    for gap in behaviour.gaps:
+        name, span = gap.reason.removesuffix(" is not shipped"), gap.at.span
+        if name == gap.reason or span.path not in behaviour.files or is_installed_later(name):
+            continue
+        is_plain = not re.search(r"^\s|\|\||&&|\b(?:if|try|catch|function|def)\b|=>", span.source_line)
+        is_tested_or_made = span.file.text.count(posixpath.basename(name)) > 1 or _installs_packages(hook.owner)
+        if is_plain and not is_tested_or_made:
+            message = f"{name} is not in the {hook.owner.kind}, so this line fails on every run"
+            yield warning(span, message, help="ship the file")
+
+
+@rule(fact="hook-exit-codes")
+def hook_script_syntax_error(hook: Hook) -> Iterator[Finding]:
+    """A Python script does not parse, so it exits 1 on every run and blocks nothing.
+
+    Two parsers must agree, since the user's Python may be newer than ours. Shell and JavaScript that one parser does
+    not understand are listed as unread.
+    """
+    for gap in behaviour_of(hook).gaps:
+        file = gap.at.span.file
+        if gap.reason.endswith("syntax was not understood") and file.path.endswith(".py"):
+            import ast
+            import warnings
+
+            try:
+                with warnings.catch_warnings(action="ignore"):
+                    ast.parse(file.text)
+            except SyntaxError as fault:
+                message = f"Python cannot parse line {fault.lineno} ({fault.msg}), so the hook fails on every run"
+                yield error(gap.at.span, message, help="run it once with plugproof fire")

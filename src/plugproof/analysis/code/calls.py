@@ -18,7 +18,7 @@ from plugproof.analysis.code.values import (
     Value,
     merged,
 )
-from plugproof.analysis.syntax import UNKNOWN, At, Source
+from plugproof.analysis.syntax import UNKNOWN, At, Source, first_error
 from plugproof.source import limits
 from plugproof.source.text import Snippet
 
@@ -76,7 +76,7 @@ class Caller(Machine, ABC):
             return UNKNOWN
         root = self.parse(source, path)
         if root.has_error:
-            self.gap("this syntax was not understood", source.at(_first_error(root)))
+            self.gap("this syntax was not understood", source.at(first_error(root)))
         reassigned = frozenset(name for name, n in Counter(_ASSIGNED.findall(snippet.text)).items() if n > 1)
         module = Module(source, path, Obj("module"), is_main, reassigned)
         outer = (module, module.scope, []) if is_main else (self.module, self.scope, self.returns)
@@ -140,9 +140,3 @@ class Caller(Machine, ABC):
         if is_last and self._calls[node] > most:
             self._results[node] = result
         return result
-
-
-def _first_error(node: Node) -> Node:
-    while not node.is_error and (inner := next((child for child in node.children if child.has_error), None)):
-        node = inner
-    return node

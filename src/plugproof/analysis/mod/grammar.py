@@ -9,7 +9,7 @@ from typing import Literal
 from tree_sitter import Node
 
 from plugproof.analysis.mod.nodes import descendants
-from plugproof.analysis.syntax import parser
+from plugproof.analysis.syntax import first_error, parser
 
 _TYPESCRIPT_ONLY = ("type_annotation", "interface_declaration", "type_alias_declaration", "as_expression",
                     "satisfies_expression", "enum_declaration", "non_null_expression", "type")  # fmt: skip
@@ -20,13 +20,6 @@ def parse(path: str, data: bytes) -> Node:
     grammar: Literal["javascript", "typescript", "tsx"]
     grammar = "tsx" if path.endswith(".tsx") else "typescript" if path.endswith("ts") else "javascript"
     return parser(grammar).parse(data).root_node
-
-
-def first_error(root: Node) -> Node:
-    node = root
-    while not node.is_error and (child := next((child for child in node.children if child.has_error), None)):
-        node = child
-    return node
 
 
 def proven_error(path: str, data: bytes, root: Node) -> tuple[Node, str, str] | None:

@@ -6,10 +6,10 @@ from tree_sitter import Node
 
 from plugproof.analysis.behaviour import Gap
 from plugproof.analysis.mod import nodes
-from plugproof.analysis.mod.grammar import first_error, proven_error
+from plugproof.analysis.mod.grammar import proven_error
 from plugproof.analysis.mod.module import Module, Place
 from plugproof.analysis.mod.result import Fault, FaultKind, ModScan
-from plugproof.analysis.syntax import At, Source
+from plugproof.analysis.syntax import At, Source, first_error
 from plugproof.host.mod_api import LIBRARY, SUFFIXES
 from plugproof.model.hook import Mod
 from plugproof.source import limits

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from plugproof.analysis.shell.script import Assignment, Command, Redirect, Script, Word
 from plugproof.analysis.shell.streams import input_of
 from plugproof.analysis.shell.words import Expander, Values, merged
-from plugproof.analysis.syntax import UNKNOWN, At, Branch, Source, Stream, parser
+from plugproof.analysis.syntax import UNKNOWN, At, Branch, Source, Stream, first_error, parser
 from plugproof.source import limits
 from plugproof.source.text import Snippet
 
@@ -69,6 +69,8 @@ class _Reader:
             raise RecursionError
         root = parser("bash").parse(source.data).root_node
         self.script.sources.append((source, root))
+        if root.has_error:
+            self.script.gaps.append((source.at(first_error(root)), "this shell syntax was not understood"))
         self._walk(source, root, context)
 
     def read_functions_called_indirectly(self) -> None:
@@ -121,9 +123,7 @@ class _Reader:
                 self._directory = directory
             case "string" | "concatenation" | "expansion" | "simple_expansion" | "command_substitution":
                 self.words.word(source, node)
-            case kind:
-                if kind == "ERROR":
-                    self.script.gaps.append((source.at(node), "this shell syntax was not understood"))
+            case _:
                 self._each(source, node.named_children, context)
 
     def _each(self, source: Source, nodes: Sequence[Node], context: _Context) -> None:
