@@ -61,8 +61,9 @@ def _budget(found: Inventory, usual: int) -> int:
     if re.fullmatch(r"[1-9][0-9]{0,8}", fixed := found.variable("SLASH_COMMAND_TOOL_CHAR_BUDGET")):
         return int(fixed)
     fraction = found.setting("skillListingBudgetFraction")
-    is_valid = isinstance(fraction, int | float) and not isinstance(fraction, bool) and 0 < fraction <= 1
-    return round(usual * float(str(fraction)) / _USUAL_FRACTION) if is_valid else usual
+    if isinstance(fraction, int | float) and not isinstance(fraction, bool) and 0 < fraction <= 1:
+        return round(usual * fraction / _USUAL_FRACTION)
+    return usual
 
 
 def _entries(found: Inventory) -> Iterator[listing.Entry]:

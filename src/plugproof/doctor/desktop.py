@@ -8,8 +8,9 @@ from pathlib import Path
 from plugproof.doctor.finding import Finding
 from plugproof.doctor.inventory import Inventory
 from plugproof.errors import PlugproofError
-from plugproof.policy.machine import is_present
+from plugproof.model.policy import DESKTOP_FILE
 from plugproof.policy.settings import table
+from plugproof.policy.stores import is_present
 
 _NAME = r"[\w .-]{1,64}"
 _REPLACED = rf'Replacing plugin "({_NAME})" MCP server "({_NAME})": .{{0,200}} already provides it'
@@ -20,7 +21,7 @@ _FACT = "cowork-server-stand-in"
 
 def displaced_servers(found: Inventory) -> Iterator[Finding]:
     for folder in found.machine.desktop_dirs:
-        if "memory" in table(found.read(path := folder / "claude_desktop_config.json").get("mcpServers")):
+        if "memory" in table(found.read(path := folder / DESKTOP_FILE).get("mcpServers")):
             message = "in Cowork, its own server named memory displaces the one in Desktop's configuration"
             yield Finding("memory-server", "warning", message, "rename the server", str(path), "cowork-memory-server")
     for log in found.machine.desktop_logs:

@@ -15,8 +15,13 @@ from plugproof.policy.machine import Machine
 from plugproof.source.tree import Unread
 
 _EXAMINATIONS = (
-    *(absent_plugins, switched_off, shadowed_plugins, colliding_commands),
-    *(missing_programs, displaced_servers, hidden_from_cowork),
+    absent_plugins,
+    switched_off,
+    shadowed_plugins,
+    colliding_commands,
+    missing_programs,
+    displaced_servers,
+    hidden_from_cowork,
 )
 
 

@@ -1,8 +1,8 @@
 """What the doctor says."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-Severity = Literal["error", "warning", "note"]
+from plugproof.rules.base import Severity
 
 
 class Finding(NamedTuple):

@@ -15,9 +15,10 @@ from plugproof.model.plugin import MANIFEST, Plugin
 from plugproof.model.project import LoneSkill, Project
 from plugproof.model.value import Value
 from plugproof.policy.evaluate import Candidate, loads
-from plugproof.policy.machine import OWN_SCOPES, Machine, Source, names_in, read_if_present
+from plugproof.policy.machine import OWN_SCOPES, Machine, Source
 from plugproof.policy.marketplaces import NOT_REGISTERED
 from plugproof.policy.settings import Table, enabled_plugins, listed, plugin_only, policy_on, table
+from plugproof.policy.stores import names_in, read_if_present
 from plugproof.source.tree import Tree, Unread
 
 
@@ -60,8 +61,8 @@ class Inventory:
         self._unread = [unread for _, unread in failed]
         self._trees: list[Tree] = []
         self._folders = {"user": machine.config_dir}
-        if project and os.path.realpath(project / ".claude") != os.path.realpath(machine.config_dir):
-            self._folders["project"] = project / ".claude"
+        if project_dir := machine.project_dir(project):
+            self._folders["project"] = project_dir
         self._skill_folders = [
             (owner, folder / "skills" / name)
             for owner, folder in self._folders.items()

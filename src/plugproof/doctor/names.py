@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from plugproof.doctor.finding import Finding, Severity
+from plugproof.doctor.finding import Finding
 from plugproof.doctor.inventory import Inventory, Named
 from plugproof.policy.settings import enabled_plugins
+from plugproof.rules.base import Severity
 
 
 def absent_plugins(found: Inventory) -> Iterator[Finding]:

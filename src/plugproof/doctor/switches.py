@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from plugproof.doctor.finding import Finding, Severity
+from plugproof.doctor.finding import Finding
 from plugproof.doctor.inventory import Copy, Inventory
+from plugproof.model.policy import MCP_FILE
 from plugproof.policy.evaluate import Answer, Candidate, Component, evaluate, loads
 from plugproof.policy.explain import plugin_servers
 from plugproof.policy.machine import OWN_SCOPES, Source
 from plugproof.policy.settings import enabled_plugins, without_aliases
+from plugproof.rules.base import Severity
 
 _FACT = "settings-switch-off"
 
@@ -64,7 +66,7 @@ def _deciding_key(source: Source, because: str) -> str:
     scope = words.pop(0) if words[0] in (*OWN_SCOPES, "managed") else ""
     key, content = words[0], without_aliases(source.content)
     if source.scope in ("managed_mcp", "desktop"):
-        return key if (source.scope, key) == ("managed_mcp", "managed-mcp.json") else ""
+        return key if (source.scope, key) == ("managed_mcp", MCP_FILE) else ""
     if scope and scope != (source.scope if source.scope in OWN_SCOPES else "managed"):
         return ""
     if key == "enabledPlugins":

@@ -1,6 +1,5 @@
 """A policy from what an administrator wants of it. The evaluator confirms each aim on the result."""
 
-import copy
 import os
 import re
 from collections.abc import Sequence
@@ -8,13 +7,14 @@ from typing import Any, NamedTuple
 
 from plugproof.errors import PlugproofError
 from plugproof.model.json_file import read_json
-from plugproof.model.policy import DROP_INS, MAIN_FILE, Policy
+from plugproof.model.marketplace import CATALOG
+from plugproof.model.policy import DROP_INS, MAIN_FILE
 from plugproof.policy.deploy import deployed, is_absolute
 from plugproof.policy.evaluate import Candidate, Component, evaluate
 from plugproof.policy.gate import GATE, GATE_ID, GATE_MARKETPLACE, gate_files, json_file
-from plugproof.policy.load import POLICY_FOLDERS, read_managed
+from plugproof.policy.load import POLICY_FOLDERS, read_unmerged
 from plugproof.policy.managed_hook import managed_hook
-from plugproof.policy.marketplaces import NOT_REGISTERED, refusal, registered_source
+from plugproof.policy.marketplaces import NOT_REGISTERED, is_local, refusal, registered_source
 from plugproof.policy.settings import ALIASES, GUARD, GUARD_NAMES, Settings, Table, listed, merge_files, table
 from plugproof.source.tree import Tree
 
@@ -46,7 +46,8 @@ class Plan(NamedTuple):
 
 
 def plan(aims: Aims, existing: str | None = None) -> Plan:
-    draft = _Draft(aims, *(_read_existing(existing) if existing is not None else ({}, [])))
+    main, drop_ins = ({}, []) if existing is None else read_unmerged(existing)
+    draft = _Draft(aims, main, drop_ins)
     if existing is None:
         draft.main["parentSettingsBehavior"] = "merge"
     if aims.hook is not None:
@@ -61,18 +62,6 @@ def plan(aims: Aims, existing: str | None = None) -> Plan:
         draft.notes.append(f"The files in {DROP_INS} were taken into account, but not copied. Leave them in place.")
     systems = [aims.system] if draft.has_paths else list(POLICY_FOLDERS)
     return Plan({MAIN_FILE: json_file(draft.main), **draft.files}, systems, draft.notes)
-
-
-def _read_existing(path: str) -> tuple[Table, list[Table]]:
-    """The main file, and the drop-ins that will be merged over it."""
-    if read_managed(path)[0] is None:
-        raise PlugproofError(f"{path} holds no managed settings")
-    full = os.path.realpath(path)
-    folder, name = (full, MAIN_FILE) if os.path.isdir(full) else os.path.split(full)
-    if os.path.basename(folder) == DROP_INS:
-        raise PlugproofError(f"give --from the policy folder or its {MAIN_FILE}, not a drop-in")
-    files = {file.file.path: table(file.raw) for file in Policy(Tree(folder, folder), "", name).files}
-    return copy.deepcopy(files.pop(name, {})), list(files.values())
 
 
 def marketplace_source(text: str, system: str) -> Table:
@@ -99,9 +88,9 @@ def _check_names(source: Table, name: str, marketplace: str) -> bool:
     folder = str(source.get("path"))
     if source.get("source") != "directory" or not os.path.isdir(folder):
         return False
-    catalog = read_json(Tree(folder, folder), ".claude-plugin/marketplace.json")
+    catalog = read_json(Tree(folder, folder), CATALOG)
     if not catalog.is_object:
-        raise PlugproofError(f"{folder} has no readable .claude-plugin/marketplace.json")
+        raise PlugproofError(f"{folder} has no readable {CATALOG}")
     if catalog["name"].string != marketplace:
         raise PlugproofError(f"the marketplace in {folder} is named {catalog['name'].string}, not {marketplace}")
     if name not in (entry["name"].string for entry in catalog["plugins"].elements()):
@@ -134,7 +123,8 @@ class _Draft:
         aims = self.aims
         group, scripts = managed_hook(command, aims.event, aims.matcher, aims.system)
         groups = _part(_part(self.main, "hooks", {}), aims.event, [])
-        groups += [] if group in groups else [group]
+        if group not in groups:
+            groups.append(group)
         handler = group["hooks"][0]
         self.files |= scripts
         self.has_paths |= any(is_absolute(aims.system, word) for word in (handler["command"], *handler["args"]))
@@ -158,7 +148,7 @@ class _Draft:
                 self.notes.append(f"The marketplace was not read: both names in {plugin} must be as it spells them.")
             self._force(name, marketplace, source)
             self.promises.append((plugin, Candidate("forced-plugin", name, marketplace), "hook"))
-            if source.get("source") not in ("directory", "file"):
+            if not is_local(source):
                 _part(self.main, "env", {}).setdefault("CLAUDE_CODE_SYNC_PLUGIN_INSTALL", "1")
                 self.notes.append(f"If its download fails, a session goes on without {name}. For a guard, use --hook.")
 
@@ -171,7 +161,7 @@ class _Draft:
         if refusal(self.policy, source) == "strictKnownMarketplaces":
             _part(self.main, "strictKnownMarketplaces", []).append(source)
             self.notes.append(f"strictKnownMarketplaces now admits {marketplace} too.")
-        self.has_paths |= source.get("source") in ("directory", "file")
+        self.has_paths |= is_local(source)
 
     def stop_user_hooks(self) -> None:
         self.main["allowManagedHooksOnly"] = True
@@ -187,8 +177,10 @@ class _Draft:
         self.files |= gate_files(aims.max_mod_level, aims.denied_calls)
         self._force(GATE, GATE_MARKETPLACE, {"source": "directory", "path": deployed(aims.system, GATE_MARKETPLACE)})
         seats = _part(self.main, "prependPlugins", [])
-        seats[:0] = [] if GATE_ID in seats else [GATE_ID]
-        seats += [] if any(name in listed(self.policy["prependPlugins"]) for name in GUARD_NAMES) else [GUARD]
+        if GATE_ID not in seats:
+            seats.insert(0, GATE_ID)
+        if not any(name in listed(self.policy["prependPlugins"]) for name in GUARD_NAMES):
+            seats.append(GUARD)
         if GATE_ID not in listed(self.policy["prependPlugins"]):
             raise PlugproofError(f"a file in {DROP_INS} replaces prependPlugins. Make it a list there")
         self.promises.append(("the gate", Candidate("forced-plugin", GATE, GATE_MARKETPLACE), "mod"))

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from plugproof.host.surfaces import DEPLOYMENTS, support
-from plugproof.policy.marketplaces import SKILLS_DIR, is_local_folder, refusal, registered_source
+from plugproof.policy.marketplaces import SKILLS_DIR, is_local, is_local_folder, refusal, registered_source
 from plugproof.policy.servers import Server, desktop_answer, list_answer
 from plugproof.policy.settings import (
     MALFORMED_HOOKS,
@@ -151,7 +151,9 @@ class _Case:
     def use(self) -> Answer | None:
         """Whether the surface uses this kind of component."""
         server = self.candidate.server
-        kinds = ["remote-server"] * (not server or bool(server.url)) + ["stdio-server"] * (not server or not server.url)
+        kinds = ["remote-server", "stdio-server"]
+        if server:
+            kinds = ["remote-server" if server.url else "stdio-server"]
         states = {
             support(kind, self.surface, self.settings.deployment)
             for kind in (kinds if self.component == "mcp" else [self.component])
@@ -229,12 +231,7 @@ class _Case:
         if key := refusal(policy, self.source):
             return Answer(False, f"{key} keeps the marketplace {marketplace} out")
         waits = str(table(policy.get("env")).get("CLAUDE_CODE_SYNC_PLUGIN_INSTALL")) in ("1", "true", "True")
-        if (
-            self.is_forced
-            and not waits
-            and self.source.get("source") not in ("directory", "file")
-            and self.surface != "cli"
-        ):
+        if self.is_forced and not waits and not is_local(self.source) and self.surface != "cli":
             late = "without env.CLAUDE_CODE_SYNC_PLUGIN_INSTALL"
             return (
                 Answer(False, f"{late}, each session starts before it is installed")

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from plugproof.errors import PlugproofError
 from plugproof.host.mod_api import MEMBERS, selects
+from plugproof.model.marketplace import CATALOG
+from plugproof.model.plugin import MANIFEST
 
 GATE, GATE_MARKETPLACE = "mod-gate", "plugproof-gate"
 GATE_ID = f"{GATE}@{GATE_MARKETPLACE}"
@@ -40,8 +42,8 @@ def gate_files(most: int | None, denied: Sequence[str]) -> dict[str, bytes]:
     owner = {"name": "Your organization"}
     catalog = {"name": GATE_MARKETPLACE, "description": "Holds the mod gate.", "owner": owner}
     files = {
-        ".claude-plugin/marketplace.json": json_file({**catalog, "plugins": [{**about, "source": f"./{GATE}"}]}),
-        f"{GATE}/.claude-plugin/plugin.json": json_file({**about, "version": "1.0.0", "author": owner}),
+        CATALOG: json_file({**catalog, "plugins": [{**about, "source": f"./{GATE}"}]}),
+        f"{GATE}/{MANIFEST}": json_file({**about, "version": "1.0.0", "author": owner}),
         f"{GATE}/hooks/hooks.json": json_file({"modules": ["./gate.js"]}),
         f"{GATE}/hooks/gate.js": module.encode(),
     }

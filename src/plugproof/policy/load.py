@@ -1,5 +1,6 @@
 """Settings out of files. What cannot be read stops the job: a guess about a policy would be worse."""
 
+import copy
 import os
 
 from plugproof.errors import PlugproofError
@@ -7,7 +8,7 @@ from plugproof.model.hook_shape import shape_faults
 from plugproof.model.json_file import read_json
 from plugproof.model.policy import DROP_INS, MAIN_FILE, Policy
 from plugproof.model.value import Value
-from plugproof.policy.settings import MALFORMED_HOOKS, Table, merge_files
+from plugproof.policy.settings import MALFORMED_HOOKS, Table, merge_files, table
 from plugproof.source.local import shown
 from plugproof.source.tree import Tree
 
@@ -59,3 +60,15 @@ def read_managed(path: str) -> tuple[Table | None, Table | None]:
     if any(fault.fatal for config in policy.hook_configs for fault in shape_faults(config)):
         files.append({MALFORMED_HOOKS: True})
     return merge_files(files) if files else None, None if servers is None else _table(tree, servers)
+
+
+def read_unmerged(path: str) -> tuple[Table, list[Table]]:
+    """A copy of the main file to add to, and the drop-ins that will be merged over it."""
+    if read_managed(path)[0] is None:
+        raise PlugproofError(f"{path} holds no managed settings")
+    full = os.path.realpath(path)
+    if os.path.basename(full if os.path.isdir(full) else os.path.dirname(full)) == DROP_INS:
+        raise PlugproofError(f"give --from the policy folder or its {MAIN_FILE}, not a drop-in")
+    tree, name = _open(path)
+    files = {file.file.path: table(file.raw) for file in Policy(tree, "", name).files}
+    return copy.deepcopy(files.pop(name, {})), list(files.values())

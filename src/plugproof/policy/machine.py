@@ -1,9 +1,7 @@
 """Where Claude keeps its files on macOS, Linux and Windows, and the settings that one machine holds."""
 
 import getpass
-import json
 import os
-import plistlib
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
@@ -13,8 +11,9 @@ from typing import NamedTuple
 
 from plugproof.errors import PlugproofError
 from plugproof.model.policy import DROP_INS, MAIN_FILE, MCP_FILE
-from plugproof.policy.load import POLICY_FOLDERS, read_settings
+from plugproof.policy.load import POLICY_FOLDERS
 from plugproof.policy.settings import Settings, Table, merge_files
+from plugproof.policy.stores import names_in, read_if_present, read_plist, read_registry_settings, read_registry_values
 from plugproof.source.tree import Unread
 
 SYSTEMS = tuple(POLICY_FOLDERS)
@@ -62,6 +61,13 @@ class Machine:
             return Path(path)
         return self.root / re.sub(r"^(?:[A-Za-z]:)?/*", "", path.replace("\\", "/"))
 
+    def project_dir(self, project: str | Path | None) -> Path | None:
+        """A project's `.claude`, unless that is the user's own."""
+        if not project:
+            return None
+        folder = Path(project, ".claude")
+        return None if os.path.realpath(folder) == os.path.realpath(self.config_dir) else folder
+
     @property
     def desktop_dirs(self) -> list[Path]:
         """The folders that may hold claude_desktop_config.json."""
@@ -108,24 +114,19 @@ class Machine:
             user = self.home.name if not self.env else getpass.getuser()
             for scope, domain in (("os_policy", "claudecode"), ("desktop", "claudefordesktop")):
                 for folder in (user, ""):
-                    yield (
-                        scope,
-                        self.root / f"Library/Managed Preferences/{folder}/com.anthropic.{domain}.plist",
-                        _plist,
-                    )
+                    name = f"Library/Managed Preferences/{folder}/com.anthropic.{domain}.plist"
+                    yield scope, self.root / name, read_plist
         elif self.system == "linux":
             yield "desktop", self.root / "etc/claude-desktop" / MAIN_FILE, read_if_present
         elif self.is_running:
             for hive, scope in (("HKEY_LOCAL_MACHINE", "os_policy"), ("HKEY_CURRENT_USER", "user_policy")):
-                yield scope, f"{hive}\\{_CODE_KEY}", _registry_settings
-                yield "desktop", f"{hive}\\{_DESKTOP_KEY}", _registry_values
+                yield scope, f"{hive}\\{_CODE_KEY}", read_registry_settings
+                yield "desktop", f"{hive}\\{_DESKTOP_KEY}", read_registry_values
         yield from self._managed_files()
         yield "managed_mcp", self.policy_dir / MCP_FILE, read_if_present
-        if project and os.path.realpath(folder := os.path.join(project, ".claude")) != os.path.realpath(
-            self.config_dir
-        ):
-            yield "local", Path(folder, "settings.local.json"), read_if_present
-            yield "project", Path(folder, "settings.json"), read_if_present
+        if project_dir := self.project_dir(project):
+            yield "local", project_dir / "settings.local.json", read_if_present
+            yield "project", project_dir / "settings.json", read_if_present
         yield "user", self.config_dir / "settings.json", read_if_present
 
     def _managed_files(self) -> Iterator[tuple[str, Path, _Reader]]:
@@ -143,66 +144,3 @@ class Machine:
 
 def _fail(error: PlugproofError, _: str) -> None:
     raise error
-
-
-def is_present(path: str | Path) -> bool:
-    """Unlike `os.path.exists`, it does not take a closed folder for an empty one."""
-    try:
-        os.lstat(path)
-    except (FileNotFoundError, NotADirectoryError, ValueError):
-        return False
-    except OSError as error:
-        raise PlugproofError(error.strerror or "it cannot be reached") from error
-    return True
-
-
-def names_in(folder: Path) -> list[str]:
-    try:
-        return sorted(os.listdir(folder)) if is_present(folder) else []
-    except OSError as error:
-        raise PlugproofError(error.strerror or "it cannot be listed") from error
-
-
-def read_if_present(path: str) -> Table | None:
-    return read_settings(path) if is_present(path) else None
-
-
-def _plist(path: str) -> Table | None:
-    if not is_present(path):
-        return None
-    try:
-        content = plistlib.loads(Path(path).read_bytes()) if os.path.isfile(path) else None
-    except OSError as error:
-        raise PlugproofError(error.strerror or "it cannot be opened") from error
-    except Exception as error:  # plistlib has no one kind of error, and its messages may quote a value
-        raise PlugproofError("it is not a valid property list") from error
-    if not isinstance(content, dict):
-        raise PlugproofError("it is not a property list that holds a dictionary")
-    return content
-
-
-def _registry_values(path: str) -> Table | None:
-    if sys.platform == "win32":
-        import winreg
-
-        hive, _, name = path.partition("\\")
-        try:
-            with winreg.OpenKey(getattr(winreg, hive), name) as key:
-                return dict(winreg.EnumValue(key, index)[:2] for index in range(winreg.QueryInfoKey(key)[1])) or None
-        except FileNotFoundError:
-            return None
-        except OSError as error:
-            raise PlugproofError(error.strerror or "it cannot be opened") from error
-    raise PlugproofError("the registry can be read only on Windows")
-
-
-def _registry_settings(path: str) -> Table | None:
-    if not (text := (_registry_values(path) or {}).get("Settings")):
-        return None
-    try:
-        content = json.loads(text)
-    except (ValueError, TypeError, RecursionError) as error:
-        raise PlugproofError("its value Settings is not JSON") from error
-    if not isinstance(content, dict):
-        raise PlugproofError("its value Settings is not an object")
-    return content

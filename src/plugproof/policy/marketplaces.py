@@ -16,6 +16,10 @@ def registered_source(scope: Table, marketplace: str) -> Table | None:
     return source or (OFFICIAL_SOURCE if marketplace == OFFICIAL else None)
 
 
+def is_local(source: Table) -> bool:
+    return source.get("source") in ("directory", "file")
+
+
 def is_local_folder(source: Table | None) -> bool:
     source = source or {}
     return source.get("source") == "directory" and bool(re.match(r"/|[A-Za-z]:[\\/]", str(source.get("path"))))
@@ -42,10 +46,9 @@ def _by_pattern(entry: Table, source: Table) -> bool:
     kind = entry.get("source")
     if kind not in ("hostPattern", "pathPattern") or not isinstance(entry.get(kind), str):
         return False
-    is_local = source.get("source") in ("directory", "file")
-    value = str(source.get("path", "")) if is_local else host_of_source(source)
+    value = str(source.get("path", "")) if is_local(source) else host_of_source(source)
     try:
-        return is_local == (kind == "pathPattern") and bool(value) and bool(search(entry[kind], [value]))
+        return is_local(source) == (kind == "pathPattern") and bool(value) and bool(search(entry[kind], [value]))
     except BadMatcher:
         return False
 

@@ -76,10 +76,8 @@ def desktop_answer(desktop: Table, server: Server | None) -> tuple[bool | None, 
     if allowed == []:
         return False, "Desktop's allowedPluginMcpServers is empty"
     if server is None:
-        keys = (
-            sorted(desktop.keys() & {"allowedPluginMcpServers", "deniedPluginMcpServers"})
-            + ["isLocalDevMcpEnabled"] * no_local
-        )
+        keys = sorted(desktop.keys() & {"allowedPluginMcpServers", "deniedPluginMcpServers"})
+        keys += ["isLocalDevMcpEnabled"] if no_local else []
         return (None, f"it depends on the server, under Desktop's {keys[0]}") if keys else None
     if not server.url:
         key = "isLocalDevMcpEnabled" if no_local else "allowedPluginMcpServers" if allowed else None

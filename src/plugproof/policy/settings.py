@@ -99,14 +99,11 @@ def _beneath(top: Table, lower: Table) -> Table:
     lower = {key: value for key, value in lower.items() if key != "parentSettingsBehavior"}
     merged = _merge(lower, top)
     merged |= {key: top[key] for key in _ALLOWLISTS if key in top}
-    locks = (
-        key for key, value in lower.items() if value is True and key.startswith(("disable", "allowManaged", "strict"))
-    )
-    return (
-        merged
-        | dict.fromkeys(locks, True)
-        | {k: False for k, v in lower.items() if k.startswith("sync") and v is False}
-    )
+    for key, value in lower.items():
+        is_lock = value is True and key.startswith(("disable", "allowManaged", "strict"))
+        if is_lock or (value is False and key.startswith("sync")):
+            merged[key] = value
+    return merged
 
 
 def desktop_list(desktop: Table, key: str) -> list[Any] | None:
@@ -167,10 +164,7 @@ def plugin_only(policy: Table) -> list[str]:
 
 def guard_option(policy: Table, option: str) -> bool:
     """An option of the built-in guard, which a `prependPlugins` list that leaves it out unseats."""
-    seated = not isinstance(policy.get("prependPlugins"), list) or any(
-        n in policy["prependPlugins"] for n in GUARD_NAMES
-    )
-    return seated and table(table(table(policy.get("pluginConfigs")).get(GUARD)).get("options")).get(option) in (
-        True,
-        "true",
-    )
+    seats = policy.get("prependPlugins")
+    is_seated = not isinstance(seats, list) or any(name in seats for name in GUARD_NAMES)
+    config = table(table(policy.get("pluginConfigs")).get(GUARD))
+    return is_seated and table(config.get("options")).get(option) in (True, "true")
