@@ -9,8 +9,10 @@ from pathlib import Path
 import pytest
 
 MANIFEST = ".claude-plugin/plugin.json"
+CATALOG = ".claude-plugin/marketplace.json"
 ROOT = "${CLAUDE_PLUGIN_ROOT}"
 REPOSITORY = Path(__file__).parent.parent
+EXAMPLES = REPOSITORY / "examples"
 
 
 def lacking(reason):
@@ -37,6 +39,16 @@ def write(folder, files):
     return folder
 
 
+def snapshot(folder="."):
+    """Each file's content and mode, by its path in the folder."""
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): (path.read_bytes(), path.stat().st_mode) for path in files}
+
+
+def under(folder, files):
+    return {f"{folder}/{name}": content for name, content in files.items()}
+
+
 def plugin(files=None, **manifest):
     return {MANIFEST: {"name": "demo", **manifest}, **(files or {})}
 
@@ -53,6 +65,10 @@ def hook_table(command, event="PreToolUse", matcher=None, **handler):
 
 def hook(command, event="PreToolUse", matcher=None, **handler):
     return {"hooks/hooks.json": {"hooks": hook_table(command, event, matcher, **handler)}}
+
+
+def mod_files(source, name="m.js"):
+    return {"hooks/hooks.json": {"modules": [f"./{name}"]}, f"hooks/{name}": source}
 
 
 def commit(folder, files, tag=None):

@@ -7,14 +7,14 @@ import tarfile
 import zipfile
 
 import pytest
-from support import commit, hook, plugin, skill, write
+from support import CATALOG, commit, hook, plugin, skill, write
 
 from plugproof.source import limits
 from plugproof.source.places import claude_config_folder, user_folder
-from plugproof.source.remote import cache_folder, resolve
+from plugproof.source.remote.cache import cache_folder
+from plugproof.source.remote.opening import resolve
 
 ONLINE = plugin(hook("curl https://example.com"))
-CATALOG = ".claude-plugin/marketplace.json"
 
 
 def tarball(files, top="", extra=()):

@@ -6,7 +6,7 @@ from plugproof.cli.common import show
 from plugproof.cli.vetting import claude_option
 from plugproof.install.installer import Installer
 from plugproof.report.safe import safe
-from plugproof.source.remote import cache_folder
+from plugproof.source.remote.cache import cache_folder
 
 
 @click.group("cache")

@@ -46,15 +46,16 @@ def copy_plugin(source: Path, target: Path, ignored: frozenset[str] = frozenset(
 
 def digests(folder: Path) -> Digests:
     """For each file its sha256 and run bit, and for each link its target."""
+    if not folder.is_dir():
+        return {}
     found = {}
-    for name, path in _walk(folder, lambda name: name.rpartition("/")[2] == BYTECODE) if folder.is_dir() else ():
+    for name, path in _walk(folder, lambda name: name.rpartition("/")[2] == BYTECODE):
         if path.is_symlink():
             found[name] = f"link {os.readlink(path)}"
         elif path.is_file():
             with path.open("rb") as stream:
-                found[name] = hashlib.file_digest(stream, "sha256").hexdigest() + " x" * bool(
-                    path.stat().st_mode & 0o100
-                )
+                digest = hashlib.file_digest(stream, "sha256").hexdigest()
+            found[name] = f"{digest} x" if path.stat().st_mode & 0o100 else digest
         elif not path.is_dir():
             found[name] = "special"
     return found

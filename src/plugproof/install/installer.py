@@ -50,7 +50,7 @@ class Installer:
             if action != "uninstall":
                 store.publish(records)
             if action != "update" and self.claude.installed(name):
-                self.claude.plugin("uninstall", plugin_id(name), *["--keep-data"] * keep_data)
+                self.claude.plugin("uninstall", plugin_id(name), *(["--keep-data"] if keep_data else []))
             store.publish(records)
             store.save(records)
 

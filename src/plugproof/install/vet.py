@@ -13,6 +13,7 @@ from plugproof.checker.run import check_subject, merge
 from plugproof.errors import PlugproofError
 from plugproof.footprint.collect import footprint_of
 from plugproof.footprint.model import Footprint, Touch, difference
+from plugproof.host.launchers import LOCK_FILES
 from plugproof.host.manifest import MANIFEST_KEYS
 from plugproof.install.files import copy_plugin, digests
 from plugproof.install.store import Record, catalog, plugin_id, write_json
@@ -21,12 +22,12 @@ from plugproof.model.discover import discover
 from plugproof.model.marketplace import CATALOG, Marketplace
 from plugproof.model.plugin import Plugin
 from plugproof.source.local import Opened
-from plugproof.source.remote import Fetched, resolve, stage
+from plugproof.source.remote.fetch import Fetched
+from plugproof.source.remote.opening import resolve, stage
 from plugproof.source.tree import Tree, join
 
 _CONFIG = Config(targets=("cli",), inline_ignores=False)  # the plugin has no say in its own verdicts
 _ENTRY_KEYS = (*MANIFEST_KEYS, "category", "tags", "strict")  # not those for the download, which may hold a token
-_LOCK_FILES = ("bun.lock", "bun.lockb", "npm-shrinkwrap.json", "package-lock.json")
 
 
 class Vetted(NamedTuple):
@@ -58,9 +59,8 @@ def change(old: Record, new: Record) -> Change:
         return Change([], [], [], False)
     added, removed = difference([old.footprint], [new.footprint])
     added = added or [touch for touch in new.touches if touch.level > old.footprint.level]
-    return Change(
-        added, removed, [extra for extra in new.extras if extra not in old.extras], not new.footprint.complete
-    )
+    new_extras = [extra for extra in new.extras if extra not in old.extras]
+    return Change(added, removed, new_extras, not new.footprint.complete)
 
 
 @contextmanager
@@ -145,7 +145,7 @@ def _dependencies(plugin: Plugin) -> Iterator[str]:
 
 
 def _packages(plugin: Plugin) -> Iterator[str]:
-    lock = next((name for name in _LOCK_FILES if plugin.tree.is_file(plugin.path(name))), None)
+    lock = next((name for name in LOCK_FILES if plugin.tree.is_file(plugin.path(name))), None)
     if lock and plugin.tree.is_file(plugin.path("package.json")):
         yield (
             f"Claude Code downloads the packages in {lock}, which are not vetted. It puts them in its cache, "

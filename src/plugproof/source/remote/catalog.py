@@ -29,11 +29,9 @@ class Catalog(NamedTuple):
     @property
     def entries(self) -> list[dict[str, Any]]:
         listed = self.document.get("plugins")
-        return (
-            [e for e in listed if isinstance(e, dict) and isinstance(e.get("name"), str)]
-            if isinstance(listed, list)
-            else []
-        )
+        if not isinstance(listed, list):
+            return []
+        return [entry for entry in listed if isinstance(entry, dict) and isinstance(entry.get("name"), str)]
 
     def source_of(self, entry: dict[str, Any]) -> Source | str:
         """Where to fetch an entry from, or its folder in the marketplace."""
@@ -50,17 +48,12 @@ class Catalog(NamedTuple):
             source = {**source, "sha256": str(entry["checksum"]).removeprefix("sha256:") or "empty"}
         if source.get("source") in ("url", "git-subdir"):
             url = str(source.get("url"))
-            source = {
-                **source,
-                "source": "git",
-                "url": f"https://github.com/{url}.git" if re.fullmatch(r"[\w-]+/[\w.-]+", url) else url,
-            }
+            if re.fullmatch(r"[\w-]+/[\w.-]+", url):
+                url = f"https://github.com/{url}.git"
+            source = {**source, "source": "git", "url": url}
         is_here = self.source["source"] in ("directory", "file") or str(self.source.get("url")).startswith("file:")
-        if (
-            "url" in source
-            and not is_here
-            and not re.match(r"(?:https?|ssh|git)://|[\w.-]+@[\w.-]+:", str(source["url"]))
-        ):
+        is_remote = re.match(r"(?:https?|ssh|git)://|[\w.-]+@[\w.-]+:", str(source.get("url")))
+        if "url" in source and not is_here and not is_remote:
             raise PlugproofError(f"the entry {entry['name']} points at this machine's files")
         return checked(source)
 
@@ -85,16 +78,9 @@ class Catalog(NamedTuple):
 
 def catalog_in(home: Fetched) -> Catalog | None:
     file = next((home.folder / name for name in _FILES if (home.folder / name).is_file()), None)
-    is_own = (
-        file is not None
-        and file.resolve().is_relative_to(home.top.resolve())
-        and file.stat().st_size <= limits.FILE_BYTES
-    )
-    return (
-        Catalog(home.spec, home.source, read_object(file, f"the catalog of {home.spec}"), home)
-        if file and is_own
-        else None
-    )
+    if file is None or not file.resolve().is_relative_to(home.top.resolve()) or file.stat().st_size > limits.FILE_BYTES:
+        return None
+    return Catalog(home.spec, home.source, read_object(file, f"the catalog of {home.spec}"), home)
 
 
 def open_catalog(name: str) -> Catalog:

@@ -17,6 +17,7 @@ from plugproof.source.remote.http import Token, download
 from plugproof.source.remote.spec import Source, format_source, without_login
 
 _COMMIT = "[0-9a-f]{40}|[0-9a-f]{64}"
+_SHORT_COMMIT = "[0-9a-fA-F]{7,}"
 _NO_MODES = ".no-modes"
 
 
@@ -61,7 +62,9 @@ def fetch(source: Source, token: Token | None = None) -> Fetched:
     else:
         pin = _from_npm(source, spec) if kind == "npm" else _from_archive(source, spec, token)
     top = cached_at(pin) / "files"
-    start = "package" if kind == "npm" and (top / "package").is_dir() else source.get("path", "") * (kind != "archive")
+    start = "" if kind == "archive" else source.get("path", "")  # an archive's path is that of the file
+    if kind == "npm" and (top / "package").is_dir():
+        start = "package"
     return Fetched(inside(top, start, spec), top, spec, pin, clean)
 
 
@@ -69,25 +72,28 @@ def _git_url(source: Source) -> str:
     return f"https://github.com/{source['repo']}.git" if source["source"] == "github" else str(source["url"])
 
 
+def _ref(source: Source) -> str:
+    return str(source.get("sha") or source.get("ref") or "HEAD")
+
+
 def current_commit(source: Source) -> str | None:
     """What the source's ref names now. None for what may be a shortened commit, which only a fetch can settle."""
-    ref = source.get("sha") or source.get("ref") or "HEAD"
+    ref = _ref(source)
     if re.fullmatch(_COMMIT, ref.lower()):
-        return str(ref.lower())
-    rows = git(os.path.abspath(os.sep), "ls-remote", "--", _git_url(source), ref, f"{ref}^{{}}", timeout=120).decode(
-        errors="replace"
-    )
-    commits = {name: commit for commit, _, name in (row.partition("\t") for row in rows.splitlines())}
+        return ref.lower()
+    listing = git(os.path.abspath(os.sep), "ls-remote", "--", _git_url(source), ref, f"{ref}^{{}}", timeout=120)
+    rows = listing.decode(errors="replace").splitlines()
+    commits = {name: commit for commit, _, name in (row.partition("\t") for row in rows)}
     for name in (f"{ref}^{{}}", ref, f"refs/tags/{ref}^{{}}", f"refs/tags/{ref}", f"refs/heads/{ref}"):
         if re.fullmatch(_COMMIT, commits.get(name, "")):
             return commits[name]
-    if re.fullmatch("[0-9a-fA-F]{7,}", ref):
+    if re.fullmatch(_SHORT_COMMIT, ref):
         return None
     raise PlugproofError(f"{format_source(source)} has no {'commit' if ref == 'HEAD' else f'branch or tag {ref}'}")
 
 
 def _from_git(source: Source, spec: str) -> str:
-    commit, ref = current_commit(source), source.get("sha") or source.get("ref") or "HEAD"
+    commit, ref = current_commit(source), _ref(source)
     if commit and cached_at(commit).is_dir():
         return commit
     with scratch() as work, progress(spec):
@@ -97,7 +103,7 @@ def _from_git(source: Source, spec: str) -> str:
             git(folder, "fetch", "-q", "--depth=1", "--no-tags", "--", _git_url(source), ref)
             wanted = "FETCH_HEAD"
         except PlugproofError:
-            if not re.fullmatch("[0-9a-fA-F]{7,}", ref):
+            if not re.fullmatch(_SHORT_COMMIT, ref):
                 raise
             git(folder, "fetch", "-q", "--", _git_url(source), "+refs/heads/*:refs/heads/*")  # it serves no bare commit
             wanted = ref
