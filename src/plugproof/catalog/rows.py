@@ -9,6 +9,7 @@ from typing import Any
 from plugproof.checker.config import Config
 from plugproof.checker.run import check_subject
 from plugproof.footprint.collect import footprint_of
+from plugproof.footprint.model import Touch
 from plugproof.model.plugin import MANIFEST, Plugin
 from plugproof.source.secrets import masked
 
@@ -26,8 +27,8 @@ def describe(plugin: Plugin, validator: Path | None) -> Row:
     def own(path: str) -> str:
         return path.removeprefix(prefix) if path.startswith(prefix) else path.removeprefix(plugin.tree.show("") + "/")
 
-    def listed(kind_of: Any) -> list[Row]:
-        distinct = {touch.identity: touch for touch in reversed(kind_of)}
+    def listed(touches: list[Touch]) -> list[Row]:
+        distinct = {touch.identity: touch for touch in reversed(touches)}
         return [{**touch._asdict(), "path": own(touch.path)} for touch in reversed(distinct.values())]
 
     def field(key: str) -> str:

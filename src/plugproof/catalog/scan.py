@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future
+from functools import partial
 from queue import SimpleQueue
 from typing import Any
 
@@ -36,13 +37,8 @@ class Scan:
         claude_code: str,
         advance: Callable[[int, int], None],
     ) -> None:
-        self.old, self.journal, self.validator, self.claude_code, self.advance = (
-            old,
-            journal,
-            validator,
-            claude_code,
-            advance,
-        )
+        self.old, self.journal, self.advance = old, journal, advance
+        self.validator, self.claude_code = validator, claude_code
         self.old_rows: dict[str, list[Row]] = {}
         for row in (*old["plugins"], *old["copies"]):
             self.old_rows.setdefault(row["source"], []).append(row)
@@ -51,16 +47,15 @@ class Scan:
         self.rows: dict[str, list[Row]] = {}
         self.counts: Counter[str] = Counter()
         self._finished: SimpleQueue[tuple[Job, Future[Any], Callable[[Any], None]]] = SimpleQueue()
-        self._waiting: Counter[str] = Counter()
         self._submitted = 0
 
     def run(self, specs: Sequence[str], discovered: Sequence[str], pool: Executor) -> Document:
         self._pool = pool
         for spec in (*specs, *discovered):
-            is_path = os.path.exists(spec)
-            job = Job(
-                mask(shown(spec) or "." if is_path else without_login(spec)), os.path.abspath(spec) if is_path else spec
-            )
+            if os.path.exists(spec):
+                job = Job(mask(shown(spec) or "."), os.path.abspath(spec))
+            else:
+                job = Job(mask(without_login(spec)), spec)
             if job.name not in self.sources:
                 self._start(job, {"discovered": True} if spec not in specs else {})
         done = 0
@@ -89,17 +84,10 @@ class Scan:
         resumed = self.journal.get(job.name)
         has_children = bool(before.get("has_entries") or (resumed and resumed["record"].get("has_entries")))
         earlier = resumed or {"stamp": known, "record": before, "rows": self.old_rows.get(job.name, [])}
-        self._submit(
-            job,
-            lambda found: self._surveyed(job, found, earlier),
-            survey,
-            job,
-            earlier["stamp"],
-            has_children,
-            self.validator,
-        )
+        take = partial(self._surveyed, job, earlier)
+        self._submit(job, take, survey, job, earlier["stamp"], has_children, self.validator)
 
-    def _surveyed(self, job: Job, found: Survey, earlier: dict[str, Any]) -> None:
+    def _surveyed(self, job: Job, earlier: dict[str, Any], found: Survey) -> None:
         record = self.sources[job.name]
         is_local = found.stamp.startswith("local:")
         self.counts["unchanged" if found.is_unchanged else "read"] += 1
@@ -107,7 +95,8 @@ class Scan:
             "stamp": "local" if is_local else found.stamp,
             "fixtures": earlier["record"].get("fixtures", 0) if found.is_unchanged else found.fixtures,
         }
-        record |= {"has_entries": True} if found.children or found.failed_children else {}
+        if found.children or found.failed_children:
+            record["has_entries"] = True
         if is_local:
             self.local_stamps[job.name] = [found.stamp]
         if found.is_unchanged:
@@ -139,7 +128,9 @@ class Scan:
             )
 
     def _take_rows(self, job: Job, found: Survey, rows: list[Row]) -> None:
-        for row in rows if "error" not in self.sources[job.name] else ():
+        if "error" in self.sources[job.name]:
+            return
+        for row in rows:
             digest = hashlib.sha256(ascii((job.name, row["path"], row["name"])).encode()).hexdigest()[:10]
             slug = re.sub(r"[^a-z0-9]+", "-", row["name"].lower()).strip("-")[:40] or "plugin"
             validator = row["validator"] and {"version": self.claude_code, **row["validator"]}
@@ -156,17 +147,14 @@ class Scan:
         """It keeps its last rows, and so do its remote entries."""
         if reason.startswith("its marketplace") and name in self.sources:
             return
-        outdated = {"outdated": True} if self.old["engine"] != engine(self.claude_code) else {}
-        record = {
-            **self.old["sources"].get(name, {}),
-            **{k: v for k, v in self.sources.get(name, {}).items() if k == "discovered"},
-        }
-        self.sources[name] = {
-            **record,
-            **({"via": via} if via else {}),
-            **outdated,
-            "error": mask(re.sub(r"\S*partial-\w+", "…", reason))[:300],
-        }
+        record = dict(self.old["sources"].get(name, {}))
+        if self.sources.get(name, {}).get("discovered"):
+            record["discovered"] = True
+        if via:
+            record["via"] = via
+        if self.old["engine"] != engine(self.claude_code):
+            record["outdated"] = True
+        self.sources[name] = {**record, "error": mask(re.sub(r"\S*partial-\w+", "…", reason))[:300]}
         self.rows[name] = [{**row, "stale": True} for row in self.old_rows.get(name, [])]
         self.local_stamps.pop(name, None)
         for child, theirs in self.old["sources"].items():

@@ -13,7 +13,7 @@ from plugproof.errors import PlugproofError
 from plugproof.model.choose import one_plugin
 from plugproof.model.discover import discover
 from plugproof.model.marketplace import Marketplace
-from plugproof.model.plugin import Plugin
+from plugproof.model.plugin import MANIFEST, Plugin
 from plugproof.source.git import git
 from plugproof.source.remote.cache import quietly, without_keeping
 from plugproof.source.remote.catalog import Catalog, catalog_in, open_catalog
@@ -63,29 +63,21 @@ class Survey(NamedTuple):
 def survey(job: Job, known: str, has_children: bool, validator: str | None) -> Survey:
     """Look at a source. When its stamp is `known`, nothing in it is read, and git is only asked for its commit."""
     source = job.source or parse_source(job.spec)
-    is_git = source is not None and source["source"] in ("git", "github")
     with quietly():
-        if (
-            source
-            and is_git
-            and known
-            and not has_children
-            and _stamp(current_commit(source) or "", job.entry) == known
-        ):
+        is_git = source and source["source"] in ("git", "github")
+        may_skip = is_git and known and not has_children
+        if source and may_skip and _stamp(current_commit(source) or "", job.entry) == known:
             return Survey(known, is_unchanged=True)
         if job.entry and job.source:
-            return _of_entry(
-                fetch(job.source, job.token)._replace(entry=job.entry, marketplace="scan"), known, validator
-            )
+            fetched = fetch(job.source, job.token)._replace(entry=job.entry, marketplace="scan")
+            return _of_entry(fetched, known, validator)
         if source is None and split_entry(job.spec):
             return _of_entry(resolve(job.spec), known, validator)
         if source is None or source["source"] in ("url", "file"):  # a marketplace by name, or only its list
             catalog = open_catalog(job.spec)
-            return (
-                _of_tree(catalog.home, catalog, job, known, validator)
-                if catalog.home
-                else _with_children(Survey("list"), catalog, job)
-            )
+            if catalog.home:
+                return _of_tree(catalog.home, catalog, job, known, validator)
+            return _with_children(Survey("list"), catalog, job)
         with without_keeping() as keep:
             fetched = fetch(source)
             found = _of_tree(fetched, _catalog_or_none(fetched), job, known, validator)
@@ -98,7 +90,7 @@ def _catalog_or_none(fetched: Fetched) -> Catalog | None:
     try:
         return catalog_in(fetched)
     except PlugproofError:
-        if fetched.folder.joinpath(".claude-plugin/plugin.json").exists():
+        if (fetched.folder / MANIFEST).exists():
             return None
         raise  # its entries would all seem to be gone
 
@@ -137,13 +129,12 @@ def _of_tree(fetched: Fetched, catalog: Catalog | None, job: Job, known: str, va
         tree = _tree(fetched, stamp)
         plugins = [subject for subject in discover(tree) if isinstance(subject, Plugin)]
         places = [_place(plugin) for plugin in plugins if not _is_fixture(plugin)]
-        commit = fetched.pin or (
-            git(tree.root, "rev-list", "-1", "--ignore-missing", "HEAD").decode().strip()
-            if tree.exists(".git/HEAD")
-            else ""
-        )
+        commit = fetched.pin
+        if not commit and tree.exists(".git/HEAD"):
+            commit = git(tree.root, "rev-list", "-1", "--ignore-missing", "HEAD").decode().strip()
         first = places if len(places) <= BATCH else []
-        again = {**fetched.source, **({"sha": fetched.pin} if ":" not in fetched.pin and fetched.pin else {})}
+        is_commit = fetched.pin and not fetched.pin.startswith("sha256:")
+        again = {**fetched.source, "sha": fetched.pin} if is_commit else fetched.source
         rows = list(_rows(tree, first, validator))
         found = Survey(stamp, commit, False, rows, places[len(first) :], again, fixtures=len(plugins) - len(places))
     return _with_children(found, catalog, job) if catalog else found
@@ -180,6 +171,7 @@ def _tree(fetched: Fetched, stamp: str) -> Tree:
 
 @lru_cache(maxsize=1)
 def _cached_tree(folder: str, stamp: str, packed: bool, modes_known: bool) -> Tree:
+    """`stamp` is only a part of the cache's key."""
     return Tree(folder, "source", packed=packed, modes_known=modes_known)
 
 
@@ -193,10 +185,8 @@ def _rows(tree: Tree, places: list[Place], validator: str | None) -> Iterator[Ro
     for root, listed_in, index in places:
         marketplace, entries = _marketplace(tree, *listed_in) if listed_in else (None, [])
         tree.unread.clear()  # or one plugin's would count for the next, depending on how the work was shared
-        yield {
-            **describe(Plugin(tree, root, entries[index] if listed_in else None, marketplace), _program(validator)),
-            "path": root,
-        }
+        plugin = Plugin(tree, root, entries[index] if listed_in else None, marketplace)
+        yield {**describe(plugin, _program(validator)), "path": root}
 
 
 def describe_batch(source: Source, stamp: str, places: list[Place], validator: str | None) -> list[Row]:

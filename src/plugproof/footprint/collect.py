@@ -16,6 +16,7 @@ from plugproof.analysis.syntax import UNKNOWN
 from plugproof.errors import PlugproofError
 from plugproof.footprint.model import LEVELS, Footprint, ModSummary, Touch, in_order
 from plugproof.host.matchers import selects_all
+from plugproof.host.tokens import PLUGIN_ROOT, SKILL_DIR
 from plugproof.model.definition import Definition
 from plugproof.model.discover import discover
 from plugproof.model.hook import Hook, Mod
@@ -97,7 +98,7 @@ class _Collector:
 
     def touch(self, kind: str, detail: str, component: str, span: Span, level: int | None = None) -> Touch | None:
         if kind in ("read", "write"):
-            is_own = detail.startswith(("${CLAUDE_PLUGIN_ROOT}", "${CLAUDE_SKILL_DIR}")) and "/../.." not in detail
+            is_own = detail.startswith((PLUGIN_ROOT, SKILL_DIR)) and "/../.." not in detail
             if level is None and (not detail or detail.startswith("/dev/") or (kind == "read" and is_own)):
                 return None
             if detail.startswith("${CLAUDE_PLUGIN_DATA}") and ".." not in detail and level is None:
@@ -123,11 +124,8 @@ class _Collector:
             *(("unfollowed", gap.reason, gap.at) for gap in behaviour.gaps),
         ):
             is_in_script = at.source.snippet.file.path in behaviour.files
-            if (
-                is_in_script
-                or not only_scripts
-                or (kind == "unfollowed" and re.search("larger than|binary| is in ", detail))
-            ):
+            is_unread_script = kind == "unfollowed" and re.search("larger than|binary| is in ", detail)
+            if is_in_script or is_unread_script or not only_scripts:
                 self.add(kind, detail, component, at.span)
 
     def hook(self, hook: Hook) -> None:
@@ -178,12 +176,16 @@ class _Collector:
 
     def page(self, page: Page) -> None:
         """The host runs inline shell itself. Other steps need the user's approval, unless `allowed-tools` gives it."""
+        if "`" not in page.file.text and "Bash(" not in page.file.text:
+            return
         kind, approved = page.definition.kind, _approved_commands(page.definition)
-        for step in shell_texts(page.file, page.start) if "`" in page.file.text or "Bash(" in page.file.text else ():
+        for step in shell_texts(page.file, page.start):
             following = follow_step(page, step)
             is_run = step.form == "inline" and not page.is_reference and kind != "agent"
             self.absorb(following, kind, only_scripts=not is_run)
-            for effect_kind, detail, at in following.behaviour.effects if not is_run and not page.teaches else ():
+            if is_run or page.teaches:
+                continue
+            for effect_kind, detail, at in following.behaviour.effects:
                 touch = self.touch(effect_kind, detail, kind, at.span)
                 if touch and at.source.snippet.file is page.file:
                     is_approved = any(fnmatchcase(at.text, pattern) for pattern in approved)

@@ -67,11 +67,14 @@ def difference(old: list[Footprint], new: list[Footprint]) -> tuple[list[Touch],
 
     def touches(side: list[Footprint]) -> dict[tuple[str, ...], Touch]:
         return {
-            (plugin.name * by_name, *touch.identity): touch for plugin in side for touch in reversed(plugin.touches)
+            (plugin.name if by_name else "", *touch.identity): touch
+            for plugin in side
+            for touch in reversed(plugin.touches)
         }
 
     before, after = touches(old), touches(new)
-    added, removed = ([a[key] for key in a.keys() - b.keys()] for a, b in ((after, before), (before, after)))
+    added = [touch for key, touch in after.items() if key not in before]
+    removed = [touch for key, touch in before.items() if key not in after]
     return in_order(added), in_order(removed)
 
 
