@@ -3,6 +3,7 @@ import sys
 import click
 
 from plugproof.cli.common import format_option, show
+from plugproof.cli.running import claude_option
 from plugproof.errors import PlugproofError
 from plugproof.live.box import isolation_problem
 from plugproof.live.program import claude_version, find_claude
@@ -13,7 +14,7 @@ from plugproof.report.verify import verify_document, verify_text
 
 @click.command("verify")
 @click.argument("names", metavar="[FACT]...", nargs=-1)
-@click.option("--claude", metavar="PATH", help='The program to try. By default, the one from the extra "live".')
+@claude_option
 @format_option()
 def command(names: tuple[str, ...], claude: str | None, output_format: str) -> None:
     """Prove the measured facts again on a real Claude Code.

@@ -16,9 +16,10 @@ from typing import Any, NamedTuple, TypeVar
 from plugproof.errors import PlugproofError
 from plugproof.live.mounts import system_mounts, user_path
 from plugproof.live.process import Deadline, channel, drain, end, feed
+from plugproof.model.policy import MAIN_FILE
+from plugproof.policy.load import POLICY_FOLDERS
 from plugproof.source.tree import DEPENDENCY_FOLDERS
 
-POLICY_FOLDER = "/etc/claude-code"
 _ISOLATE = (
     "--unshare-all",
     "--die-with-parent",
@@ -58,9 +59,9 @@ def isolation_problem() -> str | None:
     tried = subprocess.run(
         [bwrap, *system_mounts("", ""), *_ISOLATE, "/bin/sh", "-c", ":"], capture_output=True, env={}
     )
-    return (
-        f"bubblewrap does not work here ({tried.stderr.decode(errors='replace').strip()})" if tried.returncode else None
-    )
+    if tried.returncode:
+        return f"bubblewrap does not work here ({tried.stderr.decode(errors='replace').strip()})"
+    return None
 
 
 def side_by_side(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
@@ -144,8 +145,8 @@ class Box:
             shutil.copytree(source, policy)
         else:
             policy.mkdir()
-            shutil.copy(source, policy / "managed-settings.json")
-        self.mounts.append(Mount(policy, POLICY_FOLDER))
+            shutil.copy(source, policy / MAIN_FILE)
+        self.mounts.append(Mount(policy, POLICY_FOLDERS["linux"]))
 
     def start(
         self,

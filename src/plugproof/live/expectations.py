@@ -25,7 +25,8 @@ def _listed(value: Any) -> list[str]:
 
 def _quote(text: str) -> str:
     text = " ".join(text.split())
-    return f'"{text[:240]}{"…" * (len(text) > 240)}"' if text else "nothing"
+    cut = f"{text[:240]}…" if len(text) > 240 else text
+    return f'"{cut}"' if text else "nothing"
 
 
 class Judge:

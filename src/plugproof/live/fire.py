@@ -64,16 +64,14 @@ def fire(subject: Subject, shot: Shot, isolated: bool = True) -> Fired:
         raise PlugproofError(f"{shot.event} is not an event; {hint}")
     _refuse_unloadable(subject)
     with Box(isolated) as box:
-        root = box.copy_in(
-            subject.tree.on_disk(subject.root), box.work if subject.kind == "project" else box.root / "plugin"
-        )
+        place = box.work if subject.kind == "project" else box.root / "plugin"
+        root = box.copy_in(subject.tree.on_disk(subject.root), place)
         transcript = box.home / "transcript.jsonl"
         transcript.touch()
         tool_input = sample_input(shot.tool) if shot.input is None else shot.input
         tool = name_on(shot.surface, shot.tool)
-        payload = build_payload(event, str(box.work), str(transcript), tool, tool_input, shot.prompt) | (
-            shot.payload or {}
-        )
+        payload = build_payload(event, str(box.work), str(transcript), tool, tool_input, shot.prompt)
+        payload |= shot.payload or {}
         engine = _Engine(box, subject, event, str(root), payload, shot.skills)
         hooks = [hook for hook in subject.hooks if hook.event is event]
         with ThreadPoolExecutor(max(1, min(len(hooks), 32))) as pool:
@@ -93,9 +91,8 @@ def fire(subject: Subject, shot: Shot, isolated: bool = True) -> Fired:
 def _refuse_unloadable(subject: Subject) -> None:
     problems = [config.document.problem for config in subject.hook_configs if config.origin != "frontmatter"]
     found = [(problem.span, problem.message) for problem in problems if problem]
-    found += (
-        [(f.span, f.message) for f in manifest_invalid(subject) if f.refuses] if isinstance(subject, Plugin) else []
-    )
+    if isinstance(subject, Plugin):
+        found += [(finding.span, finding.message) for finding in manifest_invalid(subject) if finding.refuses]
     for span, message in found:
         raise PlugproofError(f"{subject.tree.show(span.path)}:{span.line}: {message}")
     for path, reason in subject.tree.unread:
@@ -126,9 +123,8 @@ class _Engine:
         if hook in self.dropped:
             return row._replace(outcome="not-run", why=f"it is not loaded: {self.dropped[hook]}"), Outcome("")
         if hook.origin == "frontmatter" and span.path not in self.invoked:
-            return row._replace(why="it is registered only once its skill or agent is in use; pass --skill"), Outcome(
-                ""
-            )
+            advice = "it is registered only once its skill or agent is in use; pass --skill"
+            return row._replace(why=advice), Outcome("")
         if why := why_not_selected(hook, self.payload):
             return row._replace(why=why), Outcome("")
         if not (hook.is_exec_form or hook.is_posix_shell):
@@ -139,9 +135,8 @@ class _Engine:
         ms = round((time.perf_counter() - start) * 1000)
         result = self._judge(hook, ran)
         word = result.kind if result.decision == "none" else result.decision
-        return HookResult(
-            row.command, True, word, result.why, row.path, row.line, ran.code, ms, ran.stdout, ran.stderr
-        ), result
+        row = row._replace(matched=True, outcome=word, why=result.why)
+        return row._replace(exit_code=ran.code, ms=ms, stdout=ran.stdout, stderr=ran.stderr), result
 
     def _run(self, hook: Hook) -> Ran:
         env = {**self.tokens, **{f"CLAUDE_PLUGIN_OPTION_{key.upper()}": value for key, value in self.options.items()}}

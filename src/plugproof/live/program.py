@@ -15,12 +15,10 @@ OFFLINE = {"ANTHROPIC_API_KEY": "dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFF
 def bundled_claude() -> Path | None:
     """The copy that the extra `live` brings."""
     spec = find_spec("claude_agent_sdk")
-    path = (
-        Path(spec.origin).parent / "_bundled" / ("claude.exe" if os.name == "nt" else "claude")
-        if spec and spec.origin
-        else None
-    )
-    return path if path and path.is_file() else None
+    if not (spec and spec.origin):
+        return None
+    path = Path(spec.origin).parent / "_bundled" / ("claude.exe" if os.name == "nt" else "claude")
+    return path if path.is_file() else None
 
 
 def find_claude(given: str | None = None) -> Path:

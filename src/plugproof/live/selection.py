@@ -21,10 +21,11 @@ def not_loaded(subject: Subject) -> dict[Hook, str]:
             dropped |= dict.fromkeys(config.hooks, "its file starts with a byte order mark")
         for fault in shape_faults(config):
             takes_plugin = fault.fatal and config.origin in ("file", "manifest")
+            cause = f"{fault.problem}, so the whole plugin fails to load" if takes_plugin else fault.problem
             for hook in subject.hooks if takes_plugin else config.hooks:
                 is_inside = hook.handler.route[: len(fault.entry.route)] == fault.entry.route
                 if fault.fatal or (is_inside and fault.entry is not config.document):
-                    dropped[hook] = fault.problem + ", so the whole plugin fails to load" * takes_plugin
+                    dropped[hook] = cause
     return dropped
 
 
@@ -80,15 +81,10 @@ def _path_matches(pattern: str, path: str, cwd: str) -> bool:
     """As in .gitignore: a pattern without a slash matches at any depth."""
     if not pattern.startswith("//"):
         path = posixpath.relpath(path, cwd)
-    pattern = (
-        pattern[1:]
-        if pattern.startswith("/")
-        else pattern[2:]
-        if pattern.startswith("./")
-        else pattern
-        if "/" in pattern
-        else f"**/{pattern}"
-    )
+    if pattern.startswith(("/", "./")):
+        pattern = pattern.partition("/")[2]
+    elif "/" not in pattern:
+        pattern = f"**/{pattern}"
     wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
     regex = "".join(wildcards.get(part) or re.escape(part) for part in re.findall(r"\*\*/?|.", pattern))
     return bool(re.fullmatch(regex + "(?:/.*)?", path))

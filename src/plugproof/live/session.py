@@ -77,10 +77,8 @@ def run_session(box: Box, claude: Path, script: Iterable[Action], setup: Setup) 
     admit(box, claude)
     model, debug, errors = ScriptedModel(script), box.temp / "claude-debug.log", box.private / "stderr"
     argv = [str(claude), *_STREAMS, "--debug-file", str(Path(box.env["TMPDIR"], debug.name))]
-    argv += [
-        "--permission-mode",
-        *(("default", "--permission-prompt-tool", "stdio") if setup.approves else ("dontAsk",)),
-    ]
+    argv += ["--permission-mode", "default" if setup.approves else "dontAsk"]
+    argv += ["--permission-prompt-tool", "stdio"] if setup.approves else []
     argv += ["--allowedTools", ",".join(setup.allowed), *setup.arguments]
     argv += [word for plugin in setup.plugins for word in ("--plugin-dir", str(plugin))]
     argv += ["--disallowedTools", "Bash"] if setup.shell else []

@@ -13,8 +13,10 @@ from plugproof.live.lanes import LANES, Lane, build_lane
 from plugproof.live.play import Play
 from plugproof.live.scenario import Scenario
 from plugproof.live.session import Transcript, run_session
+from plugproof.model.json_file import read_json
 from plugproof.model.plugin import Plugin
 from plugproof.rules.upload import plugin_has_bin
+from plugproof.source.tree import Tree
 
 
 class Options(NamedTuple):
@@ -97,9 +99,6 @@ def perform(box: Box, claude: Path, scenario: Scenario, play: Play, lane: Lane) 
 
 def apply_policy(box: Box, managed: str) -> None:
     """The marketplaces that the policy keeps in folders of this machine come along, read-only."""
-    from plugproof.model.json_file import read_json
-    from plugproof.source.tree import Tree
-
     box.set_policy(managed)
     tree = Tree(str(box.private / "policy"))
     for path in tree.files():

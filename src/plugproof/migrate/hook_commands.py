@@ -96,7 +96,10 @@ class Commands:
         command = handler["command"]
         is_plain = re.fullmatch(_PLAIN_WORDS, command) and len(command_line(hook).commands) == 1
         words = [adapter.INTERPRETER, "-I", self._quoted(self.adapter)]
-        words += [adapter.EXIT_1_BLOCKS] * blocks + [adapter.LOWERCASE] * _expects_lowercase(hook, lookalike)
+        if blocks:
+            words.append(adapter.EXIT_1_BLOCKS)
+        if _expects_lowercase(hook, lookalike):
+            words.append(adapter.LOWERCASE)
         words.append(command if is_plain else f"sh -c {shlex.quote(command)}")
         if hook.event.name != "PreToolUse" or hook.is_async:
             return {**handler, "command": " ".join(words)}

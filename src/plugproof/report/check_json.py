@@ -3,14 +3,18 @@
 from typing import Any
 
 from plugproof.checker.result import Diagnostic, Result
+from plugproof.host.fact import Fact
 
 _FINDING_KEYS = ("rule", "severity", "surfaces", "subject", "path", "line", "column", "message", "help")
 
 
+def fact_document(fact: Fact) -> dict[str, str]:
+    return {"id": fact.id, "source": fact.source, "checked": fact.checked, "evidence": fact.evidence}
+
+
 def finding_document(finding: Diagnostic) -> dict[str, Any]:
-    fact = {key: getattr(finding.fact, key) for key in ("id", "source", "checked", "evidence")}
     fix = finding.fix and {"title": finding.fix.title, "safe": not finding.fix.risk, "risk": finding.fix.risk}
-    return {**{key: getattr(finding, key) for key in _FINDING_KEYS}, "fact": fact, "fix": fix}
+    return {**{key: getattr(finding, key) for key in _FINDING_KEYS}, "fact": fact_document(finding.fact), "fix": fix}
 
 
 def check_document(result: Result) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from typing import Any
 from plugproof.doctor.examine import Diagnosis
 from plugproof.doctor.finding import Finding
 from plugproof.host.fact import fact
+from plugproof.report.check_json import fact_document
 from plugproof.report.safe import safe
 from plugproof.report.terminal import COLOURS, count, paint, table
 from plugproof.source.local import shown
@@ -23,8 +24,7 @@ def doctor_document(diagnosis: Diagnosis) -> dict[str, Any]:
 
 
 def _finding_document(finding: Finding) -> dict[str, Any]:
-    cited = {key: getattr(fact(finding.fact), key) for key in ("id", "source", "checked", "evidence")}
-    return {**finding._asdict(), "path": shown(finding.path), "fact": cited}
+    return {**finding._asdict(), "path": shown(finding.path), "fact": fact_document(fact(finding.fact))}
 
 
 def doctor_text(diagnosis: Diagnosis) -> str:

@@ -38,7 +38,7 @@ def migration_document(plan: Plan, written: bool) -> dict[str, Any]:
 
 def _hook_line(hook: Awakened) -> str:
     where = f"{hook.event} on {hook.matcher}" if hook.matcher else hook.event
-    return f"{hook.path}: {where}: {hook.command}" + " (through the adapter)" * hook.adapter
+    return f"{hook.path}: {where}: {hook.command}" + (" (through the adapter)" if hook.adapter else "")
 
 
 def migration_text(plan: Plan, written: bool) -> str:

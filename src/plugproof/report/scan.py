@@ -44,7 +44,8 @@ def scan_text(document: dict[str, Any], out: str) -> str:
         seen[change["kind"]] += 1
         if change["kind"] != "appeared" or seen["appeared"] <= _MOST_OF_A_KIND:
             lines += map(safe, _change_lines(change))
-    lines += [f"and {seen['appeared'] - _MOST_OF_A_KIND:,} more appeared"] * (seen["appeared"] > _MOST_OF_A_KIND)
+    if seen["appeared"] > _MOST_OF_A_KIND:
+        lines.append(f"and {seen['appeared'] - _MOST_OF_A_KIND:,} more appeared")
     lines += [f"{paint('failed', 'red')}: {safe(one['source'])}: {safe(one['reason'])}" for one in document["failed"]]
     left_out, sources = document["left_out"], document["sources"]
     lines.append(f"{count(document['plugins'], 'plugin')} in {safe(out)}, {count(len(document['changes']), 'change')}")

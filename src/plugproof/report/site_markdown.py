@@ -22,7 +22,7 @@ def markdown_table(catalog: Document) -> str:
     ]
     for row in catalog["plugins"]:
         cells = [
-            f"[{markdown_text(row['name'])}](plugins/{row['id']}.html)" + " (stale)" * row["stale"],
+            f"[{markdown_text(row['name'])}](plugins/{row['id']}.html)" + (" (stale)" if row["stale"] else ""),
             markdown_text(row["source"]),
             reach_label(row["level"], row["complete"]),
             *(markdown_text(row["verdicts"][surface]) for surface in DEFAULT_TARGETS),

@@ -25,10 +25,12 @@ def suite_text(report: Report) -> str:
         f"{paint('not run', 'yellow')} {safe(one.scenario)} on {one.surface}: {one.reason}" for one in report.not_run
     ]
     passed = sum(run.passed for run in report.results)
-    total = f"{passed} passed, {len(report.results) - passed} failed" + f", {len(report.not_run)} not run" * bool(
-        report.not_run
-    )
-    return "\n".join([*lines, "", total + f" on Claude Code {report.claude_code}" * bool(report.claude_code)])
+    total = f"{passed} passed, {len(report.results) - passed} failed"
+    if report.not_run:
+        total += f", {len(report.not_run)} not run"
+    if report.claude_code:
+        total += f" on Claude Code {report.claude_code}"
+    return "\n".join([*lines, "", total])
 
 
 def suite_junit(report: Report) -> str:
@@ -45,9 +47,8 @@ def suite_junit(report: Report) -> str:
         if run.failures:
             SubElement(case, "failure", message=safe(run.failures[0])).text = "\n".join(map(safe, run.failures))
     for one in report.not_run:
-        SubElement(
-            SubElement(suite, "testcase", classname=one.surface, name=safe(one.scenario)), "skipped", message=one.reason
-        )
+        case = SubElement(suite, "testcase", classname=one.surface, name=safe(one.scenario))
+        SubElement(case, "skipped", message=one.reason)
     indent(suite)
     document: bytes = tostring(suite, encoding="us-ascii", xml_declaration=True)
     return document.decode()

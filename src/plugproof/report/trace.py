@@ -33,7 +33,7 @@ def _summary(plugin: Comparison) -> str:
     undeclared = len(plugin.undeclared)
     text = f"{len(plugin.observed) - undeclared} declared and seen, {len(plugin.unseen)} declared and not seen, "
     text += f"{undeclared} undeclared."
-    return text + f" No hook ran on {', '.join(plugin.not_fired)}." * bool(plugin.not_fired)
+    return f"{text} No hook ran on {', '.join(plugin.not_fired)}." if plugin.not_fired else text
 
 
 def trace_text(trace: Trace, verbose: bool = False) -> str:
@@ -42,13 +42,11 @@ def trace_text(trace: Trace, verbose: bool = False) -> str:
         rows = _rows(plugin)
         shown = rows if verbose else rows[: max(_MOST_ROWS, len(plugin.undeclared))]
         cells = [[row.by, row.status, row.static, row.observed, row.times] for row in shown]
-        cells = (
-            cells
-            if verbose
-            else [[shortened(safe(cell), 28 if index == 0 else 44) for index, cell in enumerate(row)] for row in cells]
-        )
+        if not verbose:
+            cells = [[shortened(safe(by), 28), *(shortened(safe(cell), 44) for cell in rest)] for by, *rest in cells]
         lines = table(["by", "", "in the code", "in the run", "count"], cells) if rows else []
-        lines += [f"and {len(rows) - len(shown)} more (--verbose lists them)"] * (len(shown) < len(rows))
+        if len(shown) < len(rows):
+            lines.append(f"and {len(rows) - len(shown)} more (--verbose lists them)")
         blocks.append("\n".join([paint(safe(plugin.name), "bold"), *lines, _summary(plugin)]))
     return "\n\n".join([*blocks, *(f"{paint('incomplete', 'red')}: {safe(problem)}" for problem in trace.problems)])
 

@@ -9,6 +9,7 @@ from plugproof.live.box import Box, Ran
 from plugproof.live.model import Action, say
 from plugproof.live.program import run_claude
 from plugproof.live.session import Setup, Transcript, run_session
+from plugproof.model.plugin import MANIFEST
 
 Files = Mapping[str, Any]
 
@@ -43,7 +44,7 @@ class Lab:
         return write_files(self.box.folder(name), files)
 
     def plugin(self, name: str, files: Files, **manifest: Any) -> Path:
-        return self.folder(f"plugins/{name}", {".claude-plugin/plugin.json": {"name": name, **manifest}, **files})
+        return self.folder(f"plugins/{name}", {MANIFEST: {"name": name, **manifest}, **files})
 
     def policy(self, settings: Files) -> None:
         self.box.set_policy(write_files(self.box.private / "managed", {"managed-settings.json": settings}))

@@ -2,6 +2,7 @@
 
 from plugproof.live.probes.lab import Files, Lab, expect, probe
 from plugproof.live.probes.parts import expect_text
+from plugproof.model.marketplace import CATALOG
 
 _WIDE = ["--model", "sonnet[1m]"]
 
@@ -21,7 +22,7 @@ def _plugin(folder: str, mark: str) -> Files:
 
 def _install(lab: Lab, marketplace: str) -> None:
     catalog = {"name": marketplace, "owner": {"name": "o"}, "plugins": [{"name": "p", "source": "./p"}]}
-    folder = lab.folder(marketplace, {".claude-plugin/marketplace.json": catalog, **_plugin("p", marketplace)})
+    folder = lab.folder(marketplace, {CATALOG: catalog, **_plugin("p", marketplace)})
     lab.command("plugin", "marketplace", "add", folder)
     expect(lab.command("plugin", "install", f"p@{marketplace}").code == 0, "the plugin installs")
 

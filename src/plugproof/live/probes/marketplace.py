@@ -4,8 +4,9 @@ from typing import Any
 
 from plugproof.live.probes.lab import Files, Lab, expect, probe
 from plugproof.live.probes.parts import expect_names, page, servers_of, toucher
+from plugproof.model.marketplace import CATALOG
+from plugproof.model.plugin import MANIFEST
 
-MANIFEST, CATALOG = ".claude-plugin/plugin.json", ".claude-plugin/marketplace.json"
 EMPTY = {"name": "m", "owner": {"name": "o"}, "plugins": []}
 
 

@@ -7,6 +7,8 @@ from plugproof.live.model import call
 from plugproof.live.probes.lab import Files, Lab, expect, probe, write_files
 from plugproof.live.probes.parts import toucher
 from plugproof.live.session import Transcript
+from plugproof.model.marketplace import CATALOG
+from plugproof.model.plugin import MANIFEST
 from plugproof.policy.settings import GUARD
 
 _MOD = (
@@ -29,7 +31,7 @@ class _Machine:
         self.lab = lab
         catalog = {"name": "corp", "owner": {"name": "o"}, "plugins": [{"name": "guard", "source": "./p"}]}
         files = {"p/.claude-plugin/plugin.json": {"name": "guard"}, "p/hooks/hooks.json": _hooks("guard")}
-        folder = lab.folder("corp", {".claude-plugin/marketplace.json": catalog, **files})
+        folder = lab.folder("corp", {CATALOG: catalog, **files})
         self.source = {"source": "directory", "path": str(folder)}
         waits = {"env": {"CLAUDE_CODE_SYNC_PLUGIN_INSTALL": "1"}}  # older versions install even a folder late
         self.registers = {"extraKnownMarketplaces": {"corp": {"source": self.source}}, **waits}
@@ -151,7 +153,7 @@ def marketplace_lists(lab: Lab) -> None:
 @probe
 def skills_folder_plugins_dropped(lab: Lab) -> None:
     machine = _Machine(lab)
-    files = {".claude-plugin/plugin.json": {"name": "tucked"}, "hooks/hooks.json": _hooks("tucked")}
+    files = {MANIFEST: {"name": "tucked"}, "hooks/hooks.json": _hooks("tucked")}
     write_files(lab.box.home / ".claude/skills/tucked", files)
     expect("tucked" in machine.marks({"strictKnownMarketplaces": [{"source": "skills-dir"}]}), "skills-dir admits it")
     expect("tucked" not in machine.marks({"strictKnownMarketplaces": [machine.source]}), "another list drops it")

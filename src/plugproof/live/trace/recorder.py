@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from plugproof.errors import PlugproofError
 from plugproof.live.session import read_left
+from plugproof.model.plugin import MANIFEST
 
 NAME = "plugproof-recorder"
 _MOST_FILES = 1000
@@ -33,7 +34,7 @@ def write_recorder(folder: Path) -> Path:
     log = folder.resolve() / "log"
     log.mkdir(mode=0o700, parents=True)
     files = {
-        ".claude-plugin/plugin.json": json.dumps({"name": NAME, "description": "Counts what other mods call."}),
+        MANIFEST: json.dumps({"name": NAME, "description": "Counts what other mods call."}),
         "hooks/hooks.json": json.dumps({"modules": ["./recorder.js"]}),
         "hooks/recorder.js": Path(__file__).with_name("recorder.js").read_text("utf-8"),
         "hooks/folder.js": f"export const FOLDER = {json.dumps(log.as_posix())};",
