@@ -4,7 +4,7 @@ import re
 import sys
 
 import pytest
-from support import ROOT, hook, hook_table, plugin, write
+from support import CATALOG, ROOT, hook, hook_table, plugin, under, write
 
 from plugproof.errors import PlugproofError
 from plugproof.policy.machine import Machine
@@ -20,10 +20,6 @@ SERVER = {".mcp.json": {"mcpServers": {"db": {"command": "uvx", "args": ["db"]}}
 
 def page(description="Does it."):
     return f"---\ndescription: {description}\n---\nBody.\n"
-
-
-def under(folder, files):
-    return {f"{folder}/{name}": content for name, content in files.items()}
 
 
 def installed(files=None, **settings):
@@ -194,7 +190,7 @@ def test_no_secret_is_printed_and_no_store_opened(doctor, tmp_path):
 
 def install(lab, marketplace, name, files, *options):
     catalog = {"name": marketplace, "owner": {"name": "o"}, "plugins": [{"name": name, "source": "./p"}]}
-    files = {".claude-plugin/marketplace.json": catalog, **under("p", plugin(files, name=name))}
+    files = {CATALOG: catalog, **under("p", plugin(files, name=name))}
     lab.command("plugin", "marketplace", "add", lab.folder(marketplace, files))
     assert lab.command("plugin", "install", f"{name}@{marketplace}", *options).code == 0
 

@@ -4,16 +4,14 @@ import socket
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
-from support import ROOT, hook, hook_table, plugin, skill
+from support import EXAMPLES, ROOT, hook, hook_table, plugin, skill
 
 from plugproof.host.events import EVENTS
 from plugproof.live import box
 
 pytestmark = pytest.mark.usefixtures("claude")
-EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
 @pytest.fixture

@@ -73,7 +73,7 @@ def test_there_are_enough_combinations():
     assert len(COMBINATIONS) >= 100
 
 
-def compare(lab, files, event, action, shot):
+def assert_agrees(lab, files, event, action, shot):
     folder = write(lab.box.folder("plugin"), plugin(files))
     ours = fire(Plugin(Tree(str(folder)), ""), shot)
     prompt = say("go")
@@ -93,23 +93,23 @@ def test_exit_codes_outputs_and_matchers(lab, event, code, stdout, options):
     script += f"printf %s {shlex.quote(stdout)}\necho STDERR-7 >&2\nexit {code}"
     files = {"x.sh": script, **hook(f'sh "{ROOT}/x.sh"', event, **options)}
     command = {"command": "true && A=1 touch ran"}
-    compare(lab, files, event, call("Bash", **command), Shot(event, input=command))
+    assert_agrees(lab, files, event, call("Bash", **command), Shot(event, input=command))
 
 
 @pytest.mark.parametrize("event", ["PreToolUse", "UserPromptSubmit", "Stop"])
 @pytest.mark.parametrize("launcher", ["sh", "bash", "python3"])
 def test_missing_scripts(lab, event, launcher):
-    compare(lab, hook(f'{launcher} "{ROOT}/gone"', event), event, call("Bash", command="true"), Shot(event))
+    assert_agrees(lab, hook(f'{launcher} "{ROOT}/gone"', event), event, call("Bash", command="true"), Shot(event))
 
 
 @pytest.mark.parametrize("pattern", ["*.txt", "*.md", "src/**", "**/a/*.txt", "a/*.txt", "src/*.txt", "./src/a/b.txt"])
 def test_if_on_paths(lab, pattern):
     arguments = {"file_path": "src/a/b.txt", "content": ""}
     files = hook("exit 2", **{"if": f"Write({pattern})"})
-    compare(lab, files, "PreToolUse", call("Write", **arguments), Shot("PreToolUse", "Write", arguments))
+    assert_agrees(lab, files, "PreToolUse", call("Write", **arguments), Shot("PreToolUse", "Write", arguments))
 
 
 @pytest.mark.parametrize("reader", ["cat", "cat /dev/stdin"])
 def test_the_kind_of_stream(lab, reader):
     files = hook(f"{reader} | grep -q tool_name && exit 2; true")
-    compare(lab, files, "PreToolUse", call("Bash", command="true"), Shot("PreToolUse"))
+    assert_agrees(lab, files, "PreToolUse", call("Bash", command="true"), Shot("PreToolUse"))

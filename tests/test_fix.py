@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support import ROOT, hook, hook_table, plugin, skill
+from support import ROOT, hook, hook_table, plugin, skill, snapshot
 
 from plugproof.model.frontmatter import split_frontmatter
 from plugproof.source.text import File
@@ -17,10 +17,6 @@ GOOD = f'"{ROOT}/x.sh"'
 HANDLER = {"type": "command", "command": GOOD}
 UNSAFE = ("check", "--fix", "--unsafe-fixes", "--surface", "all")
 MOD = {HOOKS: {"modules": ["./m.js"]}}
-
-
-def state(folder):
-    return {path: (path.read_bytes(), path.stat().st_mode) for path in folder.rglob("*") if path.is_file()}
 
 
 def hooks_in(folder):
@@ -85,13 +81,13 @@ def test_quoting(make, run, before, after):
     ],
 )
 def test_what_starts_code_needs_the_flag(make, run, before, after):
-    wanted = list(state(make(plugin(SCRIPT | after))).items())
+    wanted = snapshot(make(plugin(SCRIPT | after)))
     folder = make(plugin(SCRIPT | before))
-    untouched = state(folder)
+    untouched = snapshot(folder)
     assert "only with --unsafe-fixes" in run("check", "--fix", "--surface", "all").output
-    assert state(folder) == untouched
+    assert snapshot(folder) == untouched
     run(*UNSAFE)
-    assert {path.name: saved for path, saved in state(folder).items()} == {path.name: saved for path, saved in wanted}
+    assert snapshot(folder) == wanted
 
 
 @pytest.mark.parametrize(
@@ -136,9 +132,9 @@ def test_a_projects_server_file_gets_its_wrapper(make, run):
 )
 def test_what_is_in_doubt_or_ignored_stays(make, run, files):
     folder = make(plugin(SCRIPT | files))
-    before = state(folder)
+    before = snapshot(folder)
     assert "Nothing to fix." in run(*UNSAFE).output
-    assert state(folder) == before
+    assert snapshot(folder) == before
 
 
 def test_braces_spare_a_later_use_that_is_ignored(make, run):
@@ -176,9 +172,9 @@ def test_mixed_line_ends_and_a_byte_order_mark_stay(make, run):
 def test_diff_writes_nothing_masks_and_applies(make, run):
     folder = make(plugin(SCRIPT | hook(f"{ROOT}/x.sh")))
     (folder / "x.sh").chmod(0o644)
-    before = state(folder)
+    before = snapshot(folder)
     preview = run("check", "--diff", "--unsafe-fixes")
-    assert (preview.exit_code, state(folder)) == (1, before)
+    assert (preview.exit_code, snapshot(folder)) == (1, before)
     subprocess.run(["git", "apply"], input=preview.stdout_bytes, check=True)
     assert os.access("x.sh", os.X_OK)
     assert run("check", "--diff", "--unsafe-fixes").exit_code == 0
@@ -199,12 +195,12 @@ def test_reports_say_what_is_fixable(make, run):
 def test_links_archives_and_missing_paths_are_not_fixed(make, run):
     folder = make(plugin(SCRIPT | hook(f"{ROOT}/x.sh")))
     archive = shutil.make_archive(folder.parent / "demo", "zip", folder)
-    before = state(folder.parent)
+    before = snapshot(folder.parent)
     for arguments in ([".", archive], [".", "absent"]):
         assert run("check", "--fix", *arguments).exit_code == 2
     assert run("check", "--unsafe-fixes").exit_code == 2
     assert "Fixable" not in run("check", archive).output
-    assert state(folder.parent) == before
+    assert snapshot(folder.parent) == before
     (folder / HOOKS).rename("real.json")
     (folder / HOOKS).symlink_to("../real.json")
     assert "Nothing to fix." in run(*UNSAFE).output
@@ -242,11 +238,11 @@ def test_json_is_mended_in_one_run(make, run, seed):
     text = saved_as(rng, json.dumps(rng.choice([table, {"hooks": table}]), **style) + "\n", ["", "\ufeff"])
     folder = make(plugin(SCRIPT | {HOOKS: text}))
     run(*UNSAFE)
-    once, saved = state(folder), (folder / HOOKS).read_bytes()
+    once, saved = snapshot(folder), (folder / HOOKS).read_bytes()
     assert hooks_in(folder) == wanted
     assert saved.count(b"\r\n") == (saved.count(b"\n") if "\r" in text else 0)
     assert "Nothing to fix." in run(*UNSAFE).output
-    assert state(folder) == once
+    assert snapshot(folder) == once
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -260,8 +256,8 @@ def test_frontmatter_is_mended_in_one_run(make, run, seed):
     text = saved_as(rng, skill(frontmatter=head)[SKILL])
     folder = make(plugin(SCRIPT | {SKILL: text}))
     run(*UNSAFE)
-    once, file = state(folder), File(SKILL, (folder / SKILL).read_bytes().decode())
+    once, file = snapshot(folder), File(SKILL, (folder / SKILL).read_bytes().decode())
     assert split_frontmatter(file)[0]["hooks"].raw == hook_table(good, matcher="Edit")
     assert (file.crlf, "# kept" in file.text, "# why" in file.text) == ("\r" in text, True, "# why" in text)
     assert "Nothing to fix." in run(*UNSAFE).output
-    assert state(folder) == once
+    assert snapshot(folder) == once

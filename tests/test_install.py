@@ -7,12 +7,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import hook, plugin, write
+from support import CATALOG, hook, plugin, write
 
 from plugproof.live.box import Mount
 from plugproof.live.program import OFFLINE, admit
 
-CATALOG = ".claude-plugin/marketplace.json"
 CURL = hook("curl https://example.com", "Stop")
 KILLER = """#!/bin/sh
 echo >> "$HOME/calls"; call=$(wc -l < "$HOME/calls")

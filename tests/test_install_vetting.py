@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import ROOT, hook, plugin, skill
+from support import CATALOG, ROOT, hook, plugin, skill
 
 from plugproof.errors import PlugproofError
 from plugproof.install.admission import policy_refusals
@@ -32,7 +32,7 @@ def vet(make, tmp_path, monkeypatch):
 
 
 def market(*entries):
-    return {".claude-plugin/marketplace.json": {"name": "acme", "owner": {"name": "o"}, "plugins": list(entries)}}
+    return {CATALOG: {"name": "acme", "owner": {"name": "o"}, "plugins": list(entries)}}
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,11 @@
 """Which subjects and components are found. The expectations were measured on Claude Code."""
 
 import pytest
-from support import MANIFEST, hook_table, plugin, skill
+from support import CATALOG, MANIFEST, hook_table, plugin, skill
 
 from plugproof.model.discover import discover
 from plugproof.source.tree import Tree
 
-CATALOG = ".claude-plugin/marketplace.json"
 TEXT = "---\ndescription: Does it.\n---\nDo it.\n"
 FILES = dict.fromkeys(["skills/s/SKILL.md", "commands/c.md", "agents/a.md", "x/xs/SKILL.md", "y/y.md"], TEXT)
 DEFAULTS = {"skills/s/SKILL.md", "commands/c.md", "agents/a.md"}

@@ -5,16 +5,12 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import MANIFEST, ROOT, hook, hook_table, plugin, skill
+from support import CATALOG, MANIFEST, ROOT, hook, hook_table, plugin, skill, snapshot
 
 HOOKS, SETTINGS, UNREAD = "hooks/hooks.json", ".claude/settings.json", ".claude/hooks.json"
 ADAPTER = "hooks/lookalike-adapter.py"
 GUARD = '#!/bin/sh\nif echo "$TOOL_ARGS" | grep -q danger; then echo "Blocked: no danger"; exit 1; fi\n'
 SHELLS = "Bash|PowerShell|mcp__workspace__bash"
-
-
-def snapshot():
-    return {str(path): (path.read_bytes(), path.stat().st_mode) for path in Path().rglob("*") if path.is_file()}
 
 
 def load(path):
@@ -126,7 +122,7 @@ def test_catalog(migrate):
     good = {"name": "a", "downloadUrl": "https://example.com/a.zip", "checksum": "sha256:" + "ab" * 32}
     short, tar = {**good, "name": "b", "checksum": "sha256:ab"}, {"name": "c", "downloadUrl": "https://e.com/c.tgz"}
     migrate({"catalog.json": {"plugins": [good, short, tar]}})
-    assert load(".claude-plugin/marketplace.json") == {
+    assert load(CATALOG) == {
         "name": "demo",
         "owner": {"name": "demo"},
         "plugins": [{"name": "a", "source": {"source": "archive", "url": good["downloadUrl"], "sha256": "ab" * 32}}],

@@ -1,14 +1,13 @@
 """The example in the lookalike format, migrated and then run by the real program."""
 
 import shutil
-from pathlib import Path
 
 import pytest
-from support import hook_table, plugin, write
+from support import EXAMPLES, hook_table, plugin, write
 
 from plugproof.live.model import say
 
-EXAMPLE = Path(__file__).parent.parent / "examples" / "lookalike"
+EXAMPLE = EXAMPLES / "lookalike"
 SURFACES = ["cli", "cowork-local"]
 
 

@@ -1,5 +1,5 @@
 import pytest
-from support import ROOT, plugin
+from support import ROOT, mod_files, plugin
 
 from plugproof.analysis.mod import scan_mod
 from plugproof.analysis.syntax import UNKNOWN
@@ -9,9 +9,7 @@ from plugproof.source.tree import Tree
 
 
 def mod(source, name="register.js", files=None, **manifest):
-    return plugin(
-        {"hooks/hooks.json": {"modules": [f"./{name}"]}, f"hooks/{name}": source, **(files or {})}, **manifest
-    )
+    return plugin(mod_files(source, name) | (files or {}), **manifest)
 
 
 def hooked(body="return next(e)", top="", on="'tool.call'", catch=""):

@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from support import hook_table, plugin, write
+from support import CATALOG, hook_table, plugin, write
 
 from plugproof.policy.evaluate import Candidate, evaluate
 from plugproof.policy.load import read_managed, read_settings
@@ -29,7 +29,7 @@ class Machine:
         self.lab, self.sources = lab, {}
         for name, marketplace in MARKETPLACES.items():
             catalog = {"name": marketplace, "owner": {"name": "o"}, "plugins": [{"name": name, "source": "./p"}]}
-            folder = lab.folder(marketplace, {".claude-plugin/marketplace.json": catalog})
+            folder = lab.folder(marketplace, {CATALOG: catalog})
             write(folder / "p", plugin_files(name))
             self.sources[marketplace] = {"source": "directory", "path": str(folder)}
         assert lab.command("plugin", "marketplace", "add", self.sources["public"]["path"]).code == 0

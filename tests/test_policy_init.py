@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import hook, hook_table, plugin, write
+from support import CATALOG, hook, hook_table, mod_files, plugin, write
 
 from plugproof.live.model import call
 from plugproof.policy.gate import GATE_ID
@@ -149,12 +149,12 @@ def test_it_says_where_each_file_goes(make, run):
 
 def mod(body):
     module = f"export function register(on) {{ on('tool.call', async ($, e, next) => {{ {body} }}) }}"
-    return {"hooks/hooks.json": {"modules": ["./m.js"]}, "hooks/m.js": module}
+    return mod_files(module)
 
 
 def marketplace(lab, files):
     catalog = {"name": "corp", "owner": {"name": "o"}, "plugins": [{"name": "tool", "source": "./p"}]}
-    folder = lab.folder("corp", {".claude-plugin/marketplace.json": catalog})
+    folder = lab.folder("corp", {CATALOG: catalog})
     write(folder / "p", plugin(files, name="tool"))
     return folder
 

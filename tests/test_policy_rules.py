@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from support import hook, hook_table, plugin
+from support import CATALOG, hook, hook_table, plugin, under
 
 from plugproof.checker.config import Config
 from plugproof.checker.run import check_paths
@@ -40,8 +40,7 @@ def guarding(command, **handler):
 
 def market(files, name="corp", source="./demo"):
     catalog = {"name": name, "owner": {"name": "o"}, "plugins": [{"name": "demo", "source": source}]}
-    inside = {f"market/demo/{path}": content for path, content in plugin(files).items()}
-    return {"market/.claude-plugin/marketplace.json": catalog, **inside}
+    return under("market", {CATALOG: catalog, **under("demo", plugin(files))})
 
 
 def provisioning(*entries, **more):
@@ -242,3 +241,8 @@ def test_values_of_any_shape_give_no_traceback(check, seed):
 def test_a_malformed_managed_guard_costs_only_the_hooks(found):
     (finding,) = found("hook-shape-invalid", {MAIN: {"hooks": {"PreToolUse": [{"command": "/opt/g"}]}}})
     assert finding.fact.id == "managed-hook-shape"
+
+
+def test_a_policy_with_a_great_many_keys_is_unread(check):
+    result = check({"managed-settings.json": {f"key{number}": 1 for number in range(1001)}})
+    assert "limit of 1,000 settings" in result.unread[0].reason and result.subjects[0].verdicts["cli"] == "unknown"

@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from support import MANIFEST, hook, plugin, skill
+from support import CATALOG, MANIFEST, hook, plugin, skill
 
 from plugproof.host.manifest import MANIFEST_KEYS
 
@@ -147,4 +147,4 @@ def test_any_json_gets_a_verdict(check):
     for _ in range(60):
         manifest, entry = ({key: value(3) for key in rng.sample(keys, 6)} for _ in range(2))
         catalog = {"metadata": value(1), "plugins": [{**entry, "source": "./"}, entry, value(2)]}
-        assert check({MANIFEST: manifest, ".claude-plugin/marketplace.json": catalog}).subjects
+        assert check({MANIFEST: manifest, CATALOG: catalog}).subjects

@@ -1,7 +1,6 @@
 import pytest
-from support import hook, hook_table, plugin, skill
+from support import CATALOG, hook, hook_table, plugin, skill, under
 
-CATALOG = ".claude-plugin/marketplace.json"
 ENTRY = {"name": "demo", "source": "./demo"}
 SERVERS = {"db": {"command": "db"}}
 
@@ -9,7 +8,7 @@ SERVERS = {"db": {"command": "db"}}
 def market(entry=None, files=None, more=(), **top):
     inside = plugin(skill(), version="1.2.0") if files is None else files
     catalog = {"name": "team", "owner": {"name": "Ada"}, "plugins": [{**ENTRY, **(entry or {})}, *more], **top}
-    return {CATALOG: catalog, **{f"demo/{name}": content for name, content in inside.items()}}
+    return {CATALOG: catalog, **under("demo", inside)}
 
 
 @pytest.mark.parametrize(

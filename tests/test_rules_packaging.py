@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from support import MANIFEST, hook, hook_table, need, plugin, skill
+from support import CATALOG, MANIFEST, hook, hook_table, need, plugin, skill, under
 
 from plugproof.checker.config import Config
 from plugproof.checker.run import check_paths
@@ -122,8 +122,8 @@ def test_skill_archive_needs_one_top_folder(make, prefix, refused):
     [("absent", True, True), ("greet", False, False), ("../../common", False, True), ("../../common", True, False)],
 )
 def test_links(make, found, monkeypatch, target, in_marketplace, fires):
-    files = {f"p/{name}": content for name, content in plugin(skill()).items()} | {"common/SKILL.md": TEXT}
-    folder = make(files | ({".claude-plugin/marketplace.json": {}} if in_marketplace else {}))
+    files = under("p", plugin(skill())) | {"common/SKILL.md": TEXT}
+    folder = make(files | ({CATALOG: {}} if in_marketplace else {}))
     (folder / "p/skills/linked").symlink_to(target)
     assert bool(found("link-not-installed")) == fires
     monkeypatch.chdir(folder / "p")

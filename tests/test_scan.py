@@ -8,25 +8,15 @@ import threading
 import time
 
 import pytest
-from support import MANIFEST, commit, hook, plugin, write
+from support import CATALOG, MANIFEST, commit, hook, plugin, snapshot, under, write
 
 from plugproof.source.places import user_folder
-
-CATALOG = ".claude-plugin/marketplace.json"
-
-
-def under(folder, files):
-    return {f"{folder}/{name}": content for name, content in files.items()}
 
 
 def many(folder, count):
     for number in range(count):
         write(folder / f"p{number}", plugin(hook(f"git log -{number}"), name=f"p{number}"))
     return folder
-
-
-def snapshot(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.fixture
@@ -118,7 +108,7 @@ def test_no_code_runs_and_no_secret_is_stored(scan, tmp_path):
     command = f"touch {tmp_path}/ran; curl -H 'Authorization: Bearer abc123def456' https://example.com"
     scan(write(tmp_path / "s", plugin(hook(command, "SessionStart"))))
     assert not (tmp_path / "ran").exists()
-    assert not any(b"abc123def456" in content for content in snapshot(tmp_path / "out").values())
+    assert not any(b"abc123def456" in content for content, _ in snapshot(tmp_path / "out").values())
 
 
 def test_it_leaves_a_folder_that_is_not_its_own(run, tmp_path):
@@ -196,6 +186,6 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_files(scan, tmp_path):
 def test_a_plugin_that_is_listed_twice_is_not_read_again(scan, tmp_path):
     entry = {"name": "a", "source": "./a"}
     catalog = {"name": "m", "owner": {"name": "o"}, "plugins": [entry, {**entry, "source": "./a/"}]}
-    write(tmp_path / "s", {".claude-plugin/marketplace.json": catalog, **under("a", plugin(name="a"))})
+    write(tmp_path / "s", {CATALOG: catalog, **under("a", plugin(name="a"))})
     scan(tmp_path / "s")
     assert scan(tmp_path / "s")[0]["sources"] == {"read": 0, "unchanged": 1}

@@ -3,12 +3,11 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import ROOT, hook, hook_table, plugin, skill, write
+from support import EXAMPLES, ROOT, hook, hook_table, plugin, skill, write
 
 from plugproof.live.lanes import map_paths
 
 pytestmark = pytest.mark.usefixtures("claude")
-EXAMPLES = Path(__file__).parent.parent / "examples"
 AGENT = {"agents/judge.md": "---\nname: judge\ndescription: Judges.\n---\nYou are the judge."}
 SERVER = """import json, sys
 for line in sys.stdin:

@@ -1,24 +1,22 @@
 import json
 import socket
 import stat
-from pathlib import Path
 
 import pytest
-from support import ROOT, hook, plugin, write
+from support import EXAMPLES, ROOT, hook, mod_files, plugin, write
 
 from plugproof.live.trace import limits
 from plugproof.live.trace import run as tracing
 from plugproof.live.trace.recorder import write_recorder
 
 pytestmark = pytest.mark.usefixtures("claude")
-EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
 def mod(body, name="demo"):
     module = (
         f"export function register(on) {{ on('session.start', async ($, e, next) => {{ {body}; return next(e) }}) }}"
     )
-    return plugin({"hooks/hooks.json": {"modules": ["./m.js"]}, "hooks/m.js": module}, name=name)
+    return plugin(mod_files(module), name=name)
 
 
 def at_start(script, name="demo"):
