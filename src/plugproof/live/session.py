@@ -42,6 +42,7 @@ class Setup:
     env: Mapping[str, str] = field(default_factory=dict)
     cwd: str | Path | None = None
     shell: Callable[[str], Ran] | None = None
+    wrapper: Sequence[str] = ()  # a command that the program is started through
     resolver: Callable[[socket.socket], None] | None = None  # serves DNS on the sandbox's loopback
     timeout: float = 120
     approves: bool = False  # a user who says yes to the host's own questions, so that only the plugin blocks
@@ -76,7 +77,7 @@ def run_session(box: Box, claude: Path, script: Iterable[Action], setup: Setup) 
     """The script starts with a prompt. Its actions are filled in as they happen."""
     admit(box, claude)
     model, debug, errors = ScriptedModel(script), box.temp / "claude-debug.log", box.private / "stderr"
-    argv = [str(claude), *_STREAMS, "--debug-file", str(Path(box.env["TMPDIR"], debug.name))]
+    argv = [*setup.wrapper, str(claude), *_STREAMS, "--debug-file", str(Path(box.env["TMPDIR"], debug.name))]
     argv += ["--permission-mode", "default" if setup.approves else "dontAsk"]
     argv += ["--permission-prompt-tool", "stdio"] if setup.approves else []
     argv += ["--allowedTools", ",".join(setup.allowed), *setup.arguments]
