@@ -94,40 +94,34 @@ class _Case:
 
     def presence(self) -> Answer | None:
         """Whether things from this origin exist on the surface."""
-        origin, surface, settings = self.origin, self.surface, self.settings
+        origin, surface = self.origin, self.surface
         if surface == "cowork-cloud":
-            return (
-                None
-                if origin == "synced"
-                else Answer(False, "cloud Cowork has only the account's plugins, and no managed settings")
-            )
+            why = "cloud Cowork has only the account's plugins, and no managed settings"
+            return None if origin == "synced" else Answer(False, why)
         if origin == "desktop-marketplace":
             return self._from_desktop()
-        if origin == "synced":
-            return (
-                Answer(None, "no source says whether account plugins reach an SSH host") if surface == "ssh" else None
-            )
-        if surface == "ssh" and origin in ("managed", "forced-plugin"):
-            if settings.ssh_host is None and settings.server:
-                return Answer(None, "no source says whether server-managed settings reach an SSH host")
-            return (
-                Answer(False, "only the SSH host's own managed settings apply there")
-                if settings.ssh_host is None
-                else None
-            )
         if surface == "ssh":
+            return self._on_ssh_host()
+        return self._in_cowork() if self.in_cowork and origin != "synced" else None
+
+    def _on_ssh_host(self) -> Answer | None:
+        if self.origin == "synced":
+            return Answer(None, "no source says whether account plugins reach an SSH host")
+        if self.origin not in ("managed", "forced-plugin"):
             return Answer(None, "only if it is set up on the SSH host, under that host's settings")
-        if not self.in_cowork:
+        if self.settings.ssh_host is not None:
             return None
+        if self.settings.server:
+            return Answer(None, "no source says whether server-managed settings reach an SSH host")
+        return Answer(False, "only the SSH host's own managed settings apply there")
+
+    def _in_cowork(self) -> Answer | None:
+        origin, settings = self.origin, self.settings
         if origin in ("managed", "forced-plugin"):
-            only_server = settings.server and not admin_policy([settings.os_policy, settings.managed])
-            if only_server or (settings.desktop or {}).get("requireCoworkFullVmSandbox") in (True, "true"):
-                return Answer(
-                    False,
-                    "server-managed settings never reach Cowork"
-                    if only_server
-                    else "requireCoworkFullVmSandbox keeps the device's settings out",
-                )
+            if settings.server and not admin_policy([settings.os_policy, settings.managed]):
+                return Answer(False, "server-managed settings never reach Cowork")
+            if (settings.desktop or {}).get("requireCoworkFullVmSandbox") in (True, "true"):
+                return Answer(False, "requireCoworkFullVmSandbox keeps the device's settings out")
             return None
         if origin in ("user-settings", "skills-dir"):
             return Answer(None, "no source says that Cowork or Chat uses the user's own configuration")
@@ -138,15 +132,12 @@ class _Case:
     def _from_desktop(self) -> Answer | None:
         if self.surface == "cli":
             return Answer(False, "Desktop's marketplaces do not reach the terminal")
+        if self.surface != "ssh" or self.component != "hook":
+            return None
         device = policy_on(self.settings, "cli") or {}
-        key = next((key for key in _WITHHOLD_FROM_SSH if device.get(key)), None)
-        if self.surface == "ssh" and self.component == "hook":
-            return (
-                Answer(False, f"with {key} on the device, hooks are not copied")
-                if key
-                else Answer(True, "copied, from Desktop 7.37095.0")
-            )
-        return None
+        if key := next((key for key in _WITHHOLD_FROM_SSH if device.get(key)), None):
+            return Answer(False, f"with {key} on the device, hooks are not copied")
+        return Answer(True, "copied, from Desktop 7.37095.0")
 
     def use(self) -> Answer | None:
         """Whether the surface uses this kind of component."""
@@ -161,15 +152,11 @@ class _Case:
         if states == {"yes"} or (self.surface == "ssh" and self.origin != "desktop-marketplace"):
             return None
         if states == {"skipped"}:
-            return Answer(
-                False, f"{self.surface} skips {'local servers' if self.component == 'mcp' else self.component + 's'}"
-            )
-        return Answer(
-            None,
-            f"{self.surface} skips local servers"
-            if "yes" in states
-            else f"no source says whether {self.surface} runs mods",
-        )
+            skipped = "local servers" if self.component == "mcp" else f"{self.component}s"
+            return Answer(False, f"{self.surface} skips {skipped}")
+        if "yes" in states:
+            return Answer(None, f"{self.surface} skips local servers")
+        return Answer(None, f"no source says whether {self.surface} runs mods")
 
     def loading(self) -> Answer | None:
         origin, policy, candidate = self.origin, self.policy, self.candidate
