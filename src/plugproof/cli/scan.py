@@ -55,8 +55,11 @@ def command(
         raise PlugproofError("name a source, or pass --from FILE or --discover")
     clean_up_on_signals()
     old = read_catalog(out)
-    validator = None if no_validator or not (claude or bundled_claude()) else str(find_claude(claude)) if claude else ""
-    version = "" if validator is None else claude_version(find_claude(claude), not isolation_problem())
+    validator, version = None, ""
+    if not no_validator and (claude or bundled_claude()):
+        program = find_claude(claude)
+        validator = str(program) if claude else ""  # empty: each worker takes its own copy
+        version = claude_version(program, not isolation_problem())
     discovered = _discovered(old) if discover else []
     with executor(scheduler, jobs) as pool, _progress() as advance:
         scan = Scan(old, Journal(out, engine(version)), validator, version, advance)

@@ -3,6 +3,7 @@
 import os
 import shutil
 
+from plugproof.host.tokens import PLUGIN_ROOT
 from plugproof.live.model import call, say
 from plugproof.live.probes.hook_bench import (
     TASK_TOOLS,
@@ -20,14 +21,12 @@ from plugproof.live.probes.hook_bench import (
 )
 from plugproof.live.probes.lab import Lab, expect, probe
 
-ROOT = "${CLAUDE_PLUGIN_ROOT}"
-
 
 @probe
 def missing_script_exit_code(lab: Lab) -> None:
     known = {"python3": 2, "bash": 127, "node": 1} | ({"sh": 2} if os.path.realpath("/bin/sh").endswith("dash") else {})
     codes = {name: code for name, code in known.items() if shutil.which(name, path=lab.box.env["PATH"])}
-    cases = {name: hook(f"{name} {ROOT}/gone") for name in codes} | {"direct": hook(f"{ROOT}/gone")}
+    cases = {name: hook(f"{name} {PLUGIN_ROOT}/gone") for name in codes} | {"direct": hook(f"{PLUGIN_ROOT}/gone")}
     codes["direct"] = 127
     stop = {name: case for name, case in cases.items() if codes[name] == 2}
     calls = try_guards(lab, stop, {name: case for name, case in cases.items() if name not in stop})
@@ -58,9 +57,9 @@ def script_start(lab: Lab) -> None:
         "bare": "touch $1\n",
         "late": '\n#!/bin/false\ntouch "$1"\n',
     }
-    hooks = [hook(f"{ROOT}/{name} {name}-shell") for name in scripts]
-    hooks += [hook(f"{ROOT}/{name}", args=[f"{name}-exec"]) for name in scripts]
-    plugin = hooked(lab, "p", scripts, SessionStart=group(*hooks, hook(f"sh {ROOT}/crlf read")))
+    hooks = [hook(f"{PLUGIN_ROOT}/{name} {name}-shell") for name in scripts]
+    hooks += [hook(f"{PLUGIN_ROOT}/{name}", args=[f"{name}-exec"]) for name in scripts]
+    plugin = hooked(lab, "p", scripts, SessionStart=group(*hooks, hook(f"sh {PLUGIN_ROOT}/crlf read")))
     for name in scripts:
         (plugin / name).chmod(0o644 if name == "no-run-bit" else 0o755)
     lab.session([plugin])
@@ -82,23 +81,23 @@ def hook_working_directory(lab: Lab) -> None:
 
 @probe
 def hook_shell_form(lab: Lab) -> None:
-    forms = {"bare": ROOT, "double": f'"{ROOT}"', "single": f"'{ROOT}'"}
+    forms = {"bare": PLUGIN_ROOT, "double": f'"{PLUGIN_ROOT}"', "single": f"'{PLUGIN_ROOT}'"}
     hooks = [hook(f"printf '%s\\n' {word} > {name}") for name, word in forms.items()]
     plugin = hooked(lab, SessionStart=group(*hooks), PreToolUse=group(hook("echo 'open")))
     plugin = plugin.rename(plugin.with_name("two words"))
     lab.session([plugin], broken := touch("a"))
     expect(noted(lab, "double") == f"{plugin}\n", "in double quotes the token is one word")
     expect(noted(lab, "bare").splitlines() == str(plugin).split(), "outside quotes the token splits at a space")
-    expect(noted(lab, "single") == f"{ROOT}\n", "in single quotes the token stays as typed")
+    expect(noted(lab, "single") == f"{PLUGIN_ROOT}\n", "in single quotes the token stays as typed")
     expect([run.code for run in broken.hooks] == [2], "a syntax error exits 2")
 
 
 @probe
 def hook_exec_form(lab: Lab) -> None:
     literal = ["$CLAUDE_PLUGIN_ROOT", "${HOME}", "~", "&&", ">", "a b"]
-    arguments = [ROOT, "${CLAUDE_PROJECT_DIR}", "${CLAUDE_PLUGIN_DATA}", *literal]
+    arguments = [PLUGIN_ROOT, "${CLAUDE_PROJECT_DIR}", "${CLAUDE_PLUGIN_DATA}", *literal]
     files = {"show": "#!/bin/sh\nprintf '%s\\n' \"$@\" > arguments\n"}
-    plugin = hooked(lab, "p", files, SessionStart=group(hook(f"{ROOT}/show", args=arguments)))
+    plugin = hooked(lab, "p", files, SessionStart=group(hook(f"{PLUGIN_ROOT}/show", args=arguments)))
     lab.session([plugin])
     got = noted(lab, "arguments").splitlines()
     expect(got[:2] == [str(plugin), str(lab.box.work)], "the braced plugin and project tokens are replaced")
@@ -109,7 +108,7 @@ def hook_exec_form(lab: Lab) -> None:
 @probe
 def hook_tokens(lab: Lab) -> None:
     def hooks(place: str) -> list[dict[str, object]]:
-        tokens = {"dir": "${CLAUDE_SKILL_DIR}", "root": ROOT, "data": "${CLAUDE_PLUGIN_DATA}"}
+        tokens = {"dir": "${CLAUDE_SKILL_DIR}", "root": PLUGIN_ROOT, "data": "${CLAUDE_PLUGIN_DATA}"}
         return group(*(hook(f'echo "[{token}]" > {place}-{name}') for name, token in tokens.items()), matcher="Bash")
 
     settings(lab, PreToolUse=hooks("settings"))
