@@ -22,6 +22,7 @@ from plugproof.analysis.programs import effects_of, host_of, runs_hidden_command
 from plugproof.analysis.shell import Command, Word
 from plugproof.analysis.shell.effects import in_directory, read_shell
 from plugproof.analysis.syntax import UNKNOWN, At, Source, is_known
+from plugproof.host.settings import POLICY_FOLDERS
 from plugproof.model.subject import Subject
 from plugproof.source import limits
 from plugproof.source.text import File, Snippet
@@ -62,12 +63,14 @@ class Following:
         owner, folder = self.owner, self.skill_folder
         if owner.kind != "plugin" and folder is not None:
             value = value.replace("${CLAUDE_PLUGIN_ROOT}", "${CLAUDE_SKILL_DIR}")
-        if value and is_known(value) and not value.startswith("/"):
+        if value and is_known(value) and not value.startswith("/") and owner.kind != "policy":
             bases = [base for base in (folder, owner.root if owner.kind == "project" else None) if base is not None]
             return next((join(base, value) for base in bases if owner.tree.is_file(join(base, value))), None)
         return own_path(owner, value, folder)
 
     def value_of(self, path: str) -> str:
+        if self.owner.kind == "policy":
+            return f"{POLICY_FOLDERS['linux']}/{self.owner.relative(path)}"
         token = "CLAUDE_PROJECT_DIR" if self.owner.kind == "project" else "CLAUDE_PLUGIN_ROOT"
         if self.owner.kind == "skill":
             token = "CLAUDE_SKILL_DIR"

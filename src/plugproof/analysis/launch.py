@@ -8,6 +8,7 @@ from typing import NamedTuple
 from plugproof.analysis import adapter
 from plugproof.analysis.shell import Word
 from plugproof.analysis.syntax import UNKNOWN
+from plugproof.host.settings import in_policy_folder
 from plugproof.model.subject import Subject
 from plugproof.source.tree import join
 
@@ -83,7 +84,7 @@ def _launch(words: Sequence[Word]) -> Launch:
         return Launch(words)
     name = program_name(words[0].value)
     if (interpreter := _INTERPRETERS.get(name)) is None or words[0].value.startswith("${CLAUDE_"):
-        return Launch(words, script=words[0] if "/" in words[0].value else None)
+        return Launch(words, script=words[0] if re.search(r"/|^\w:\\", words[0].value) else None)
     found = Launch(words, name, interpreter.language)
     rest = iter(words[1:])
     for word in rest:
@@ -125,8 +126,9 @@ def _unwrap(words: Sequence[Word]) -> Sequence[Word]:
 
 def own_path(owner: Subject, value: str, skill_folder: str | None = None) -> str | None:
     """The tree path that a value names, when it starts from the subject's own root or skill folder and is known."""
-    if owner.kind == "policy":  # its scripts are deployed apart from it
-        return None
+    if owner.kind == "policy":  # its folder stands for the one that it is deployed to
+        inside = in_policy_folder(value)
+        return None if inside is None or re.search(rf"[$*?{UNKNOWN}]", inside) else join(owner.root, inside)
     token = "${CLAUDE_PROJECT_DIR}" if owner.kind == "project" else "${CLAUDE_PLUGIN_ROOT}"
     for prefix, folder in ((token, owner.root), ("${CLAUDE_SKILL_DIR}", skill_folder)):
         if folder is not None and value.startswith(prefix):

@@ -9,7 +9,7 @@ from plugproof.host.surfaces import DEPLOYMENTS
 from plugproof.model.choose import one_plugin
 from plugproof.policy.evaluate import POLICY_SURFACES
 from plugproof.policy.explain import Row, changes, explain
-from plugproof.policy.load import read_managed, read_settings
+from plugproof.policy.load import read_managed, read_settings, require_policy
 from plugproof.policy.settings import Settings
 from plugproof.report.policy import changes_text, policy_text
 from plugproof.report.safe import safe, to_json
@@ -51,6 +51,7 @@ def command(
         plugins = [one_plugin(stack.enter_context(open_source(path))) for path in paths]
 
         def rows_under(path: str) -> list[Row]:
+            require_policy(path)
             policy, servers = read_managed(path)
             settings = Settings(policy, managed_mcp=servers, deployment=deployment or "", **others)
             return explain(settings, surfaces if surfaces and "all" not in surfaces else POLICY_SURFACES, plugins)

@@ -4,11 +4,15 @@ from typing import Any
 
 import click
 
+from plugproof.checker.config import Config
+from plugproof.checker.result import Result
+from plugproof.checker.run import check_paths
 from plugproof.cli.common import format_option, show
+from plugproof.host.settings import POLICY_FOLDERS
+from plugproof.model.policy import MAIN_FILE
 from plugproof.policy.aims import Aims, plan
 from plugproof.policy.deploy import write_new
 from plugproof.policy.gate import HIGHEST_REACH
-from plugproof.policy.load import POLICY_FOLDERS
 from plugproof.report.policy_init import plan_document, plan_text
 from plugproof.report.safe import to_json
 
@@ -48,4 +52,15 @@ def command(out: str, existing: str | None, output_format: str, **options: Any) 
         raise click.UsageError("give an aim: --hook, --require-plugin, --no-user-hooks, --max-mod-level or --deny-call")
     planned = plan(aims, existing)
     write_new(Path(out), planned.files)
-    show(to_json(plan_document(planned, out)) if output_format == "json" else plan_text(planned, out))
+    checked = _check_hooks(out, aims.system)
+    show(to_json(plan_document(planned, out, checked)) if output_format == "json" else plan_text(planned, out, checked))
+
+
+def _check_hooks(out: str, system: str) -> Result:
+    """The rules on a policy as a whole are left out, since its drop-ins and older scripts are not in this folder."""
+    config = Config().override(surfaces=("cli-windows", "cowork-local") if system == "windows" else ())
+    result = check_paths([str(Path(out, MAIN_FILE))], config)
+    findings = [
+        f for f in result.findings if f.severity != "note" and not f.rule.startswith(("policy-", "permission-"))
+    ]
+    return result._replace(findings=findings)

@@ -10,6 +10,8 @@ from plugproof.live.program import find_claude
 from plugproof.live.scenario import SCHEMA, read_scenarios
 from plugproof.live.suite import Options, run_suite
 from plugproof.model.choose import one_plugin
+from plugproof.model.policy import DROP_INS
+from plugproof.policy.load import require_policy
 from plugproof.report.safe import to_json
 from plugproof.report.suite import suite_document, suite_junit, suite_text
 from plugproof.source.local import open_source
@@ -54,6 +56,10 @@ def command(
     if schema:
         show(SCHEMA.read_text("utf-8").rstrip())
         return
+    if managed:
+        require_policy(managed)
+        if Path(managed).resolve().name == DROP_INS:
+            raise click.UsageError(f"give --managed the policy folder that holds {DROP_INS}")
     clean_up_on_signals()
     if fidelity == "microvm":
         click.echo("microvm has the layout of container, and runs as container here", err=True)

@@ -1,4 +1,22 @@
-"""The top-level keys of Claude Code's settings and of Desktop's managed configuration. Both lists grow."""
+"""Where a policy is deployed, and the top-level keys of Claude Code's and Desktop's settings. Both lists grow."""
+
+POLICY_FOLDERS = {
+    "linux": "/etc/claude-code",
+    "macos": "/Library/Application Support/ClaudeCode",
+    "windows": "C:\\Program Files\\ClaudeCode",
+}
+
+
+def in_policy_folder(path: str) -> str | None:
+    """The rest of a path that starts in the policy folder of some system."""
+    for system, folder in POLICY_FOLDERS.items():
+        spelt, start = path, folder + "/"
+        if system == "windows":
+            spelt, start = path.replace("\\", "/"), start.replace("\\", "/")
+        head = spelt[: len(start)]
+        if f"{spelt}/" == start or head == start or (system != "linux" and head.lower() == start.lower()):
+            return spelt[len(start) :].lstrip("/")
+    return None
 
 
 def _names(text: str) -> frozenset[str]:

@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from plugproof.errors import PlugproofError
+from plugproof.host.settings import POLICY_FOLDERS
 from plugproof.live.mounts import system_mounts, user_path
 from plugproof.live.process import Deadline, channel, drain, end, feed
 from plugproof.model.policy import MAIN_FILE
-from plugproof.policy.load import POLICY_FOLDERS
 from plugproof.source.tree import DEPENDENCY_FOLDERS
 
 _ISOLATE = (

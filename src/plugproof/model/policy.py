@@ -49,6 +49,18 @@ class Policy(Subject):
         return [file for file in files if file or file.problem]
 
     @cached_property
+    def misnamed(self) -> str | None:
+        """A file that seems meant to be the main file, where that is absent."""
+        from difflib import get_close_matches
+
+        names = self.tree.entries(self.root)
+        if self.main != MAIN_FILE or MAIN_FILE in names:
+            return None
+        files = {name.lower(): name for name, kind in names.items() if kind == "file"}
+        near = get_close_matches(MAIN_FILE, files, 1, 0.88)
+        return files[near[0]] if near and not near[0].endswith((".bak", ".old", ".orig", "~")) else None
+
+    @cached_property
     def managed_mcp(self) -> Value | None:
         file = read_json(self.tree, self.path(MCP_FILE)) if self.main == MAIN_FILE else None
         return file if file is not None and (file or file.problem) else None

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from plugproof.errors import PlugproofError
+from plugproof.host.settings import POLICY_FOLDERS
 from plugproof.model.json_file import read_json
 from plugproof.model.marketplace import CATALOG
 from plugproof.model.policy import DROP_INS, MAIN_FILE
 from plugproof.policy.deploy import deployed, is_absolute
 from plugproof.policy.evaluate import Candidate, Component, evaluate
 from plugproof.policy.gate import GATE, GATE_ID, GATE_MARKETPLACE, gate_files, json_file
-from plugproof.policy.load import POLICY_FOLDERS, read_unmerged
+from plugproof.policy.load import read_unmerged
 from plugproof.policy.managed_hook import managed_hook
 from plugproof.policy.marketplaces import NOT_REGISTERED, is_local, refusal, registered_source
 from plugproof.policy.settings import ALIASES, GUARD, GUARD_NAMES, Settings, Table, listed, merge_files, table

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from plugproof.errors import PlugproofError
-from plugproof.policy.load import POLICY_FOLDERS
+from plugproof.host.settings import POLICY_FOLDERS
 
 
 def _path(system: str, path: str) -> PurePosixPath | PureWindowsPath:

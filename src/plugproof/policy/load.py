@@ -12,12 +12,6 @@ from plugproof.policy.settings import MALFORMED_HOOKS, Table, merge_files, table
 from plugproof.source.local import shown
 from plugproof.source.tree import Tree
 
-POLICY_FOLDERS = {
-    "linux": "/etc/claude-code",
-    "macos": "/Library/Application Support/ClaudeCode",
-    "windows": "C:\\Program Files\\ClaudeCode",
-}
-
 
 def _table(tree: Tree, file: Value) -> Table:
     if file.problem and file.file.text.strip():
@@ -62,8 +56,20 @@ def read_managed(path: str) -> tuple[Table | None, Table | None]:
     return merge_files(files) if files else None, None if servers is None else _table(tree, servers)
 
 
+def require_policy(path: str) -> None:
+    """A path that a user calls a policy must hold one: an answer for no policy would pass for theirs."""
+    tree, name = _open(path)
+    policy = Policy(tree, "", name)
+    if policy.misnamed:
+        raise PlugproofError(f"{tree.show(policy.misnamed)} is never read by Claude Code. Rename it to {MAIN_FILE}")
+    if not policy.files and policy.managed_mcp is None:
+        _refuse_unread(tree)
+        raise PlugproofError(f"{path} holds no managed settings: no {MAIN_FILE}, and no .json file in {DROP_INS}")
+
+
 def read_unmerged(path: str) -> tuple[Table, list[Table]]:
     """A copy of the main file to add to, and the drop-ins that will be merged over it."""
+    require_policy(path)
     if read_managed(path)[0] is None:
         raise PlugproofError(f"{path} holds no managed settings")
     full = os.path.realpath(path)

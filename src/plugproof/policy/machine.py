@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from plugproof.errors import PlugproofError
+from plugproof.host.settings import POLICY_FOLDERS
 from plugproof.model.policy import DROP_INS, MAIN_FILE, MCP_FILE
-from plugproof.policy.load import POLICY_FOLDERS
 from plugproof.policy.settings import Settings, Table, merge_files
 from plugproof.policy.stores import names_in, read_if_present, read_plist, read_registry_settings, read_registry_values
 from plugproof.source.tree import Unread

@@ -14,14 +14,19 @@ _MOST_ROWS = 25
 
 
 def check_text(result: Result, *, notes: bool = False, verbose: bool = False) -> str:
+    table, summary = verdict_table(result.subjects, result.targets, verbose), _summary(result, notes or verbose)
+    blocks = (findings_text(result, notes=notes, verbose=verbose), "\n".join(table), "\n".join(summary))
+    return "\n\n".join(filter(None, blocks))
+
+
+def findings_text(result: Result, *, notes: bool = False, verbose: bool = False) -> str:
+    """The findings, and what was not read."""
     groups: dict[tuple[str, str, tuple[str, ...]], list[Diagnostic]] = {}
     for finding in result.findings:
         if finding.severity != "note" or notes or verbose:
             groups.setdefault((finding.rule, finding.severity, finding.surfaces), []).append(finding)
     blocks = [list(_group(group, result.targets, verbose)) for group in groups.values()]
     blocks.append([f"{paint('unread', 'cyan')}: {safe(path)}: {safe(reason)}" for path, reason in result.unread])
-    blocks.append(verdict_table(result.subjects, result.targets, verbose))
-    blocks.append(list(_summary(result, notes or verbose)))
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 

@@ -2,19 +2,23 @@
 
 from typing import Any
 
+from plugproof.checker.result import Result
+from plugproof.host.settings import POLICY_FOLDERS
 from plugproof.policy.aims import Plan
 from plugproof.policy.deploy import deployed
-from plugproof.policy.load import POLICY_FOLDERS
+from plugproof.report.check_json import check_document
+from plugproof.report.check_text import findings_text
 from plugproof.report.safe import safe
 from plugproof.report.terminal import count, paint
 
 
-def plan_document(plan: Plan, folder: str) -> dict[str, Any]:
+def plan_document(plan: Plan, folder: str, checked: Result) -> dict[str, Any]:
     files = [{"path": path, "goes": {name: deployed(name, path) for name in POLICY_FOLDERS}} for path in plan.files]
-    return {"out": folder, "systems": plan.systems, "files": files, "notes": plan.notes}
+    found = {key: value for key, value in check_document(checked).items() if key in ("findings", "unread")}
+    return {"out": folder, "systems": plan.systems, "files": files, "notes": plan.notes, **found}
 
 
-def plan_text(plan: Plan, folder: str) -> str:
+def plan_text(plan: Plan, folder: str, checked: Result) -> str:
     lines = [safe(f"Wrote {count(len(plan.files), 'file')} into {folder}.")]
     lines.append("Deploy them so that every user can read them and only an administrator can change them.")
     for system in POLICY_FOLDERS:
@@ -22,4 +26,9 @@ def plan_text(plan: Plan, folder: str) -> str:
         lines += ["", paint(system, "bold") + ("" if system in plan.systems else caveat)]
         lines += [safe(f"  {deployed(system, path)}") for path in plan.files]
     notes = [f"{paint('note', 'cyan')}: {safe(note)}" for note in plan.notes]
-    return "\n".join([*lines, "", *notes]).rstrip()
+    text = "\n".join([*lines, "", *notes]).rstrip()
+    if found := findings_text(checked):
+        text += f"\n\n{found}\n\n" + safe(
+            f"Mend this in {folder} before you deploy it, then run plugproof check there."
+        )
+    return text

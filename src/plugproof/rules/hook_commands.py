@@ -44,7 +44,7 @@ def hook_script_missing(hook: Hook) -> Iterator[Finding]:
     `python3` and `sh` then exit 2, which blocks. Under other launchers the hook is simply off.
     """
     owner, tree = hook.owner, hook.owner.tree
-    for started in started_files(hook):
+    for started in started_files(hook) if owner.kind != "policy" else ():  # a policy's may be deployed apart
         path = started.path
         if path is None or started.tested or is_installed_later(path) or not is_under(path, owner.root):
             continue

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+from plugproof.host.permissions import fields
 from plugproof.host.settings import DESKTOP_ONLY, SETTINGS_KEYS, SWITCHES
 from plugproof.host.shapes import BOOLEAN, OBJECT, STRING, Shape, anything, array, either, one_of, record, table, tagged
 from plugproof.model.policy import DROP_INS, MAIN_FILE, Policy
@@ -26,14 +27,12 @@ _SHAPES: dict[str, Shape] = {
     **dict.fromkeys(("allowedMcpServers", "deniedMcpServers"), _SERVERS),
     **dict.fromkeys(("allowedHttpHookUrls", "httpHookAllowedEnvVars", "prependPlugins", "appendPlugins"), _STRINGS),
     **dict.fromkeys(("availableModels", "disabledMcpjsonServers", "enabledMcpjsonServers"), _STRINGS),
-    **dict.fromkeys(("env", "sandbox", "skillOverrides", "policyHelper"), OBJECT),
+    **dict.fromkeys(("env", "skillOverrides", "policyHelper"), OBJECT),
     **dict.fromkeys(("disableAutoMode", "disableDeepLinkRegistration"), one_of("disable")),
     **dict.fromkeys(("parentSettingsBehavior", "managedSourcesBehavior"), one_of("first-wins", "merge")),
     "enabledPlugins": table(either({bool: anything, list: _STRINGS})),
     "pluginConfigs": table(OBJECT),
-    "permissions": record(
-        {**dict.fromkeys(("allow", "ask", "deny"), _STRINGS), "disableBypassPermissionsMode": one_of("disable")}
-    ),
+    **fields(""),
     "strictPluginOnlyCustomization": either({bool: anything, list: array(one_of("skills", "agents", "hooks", "mcp"))}),
 }
 
@@ -63,6 +62,8 @@ def policy_file_not_read(policy: Policy) -> Iterator[Finding]:
         if path not in read and not is_set_aside and (tree.read_bytes(path, 256) or b"").lstrip().startswith(b"{"):
             help = f"keep it directly in {DROP_INS}, under a name that ends in .json and starts with no dot"
             yield warning(whole(path), f"{policy.relative(path)} is never read", help=help)
+    if name := policy.misnamed:
+        yield warning(whole(policy.path(name)), f"{name} is never read", help=f"rename it to {MAIN_FILE}")
     if tree.on_disk(policy.root).replace("\\", "/").lower().endswith("/programdata/claudecode"):
         message, help = "settings under ProgramData are not read", "move them to C:\\Program Files\\ClaudeCode"
         yield error(whole(policy.location), message, help=help, fact="policy-folder-windows")
@@ -111,7 +112,10 @@ def policy_value_invalid(policy: Policy) -> Iterator[Finding]:
                     rest = problem.removeprefix("the entry")
                     field = key + (rest if rest.startswith((" ", "[")) else f".{rest}")
                     help = help if help.startswith("did you") else _example(key)
-                    yield error(span, f"{field}, so it may not act as written", help=help)
+                    if key == "sandbox" and "a boolean, not" in problem and span.text in ('"true"', '"false"'):
+                        yield note(span, f"{field}, though a policy's is read as meant", help="remove the quotes")
+                    else:
+                        yield error(span, f"{field}, so it may not act as written", help=help)
 
 
 def _example(key: str) -> str:

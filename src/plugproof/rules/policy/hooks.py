@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from plugproof.analysis.hooks import started_files
+from plugproof.host.settings import POLICY_FOLDERS
 from plugproof.model.policy import Policy
 from plugproof.model.value import Value
 from plugproof.policy.marketplaces import is_local_folder, registered_source
@@ -11,6 +12,7 @@ from plugproof.policy.servers import url_matches
 from plugproof.policy.settings import GUARD, GUARD_NAMES, listed, table
 from plugproof.rules.base import Finding, error, note, rule, warning
 from plugproof.rules.policy._merged import elements, forced, is_whole, last, members, merged
+from plugproof.source.tree import is_under
 
 _GUARD_OPTIONS = ("allowManagedModsOnly", "allowModsToOverrideDenyRules")
 _USERS_OWN = (
@@ -52,6 +54,30 @@ def policy_hook_script_editable(policy: Policy) -> Iterator[Finding]:
             elif re.match(r"(?![A-Za-z]:)[\w.]", started.value) and not started.command.directory:
                 message = f"{started.value} is looked for in the user's project, which may lack it or have its own"
                 yield warning(started.word.span, message, help=help)
+
+
+@rule(fact="managed-hook-scripts", also=["hook-shell-form"])
+def policy_hook_script_not_found(policy: Policy) -> Iterator[Finding]:
+    """A managed hook's script is not beside the policy, so its code was not checked.
+
+    The checked folder stands for the policy folder: /etc/claude-code/hooks/guard.py is looked for at hooks/guard.py.
+    A script that is absent there gets a warning, and one that is deployed to another place a note.
+    """
+    for hook in policy.hooks:
+        for started in started_files(hook):
+            path, span = started.path, started.word.span
+            if hook.is_posix_shell and POLICY_FOLDERS["macos"].startswith(f"{started.value} "):
+                message = "the shell splits this path at its space, so the script is not found"
+                yield error(span, message, help='quote the path, or use "args"', fact="hook-shell-form")
+            elif path is not None and is_under(path, policy.root):
+                if not policy.tree.exists(path):
+                    name, outcome = policy.relative(path), "blocks" if hook.blocks_on_failure else "fails"
+                    message = f"{name} is not beside the policy, so it was not checked; without it the hook {outcome}"
+                    report = note if started.tested else warning
+                    yield report(span, message, help=f"keep the script at {name}, and deploy it with the policy")
+            elif re.match(r"[/\\$%]|[A-Za-z]:", started.value) and not re.match(_USERS_OWN, started.value):
+                message = "this path is outside the policy folder, so what the hook runs was not checked"
+                yield note(span, message, help="to have a script checked, deploy it in the policy folder")
 
 
 @rule(fact="managed-hook-scripts")
