@@ -230,3 +230,14 @@ def test_the_budget_agrees_with_what_the_model_is_sent(lab, doctor):
         lines = dict(re.findall(r"(?m)^- (own|(?:zed|abe|sub):\w+)(: .*)?$", lab.session([], **setup).sent))
         assert budget["skills"] == list(lines)
         assert budget["name_only"] == [name for name, text in lines.items() if not text]
+
+
+def test_a_plugins_own_errors_are_named(doctor):
+    broken = doctor(installed(hook(f'sh "{ROOT}/gone.sh"')))
+    assert (broken["code"], "demo@m has errors: hook-script-missing" in broken["output"]) == (1, True)
+    assert "plugin-broken" not in doctor(installed(hook("true")))["output"]
+
+
+def test_a_home_without_claude_is_no_pass(doctor):
+    result = doctor({"notes.txt": ""})
+    assert (result["code"], "holds no configuration" in result["output"]) == (1, True)

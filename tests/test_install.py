@@ -200,3 +200,10 @@ def test_a_killed_uninstall_is_finished(user):
         user.killed(point, "uninstall", "demo")
         assert user.in_claude() in (["old"], [])
         assert (user.listed(), user.in_claude()) == ([], []), point
+
+
+def test_settings_that_do_not_parse_are_not_taken_for_a_removal(user):
+    user("install", user.publish("one"), "--yes")
+    (user.box.home / ".claude/settings.json").write_text('{"enabledPlugins": ')
+    for arguments in (["list"], ["update", "--all"]):
+        assert "settings.json" in user(*arguments, code=2).stderr

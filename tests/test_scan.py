@@ -189,3 +189,14 @@ def test_a_plugin_that_is_listed_twice_is_not_read_again(scan, tmp_path):
     write(tmp_path / "s", {CATALOG: catalog, **under("a", plugin(name="a"))})
     scan(tmp_path / "s")
     assert scan(tmp_path / "s")[0]["sources"] == {"read": 0, "unchanged": 1}
+
+
+def test_an_entry_whose_folder_is_missing_is_a_failure(scan, tmp_path):
+    catalog = {
+        "name": "m",
+        "owner": {"name": "o"},
+        "plugins": [{"name": n, "source": f"./{n}"} for n in ("a", "ghost")],
+    }
+    write(tmp_path / "s", {".claude-plugin/marketplace.json": catalog, **under("a", plugin(name="a"))})
+    report, _, rows = scan(tmp_path / "s", code=1)
+    assert list(rows) == ["a"] and "ghost" in str(report["failed"])

@@ -173,3 +173,16 @@ def test_a_recorder_that_cannot_write_blocks_nothing(lab):
     log.write_text("in the way")
     lab.session([log.parent, lab.folder("p", mod("await $.fs.write('done', '')"))])
     assert lab.made("done")
+
+
+def test_code_that_crashed_is_no_clean_trace(traced):
+    files = at_start("echo no such module >&2; exit 1") | {".mcp.json": {"db": {"command": "false"}}}
+    assert traced(files, code=2)["problems"] == [
+        "a SessionStart hook failed with exit 1: no such module",
+        "the server db did not connect",
+    ]
+
+
+def test_a_failure_for_want_of_the_network_is_only_named(traced):
+    document = traced(at_start("curl -s https://example.com"))
+    assert (document["problems"], len(document["failures"])) == ([], 1)

@@ -17,7 +17,7 @@ from plugproof.model.plugin import MANIFEST, Plugin
 from plugproof.source.git import git
 from plugproof.source.remote.cache import quietly, without_keeping
 from plugproof.source.remote.catalog import Catalog, catalog_in, open_catalog
-from plugproof.source.remote.fetch import Fetched, current_commit, fetch
+from plugproof.source.remote.fetch import Fetched, current_commit, fetch, inside
 from plugproof.source.remote.http import Token
 from plugproof.source.remote.opening import open_fetched, resolve
 from plugproof.source.remote.spec import Source, parse_source, split_entry
@@ -149,6 +149,8 @@ def _with_children(found: Survey, catalog: Catalog, job: Job) -> Survey:
                 children.append(Job(name, via=job.name, source=source, entry=entry, token=catalog.token))
             elif catalog.home is None:
                 failed[name] = "it is a relative path, but only the list was downloaded"
+            else:
+                inside(catalog.home.folder, source, job.name)
         except PlugproofError as error:
             failed[name] = str(error)
     return found._replace(children=children, failed_children=failed)

@@ -10,7 +10,7 @@ from plugproof.checker.config import Config
 from plugproof.checker.result import Diagnostic
 from plugproof.checker.run import check_tree
 from plugproof.errors import PlugproofError
-from plugproof.rules._edits import edited
+from plugproof.model.edits import edited
 from plugproof.source.changes import Change, apply_changes, diff_text
 from plugproof.source.fix import Edit, Fix
 from plugproof.source.local import ARCHIVE_SUFFIXES, Opened, open_path

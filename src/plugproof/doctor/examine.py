@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from plugproof.doctor.budget import Budget, budgets, over_budget
 from plugproof.doctor.desktop import displaced_servers
+from plugproof.doctor.faults import broken_plugins
 from plugproof.doctor.finding import Finding
 from plugproof.doctor.inventory import Inventory
 from plugproof.doctor.names import absent_plugins, colliding_commands, hidden_from_cowork, shadowed_plugins
@@ -16,6 +17,7 @@ from plugproof.source.tree import Unread
 
 _EXAMINATIONS = (
     absent_plugins,
+    broken_plugins,
     switched_off,
     shadowed_plugins,
     colliding_commands,
@@ -50,6 +52,8 @@ def examine(machine: Machine, project: Path | None = None) -> Diagnosis:
             found.skip(source.path, "its policyHelper is a program that supplies the policy, and was not run")
     if os.path.isdir(synced := machine.config_dir / "skills/synced"):
         found.skip(synced, "skills synced from the account are not counted in the list of skills")
+    if not (found.sources or any(map(os.path.exists, (machine.config_dir, *machine.desktop_dirs)))):
+        found.skip(machine.home, "it holds no configuration of Claude Code or Desktop")
     listed = budgets(found)
     findings = [*(finding for look in _EXAMINATIONS for finding in look(found)), *over_budget(found, listed)]
     findings.sort(key=lambda finding: finding.severity == "note")

@@ -55,7 +55,10 @@ class Installer:
             store.save(records)
 
     def _switches(self) -> dict[str, bool]:
-        settings = self.machine.read().settings
+        settings, _, failed = self.machine.read()
+        for scope, unread in failed:
+            if scope == "user":
+                raise PlugproofError(f"cannot tell which plugins are on: {unread.reason}")
         return enabled_plugins(settings.user) | enabled_plugins(policy_on(settings, "cli"))
 
     def _describe(self, record: Record) -> Installed:

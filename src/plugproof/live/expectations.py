@@ -120,7 +120,7 @@ class Judge:
     def _is_deliberate(self, hook: HookRun) -> bool:
         if hook.outcome == "cancelled":  # an async hook that the end of the session cut short
             return any(own.is_async for own in self.plugin.hooks if own.event.name == hook.event)
-        return hook.code == 2 and not re.search(r"No such file|can(?:no|')t open|[Ss]yntax error", hook.stderr)
+        return hook.means_to_block
 
     def _hooks(self, action: Action, hooks: Sequence[HookRun], only_notable: bool = False) -> str:
         notable = [hook for hook in hooks if hook.code or hook.stdout or not only_notable]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import re
 import socket
 import threading
 from collections import Counter
@@ -25,6 +26,11 @@ class HookRun(NamedTuple):
     outcome: str
     stdout: str
     stderr: str
+
+    @property
+    def means_to_block(self) -> bool:
+        """Launchers exit 2 as well, when a script is missing or does not parse."""
+        return self.code == 2 and not re.search(r"No such file|can(?:no|')t open|[Ss]yntax error", self.stderr)
 
 
 @dataclass(eq=False)

@@ -48,7 +48,12 @@ def trace_text(trace: Trace, verbose: bool = False) -> str:
         if len(shown) < len(rows):
             lines.append(f"and {len(rows) - len(shown)} more (--verbose lists them)")
         blocks.append("\n".join([paint(safe(plugin.name), "bold"), *lines, _summary(plugin)]))
+    blocks += [f"{paint('failed, with no network', 'yellow')}: {safe(failure)}" for failure in _offline_failures(trace)]
     return "\n\n".join([*blocks, *(f"{paint('incomplete', 'red')}: {safe(problem)}" for problem in trace.problems)])
+
+
+def _offline_failures(trace: Trace) -> list[str]:
+    return [failure for failure in trace.failures if failure not in trace.problems]
 
 
 def _observed_document(seen: Observed) -> dict[str, Any]:
@@ -67,12 +72,20 @@ def trace_document(trace: Trace) -> dict[str, Any]:
         }
         for plugin in trace.plugins
     ]
-    return {"claude_code": trace.claude_code, "plugins": plugins, "problems": trace.problems}
+    return {
+        "claude_code": trace.claude_code,
+        "plugins": plugins,
+        "problems": trace.problems,
+        "failures": trace.failures,
+    }
 
 
 def trace_html(trace: Trace) -> str:
     from plugproof.report.html import render
 
     return render(
-        "trace.html", trace=trace, plugins=[(plugin, _rows(plugin), _summary(plugin)) for plugin in trace.plugins]
+        "trace.html",
+        trace=trace,
+        failures=_offline_failures(trace),
+        plugins=[(plugin, _rows(plugin), _summary(plugin)) for plugin in trace.plugins],
     )

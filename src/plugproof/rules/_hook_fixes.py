@@ -9,11 +9,11 @@ from plugproof.analysis.syntax import At
 from plugproof.host.events import EVENTS
 from plugproof.host.matchers import exact_names, selects
 from plugproof.host.tool_names import COWORK_SHELL
+from plugproof.model.edits import add_type, in_string, wrap_in_list, wrap_members
 from plugproof.model.hook import Hook, HookConfig
 from plugproof.model.hook_shape import FIELDS, Fault, shape_faults
 from plugproof.model.json_file import JsonDocument
 from plugproof.model.value import Value
-from plugproof.rules._edits import add_type, in_string, wrap_in_list, wrap_members
 from plugproof.source.fix import Edit, Fix
 
 STARTS_HOOK = "starts a hook that never ran"

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from plugproof.host.servers import LSP_SERVER, MCP_SERVER, RESERVED_SERVER_NAMES
+from plugproof.model.edits import add_type, wrap_members
 from plugproof.model.plugin import Plugin
 from plugproof.model.server import McpConfig, McpServer
 from plugproof.model.value import Value
-from plugproof.rules._edits import add_type, wrap_members
 from plugproof.rules._faults import faults
 from plugproof.rules.base import Finding, error, rule
 from plugproof.source.fix import Fix

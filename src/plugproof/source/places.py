@@ -16,4 +16,4 @@ def user_folder(kind: Literal["cache", "data", "config"]) -> Path:
 
 
 def claude_config_folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").expanduser()

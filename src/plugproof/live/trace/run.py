@@ -37,6 +37,7 @@ class Trace(NamedTuple):
     plugins: list[Comparison]
     problems: list[str]
     claude_code: str = ""
+    failures: tuple[str, ...] = ()  # of hooks and servers; problems too, unless the network was tried
 
 
 def trace(plugins: Sequence[Plugin], scenario: Scenario, claude: Path) -> Trace:
@@ -82,7 +83,23 @@ def trace(plugins: Sequence[Plugin], scenario: Scenario, claude: Path) -> Trace:
         compare(p.name, footprints[p.name], seen, places)._replace(not_fired=_not_fired(p, transcript)) for p in plugins
     ]
     problems = _problems(plugins, scenario, transcript, log, watchdog.breach)
-    return Trace(results, problems, transcript.init.get("claude_code_version", ""))
+    failures = _failures(plugins, transcript)
+    if not any(sighting.kind == "network" for sighting in seen):  # else the sandbox may be the cause
+        problems += failures
+    return Trace(results, problems, transcript.init.get("claude_code_version", ""), tuple(failures))
+
+
+def _failures(plugins: Sequence[Plugin], transcript: Transcript) -> list[str]:
+    found = [
+        ": ".join([f"a {hook.event} hook failed with exit {hook.code}", *hook.stderr.strip().splitlines()[-1:]])[:300]
+        for hook in transcript.hooks
+        if hook.outcome == "error" and not hook.means_to_block
+    ]
+    connected = {server["name"] for server in transcript.init.get("mcp_servers", ()) if server["status"] == "connected"}
+    for plugin in plugins:
+        absent = (server for server in plugin.servers if f"plugin:{plugin.name}:{server.name}" not in connected)
+        found += [f"the server {server.name} did not connect" for server in absent]
+    return list(dict.fromkeys(found))
 
 
 def _not_fired(plugin: Plugin, transcript: Transcript) -> tuple[str, ...]:
