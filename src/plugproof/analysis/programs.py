@@ -5,23 +5,15 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from plugproof.analysis.behaviour import EffectKind
+from plugproof.analysis.filter_languages import Found
+from plugproof.analysis.filters import FILTERS, filter_effects, find_effects
 from plugproof.analysis.launch import program_name
 from plugproof.analysis.syntax import UNKNOWN
 
 NPM_REGISTRY, PYTHON_INDEX = "the npm registry", "the Python package index"
 
-_HARMLESS = """echo printf date basename dirname tr pwd seq expr bc sleep true false test which type command uname id
-    whoami hostname realpath readlink cygpath tput rev yes exec env timeout time nproc wait"""
-# Programs that read the files among their operands: how many operands come first, and their options with a value.
-_READERS = {
-    **dict.fromkeys(("cat", "wc", "uniq", "ls", "diff", "cmp", "comm", "tac", "nl", "file", "du", "base64"), (0, "-w")),
-    **dict.fromkeys(("md5sum", "md5", "shasum", "sha1sum", "sha256sum", "cksum", "od", "xxd", "fold"), (0, "-a -w")),
-    **dict.fromkeys(("head", "tail"), (0, "-n -c")),
-    **dict.fromkeys(("cut", "paste", "stat"), (0, "-c -d -f")),
-    **dict.fromkeys(("sort", "column"), (0, "-k -t -s")),
-    **dict.fromkeys(("grep", "egrep", "fgrep", "rg"), (1, "-A -B -C -m")),
-    **dict.fromkeys(("sed", "awk", "gawk", "jq", "yq"), (1, "-F -v --indent")),
-}
+_HARMLESS = """echo printf basename dirname tr pwd seq expr sleep true false test which type command uname id whoami
+    realpath readlink cygpath tput yes exec timeout time nproc wait"""
 _WRITERS = ("mkdir", "touch", "rm", "rmdir", "tee", "unlink", "truncate", "chmod", "cp", "mv", "ln")
 # Programs that use the network: under which subcommands (empty: always), and what they reach when no URL says.
 _NETWORK = {
@@ -56,19 +48,19 @@ def host_of(address: str) -> str:
 
 def effects_of(argv: Sequence[str]) -> Iterator[tuple[EffectKind, str]]:
     name, arguments = program_name(argv[0]), list(argv[1:])
-    if name in _HARMLESS.split() and (name != "env" or arguments):
+    if name in _HARMLESS.split():
         return
     if name in ("env", "printenv"):
-        yield from (("env", variable) for variable in arguments or ["*"])
-    elif name in _READERS:
-        yield from _reader(name, arguments)
-    elif name == "find" and not {"-exec", "-execdir", "-ok", "-delete"} & set(arguments):
-        yield "read", arguments[0] if arguments and not arguments[0].startswith("-") else "."
+        yield from (("env", variable) for variable in (name == "printenv" and _operands(arguments, "")) or ["*"])
+    elif name in FILTERS or (name == "find" and not runs_hidden_commands(argv)):
+        yield from filter(None, _filtered(name, arguments))
     elif name == "mktemp":
         yield "write", "${TMPDIR}/" + UNKNOWN
     elif name in _WRITERS:
         paths = _operands(arguments, "-m -s" if name in ("mkdir", "truncate") else "")[name == "chmod" :]
-        copied = paths[:-1] if name in ("cp", "ln") else []
+        has_target = any(re.match(r"-[a-zA-Z]*t|--t", argument) for argument in arguments)
+        copied = paths[:-1] if name in ("cp", "ln") and not has_target else []
+        paths += [argument.partition("=")[2] for argument in arguments if argument.startswith("--target-directory=")]
         yield from (("read" if path in copied else "write", path) for path in paths or [UNKNOWN] * (name != "tee"))
     else:
         yield "run", " ".join(argv)
@@ -89,29 +81,21 @@ def effects_of(argv: Sequence[str]) -> Iterator[tuple[EffectKind, str]]:
 def _operands(arguments: list[str], valued: str) -> list[str]:
     found, rest = [], iter(arguments)
     for argument in rest:
-        if argument in ("--arg", "--argjson"):
-            next(rest, ""), next(rest, "")
-        elif argument in valued.split():
+        if argument in valued.split():
             next(rest, "")
         elif not argument.startswith("-"):
             found.append(argument)
     return found
 
 
-def _reader(name: str, arguments: list[str]) -> Iterator[tuple[EffectKind, str]]:
-    skipped, valued = _READERS[name]
-    in_place = name in ("sed", "yq") and any(re.match(r"-[a-zA-Z]*i|--in-?place", argument) for argument in arguments)
-    operands = [operand for operand in _operands(arguments, valued) if operand or not in_place]
-    for path in operands[max(skipped, arguments.count("-e") if name != "jq" else 0) :]:
-        yield "write" if in_place else "read", path
+def _filtered(name: str, arguments: Sequence[str]) -> Found:
+    return find_effects(arguments) if name == "find" else filter_effects(name, arguments)
 
 
 def runs_hidden_commands(argv: Sequence[str]) -> bool:
-    """Whether a text filter or `find` is told to start programs of its own."""
+    """Whether a text filter or `find` is told to start programs, or to do something else that is not followed."""
     name = program_name(argv[0])
-    if name in ("awk", "gawk"):
-        return bool(re.search(r'system *\(|\| *getline|print[^;}]*[^|]\| *"|/inet/', " ".join(argv)))
-    return name == "find" and bool({"-exec", "-execdir", "-ok"} & set(argv))
+    return (name in FILTERS or name == "find") and None in _filtered(name, argv[1:])
 
 
 def _hosts(name: str, arguments: list[str]) -> list[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from plugproof.analysis.code import tables
+from plugproof.analysis.code import harmless, tables
 from plugproof.analysis.code.machine import Call, number, parts, unescaped
 from plugproof.analysis.code.members import Interpreter
 from plugproof.analysis.code.values import (
@@ -41,6 +41,8 @@ _LOGICAL = {"&&": "and", "||": "or", "??": "??"}
 class JavaScript(Interpreter):
     actions = tables.JAVASCRIPT
     aliases = tables.JAVASCRIPT_VALUES
+    libraries = tables.JAVASCRIPT_PACKAGES | {"Bun"}
+    harmless = harmless.JAVASCRIPT
     constructor = "constructor"
     skipped = tables.words(
         "comment regex type_annotation interface_declaration type_alias_declaration ambient_declaration "

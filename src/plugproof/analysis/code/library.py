@@ -43,9 +43,9 @@ class Library(Caller):
 
     def call_library(self, callee: Lib, call: Call) -> Value:
         self._whole_environment(call)
-        actions = self.actions.get(callee.name) or self.actions.get(callee.name.rpartition(".")[0] + ".*")
+        actions = self.action_of(callee.name)
         if actions is None:
-            return self.call_unknown(call)
+            return self.do_unlisted(callee, call) if self.is_unlisted(callee.name) else self.call_unknown(call)
         result = UNKNOWN
         for action in actions.split("; "):
             word, *operands = action.split()
@@ -77,6 +77,33 @@ class Library(Caller):
     def do_gap(self, callee: Lib, call: Call) -> Value:
         self.gap(f"what `{callee.name}` runs is known only in a run", call.at)
         return UNKNOWN
+
+    def do_unlisted(self, callee: Lib, call: Call) -> Value:
+        self.gap(f"what `{callee.name}` does is not known", call.at)
+        return self.call_unknown(call)
+
+    def do_all_variables(self, callee: Lib, call: Call) -> Value:
+        self.variable("*", call.at)
+        return UNKNOWN
+
+    def do_parser(self, callee: Lib, call: Call) -> Value:
+        if "fromfile_prefix_chars" in call.keywords:
+            self.touch("read", UNKNOWN, call.at)
+        return self.call_unknown(call)
+
+    def do_lines_of(self, callee: Lib, call: Call) -> Value:
+        files = call.get(0, "files", default=None)
+        if files is None:
+            return STDIN
+        in_place = truth(call.get(1, "inplace", default=False)) is not False
+        self.touch("write" if in_place else "read", _path(files), call.at)
+        return UNKNOWN
+
+    def do_syslog(self, callee: Lib, call: Call) -> Value:
+        address = call.get(0, "address", default="localhost")
+        if type(address) is str and address.startswith("/"):
+            return self.do_unlisted(callee, call)
+        return self.do_reach(callee, call.given(address), "0")
 
     def do_constant(self, callee: Lib, call: Call, value: str) -> Value:
         return value
@@ -145,6 +172,9 @@ class Library(Caller):
         return parent_path(call.get(0))
 
     def do_expand(self, callee: Lib, call: Call) -> Value:
+        if callee.name.endswith("expandvars"):
+            for name in re.findall(r"\$\{?(\w+)", " ".join(texts(call.get(0)))):
+                self.variable(name, call.at)
         found = [re.sub(r"^~(?=/|$)", "${HOME}", path) for path in texts(call.get(0))]
         return either(re.sub(r"\$(\w+)", r"${\1}", path) for path in found)
 
@@ -266,7 +296,7 @@ class Library(Caller):
         self.left = "exit"
 
     def do_open(self, callee: Lib, call: Call, mode: str = "") -> Value:
-        path = _path(call.get(0, "file", "path"))
+        path = _path(call.get(0, "file", "path", "filename", "name"))
         if text(path) in ("0", "/dev/stdin"):
             self.touch("read", path, call.at)
             return _INPUT
@@ -284,13 +314,23 @@ class Library(Caller):
         return content
 
     def do_read(self, callee: Lib, call: Call, position: str) -> Value:
-        self.touch("read", _path(call.get(int(position), "path", "src", default=".")), call.at)
+        self.touch(
+            "read",
+            _path(
+                call.get(int(position), "path", "src", "filenames", "filename", "source", "dotenv_path", default=".")
+            ),
+            call.at,
+        )
         return UNKNOWN
 
     def do_write(self, callee: Lib, call: Call, position: str, content: str = "-1") -> Value:
         path = _path(call.get(int(position), "path", "dst", "filename", "name"))
         if path != ":memory:":
             self.write(path, call.get(int(content)), call.at)
+        return UNKNOWN
+
+    def do_extract(self, callee: Lib, call: Call, position: str) -> Value:
+        self.touch("write", call.get(int(position), "path", default="."), call.at)
         return UNKNOWN
 
     def do_temporary(self, callee: Lib, call: Call) -> Value:
@@ -319,7 +359,7 @@ class Library(Caller):
         return [path for path in paths if self.follower.is_file(path)]
 
     def do_reach(self, callee: Lib, call: Call, position: str) -> Value:
-        for target in choices(call.get(int(position), "url", "host")):
+        for target in choices(call.get(int(position), "url", "host", "mailhost")):
             if type(target) is Obj or type(target) is int:
                 target = call.get(-1, "hostname", "host", "url", default=call.get(1))
             elif type(target) is Seq:
@@ -370,5 +410,5 @@ def _inherits(call: Call) -> bool:
 
 
 def _path(value: Value) -> Value:
-    """The path of an open file, or the value itself."""
-    return each(value, lambda one: one.held if type(one) is Lib else one)
+    """The path of an open file, any path of a list, or the value itself."""
+    return each(value, lambda one: one.held if type(one) is Lib else element(one) if type(one) is Seq else one)

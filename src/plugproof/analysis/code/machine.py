@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from plugproof.analysis.behaviour import Code, Flow, Follower
+from plugproof.analysis.code.harmless import is_harmless
 from plugproof.analysis.code.record import Recorder
 from plugproof.analysis.code.values import (
     MISSING,
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|.)", re.DOTALL)
+_POWERS: tuple[str, ...] = ("run", "shell", "reach", "read", "contents", "write", "open", "import", "gap", "syslog")
+_POWERS += ("as settings", "as requests", "as httpx", "as aiohttp", "as urllib3", "as socket", "as net")
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": "", **{c: c for c in "\\'\"`$/"}}
 
 
@@ -61,6 +64,8 @@ class Machine(Recorder):
     """A node of type `x` is evaluated by the method `on_x`, or else child by child."""
 
     actions: ClassVar[Mapping[str, str]]
+    libraries: ClassVar[frozenset[str]]
+    harmless: ClassVar[frozenset[str]]
     skipped: ClassVar[frozenset[str]]
     module: Module
     scope: Obj
@@ -249,20 +254,33 @@ class Machine(Recorder):
         kind = type(value)
         if kind is Function:
             self.escaped.append(value)
-        elif kind is Lib and self.is_powerful(value.name):
+        elif kind is Lib and self._may_act(value.name):
             self.gap(f"`{value.name}` is passed on as a value", at)
         elif depth < 3 and kind in (Either, Seq, Obj):
             inside = choices(value) if kind is Either else value.items if kind is Seq else value.values()
             for item in inside if kind is not Obj or value.kind in ("data", "class") else ():
                 self.escape(item, at, depth + 1)
 
+    def _may_act(self, name: str) -> bool:
+        is_constant = name.rpartition(".")[2].isupper()
+        return self.is_powerful(name) or (self.is_unlisted(name) and not is_constant)
+
     def is_powerful(self, name: str) -> bool:
-        """Whether a library's function or module can write, start programs or reach the network."""
+        """Whether a library's function or module can read, write, start programs or reach the network."""
         return any(
-            action.startswith(("run", "shell", "reach", "write", "open", "import", "gap"))
+            action.startswith(_POWERS)
             for known, action in self.actions.items()
             if known == name or known.startswith(name + ".")
         )
+
+    def action_of(self, name: str) -> str | None:
+        return self.actions.get(name) or self.actions.get(name.rpartition(".")[0] + ".*")
+
+    def is_unlisted(self, name: str) -> bool:
+        """Whether it is part of a known library, and no table says what it does."""
+        if action := self.action_of(name):
+            return action == "unlisted"
+        return re.split("[./]", name)[0] in self.libraries and not is_harmless(name, self.harmless)
 
     def store(self, target: Value, key: Value, value: Value, at: At) -> None:
         for choice in choices(target):

@@ -37,8 +37,8 @@ _UNCHANGED = words(
 _GLOBALS = words("globalThis global builtins __builtins__")
 _CUT = words("slice substring subarray substr replace")
 _ITERATING = words("forEach map flatMap filter find findLast findIndex some every sort")
-_PATH_READS = words("read_text read_bytes iterdir glob rglob")
-_PATH_WRITES = words("write_text write_bytes mkdir touch unlink rmdir chmod symlink_to rename")
+_PATH_READS = words("read_text read_bytes iterdir glob rglob readlink")
+_PATH_WRITES = words("write_text write_bytes mkdir touch unlink rmdir chmod symlink_to hardlink_to lchmod rename")
 _CONSTANTS = {
     "sys.executable": "python3", "process.execPath": "node", "os.sep": "/", "os.path.sep": "/", "path.sep": "/",
     "os.EOL": "\n", "os.linesep": "\n", "os.devnull": "/dev/null", "os.pardir": "..", "stdin.fd": 0, "stdout.fd": 1,

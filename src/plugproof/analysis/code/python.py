@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import builtins
 import re
 import sys
 from typing import TYPE_CHECKING
 
-from plugproof.analysis.code import tables
+from plugproof.analysis.code import harmless, tables
 from plugproof.analysis.code.machine import Call, number, parts, unescaped
 from plugproof.analysis.code.members import Interpreter
 from plugproof.analysis.code.values import (
@@ -36,6 +37,9 @@ _PLAIN_DECORATORS = tables.words("staticmethod classmethod property cached_prope
 class Python(Interpreter):
     actions = tables.PYTHON
     aliases = tables.PYTHON_VALUES
+    libraries = sys.stdlib_module_names | tables.PYTHON_PACKAGES | {"loop", "document"}
+    harmless = harmless.PYTHON
+    starred = ""  # the last library of which all names were imported
     constructor = "__init__"
     skipped = tables.words("comment type future_import_statement float type_alias_statement")
 
@@ -103,11 +107,16 @@ class Python(Interpreter):
     def _import_all(self, module: Value, at: At) -> None:
         names = list(module.slots) if type(module) is Obj else []
         if type(module) is Lib:
+            self.starred = module.name if self.is_unlisted(module.name + ".x") else self.starred
             known = [name for name in (*self.actions, *self.aliases) if name.startswith(module.name + ".")]
             names = [name[len(module.name) + 1 :].partition(".")[0] for name in known]
         for name in names:
             if not name.startswith("_"):
                 self.scope.put(name, self.member(module, name, at), self.branches)
+
+    def lookup(self, name: str) -> Value:
+        is_starred = self.starred and self.scope.owner(name) is None and not hasattr(builtins, name)
+        return Lib(f"{self.starred}.{name}") if is_starred else super().lookup(name)
 
     def on_none(self, node: Node) -> Value:
         return None
@@ -346,6 +355,7 @@ class Python(Interpreter):
 
     def on_class_definition(self, node: Node) -> Value:
         bases = [self.evaluate(base) for base in parts(node.child_by_field_name("superclasses"))]
+        self.escape(Seq([base for base in bases if type(base) is Lib]), self.at(node))
         cls = Obj("class", tuple(base for base in bases if type(base) is Obj))
         outer, around = self.scope, Obj("scope", (self.scope,))
         around.put("scope()", around)

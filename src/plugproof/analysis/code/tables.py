@@ -9,14 +9,14 @@ from __future__ import annotations
 from plugproof.host.launchers import NODE_MODULES
 
 
+def dotted(listed: str) -> frozenset[str]:
+    """`a.b|c` stands for `a.b` and `a.c`."""
+    groups = (group.rpartition(".") for group in listed.split())
+    return frozenset(prefix + dot + member for prefix, dot, members in groups for member in members.split("|"))
+
+
 def _table(rows: dict[str, str]) -> dict[str, str]:
-    """In a row, `a.b|c` stands for `a.b` and `a.c`."""
-    table = {}
-    for action, names in rows.items():
-        for group in names.split():
-            prefix, dot, members = group.rpartition(".")
-            table.update({prefix + dot + member: action for member in members.split("|")})
-    return table
+    return {name: action for action, names in rows.items() for name in sorted(dotted(names))}
 
 
 def words(listed: str) -> frozenset[str]:
@@ -31,6 +31,7 @@ _HANDLES = {
     "print stderr": "stderr.write|writelines|end",
     "put": "handle.write|writelines|end|writeFile|appendFile",
     "getenv": "environment.get|pop",
+    "all_variables": "environment.items|values",
     "as environment": "environment.copy",
 }
 _VERBS = "get|post|put|patch|delete|head|options"
@@ -42,21 +43,35 @@ PYTHON = _table(_HANDLES) | _table(
         "unknown stderr": "traceback.print_exc|print_exception warnings.warn",
         "log": "logging.warning|warn|error|critical|exception|info|debug",
         "configure_log": "logging.basicConfig",
-        "write 0; log_to_file": "logging.FileHandler logging.handlers.RotatingFileHandler|TimedRotatingFileHandler",
+        "write 0; log_to_file": "logging.FileHandler logging.handlers.RotatingFileHandler|TimedRotatingFileHandler "
+        "logging.handlers.WatchedFileHandler",
+        "extract 0": "handle.extractall",
+        "extract 1": "handle.extract",
+        "syslog": "logging.handlers.SysLogHandler",
+        "as settings": "configparser.ConfigParser|RawConfigParser|SafeConfigParser",
+        "read 0; as document": "xml.etree.ElementTree.parse",
+        "as document": "xml.etree.ElementTree.ElementTree",
+        "as loop": "asyncio.get_event_loop|get_running_loop|new_event_loop",
+        "parser": "argparse.ArgumentParser",
+        "lines_of": "fileinput.input|FileInput",
+        "read 0; read 1": "filecmp.cmp",
         "as logging": "logging.getLogger",
         "exit text": "sys.exit exit quit",
         "exit": "os._exit",
         "as SystemExit": "SystemExit",
-        "stdin": "input fileinput.input",
+        "stdin": "input",
         "parse": "json.load|loads orjson.loads ujson.loads",
         "serialise": "json.dumps orjson.dumps ujson.dumps",
         "dump": "json.dump",
         "getenv": "os.getenv",
-        "open": "open io.open codecs.open gzip.open os.fdopen tarfile.open zipfile.ZipFile aiofiles.open",
+        "open": "open io.open codecs.open gzip.open os.fdopen tarfile.open zipfile.ZipFile aiofiles.open "
+        "bz2.open|BZ2File lzma.open|LZMAFile gzip.GzipFile io.FileIO tarfile.TarFile click.open_file",
         "open flags": "os.open",
-        "read 0": "os.listdir|scandir|walk|readlink glob.glob|iglob dotenv.load_dotenv|dotenv_values",
+        "read 0": "os.listdir|scandir|walk|readlink glob.glob|iglob dotenv.load_dotenv|dotenv_values "
+        "settings.read linecache.getline|getlines tokenize.open xml.dom.minidom.parse toml.load os.fwalk "
+        "zipfile.is_zipfile tarfile.is_tarfile",
         "write 0": "os.remove|unlink|mkdir|makedirs|rmdir|removedirs|chmod|chown|utime|truncate shutil.rmtree "
-        "shutil.make_archive sqlite3.connect shelve.open dbm.open",
+        "shutil.make_archive sqlite3.connect shelve.open dbm.open document.write dotenv.set_key",
         "write 0 1": "os.write",
         "write 1": "os.symlink|link",
         "write 0; write 1": "os.rename|replace shutil.move",
@@ -91,7 +106,7 @@ PYTHON = _table(_HANDLES) | _table(
         "http.client.HTTPConnection|HTTPSConnection socket.create_connection|connect|connect_ex|gethostbyname "
         "socket.getaddrinfo smtplib.SMTP|SMTP_SSL ftplib.FTP|FTP_TLS imaplib.IMAP4|IMAP4_SSL poplib.POP3|POP3_SSL "
         "asyncio.open_connection xmlrpc.client.ServerProxy webbrowser.open|open_new|open_new_tab opener.open "
-        "websockets.connect telnetlib.Telnet",
+        "websockets.connect telnetlib.Telnet logging.handlers.SocketHandler|DatagramHandler|HTTPHandler|SMTPHandler",
         "reach 0; write 1": "urllib.request.urlretrieve",
         "reach 1": "requests.request httpx.request|stream aiohttp.request urllib3.request socket.sendto",
         "as request": "urllib.request.Request",
@@ -104,12 +119,15 @@ PYTHON = _table(_HANDLES) | _table(
         "gap": "eval exec runpy.* ctypes.* pty.* pickle.load|loads marshal.load|loads importlib.machinery.* "
         "os.execl|execle|execlp|execlpe|spawnl|spawnlp|spawnv|spawnvp|posix_spawn|posix_spawnp|startfile "
         "code.interact sys.modules.* socketserver.* http.server.*",
+        "unlisted": "logging.handlers.* logging.config.* argparse.FileType sys.breakpointhook breakpoint "
+        "yaml.unsafe_load|unsafe_load_all click.edit|launch|File markdown.markdownFromFile "
+        "inspect.getsource|getsourcelines signal.pidfd_send_signal",
     }
 )
 PYTHON_VALUES = {
     "sys.stdin": "stdin", "stdin.buffer": "stdin", "sys.stdout": "stdout", "sys.__stdout__": "stdout",
     "stdout.buffer": "stdout", "sys.stderr": "stderr", "sys.__stderr__": "stderr", "stderr.buffer": "stderr",
-    "os.environ": "environment",
+    "os.environ": "environment", "os.environb": "environment",
 }  # fmt: skip
 PYTHON_PACKAGES = words(
     "yaml ruamel toml tomli tomllib tomlkit tomli_w rich click colorama termcolor tabulate tqdm dotenv dateutil pytz "
@@ -128,7 +146,8 @@ JAVASCRIPT = _table(_HANDLES) | _table(
         "contents": "fs.readFileSync|readFile Deno.readTextFile",
         "fill": "fs.readSync",
         "read 0": "fs.readdirSync|readdir|createReadStream|opendir|opendirSync|readlinkSync|watch|globSync "
-        "glob.glob|globSync|sync fast-glob.glob|sync",
+        "glob.glob|globSync|sync fast-glob.glob|sync fast-glob glob fs.readlink|watchFile|glob|openAsBlob "
+        "gray-matter.read process.loadEnvFile",
         "open": "fs.openSync|open Bun.file",
         "open w": "fs.createWriteStream",
         "write 0 1": "fs.writeFileSync|writeFile|appendFileSync|appendFile|writeSync|write Bun.write "
@@ -160,7 +179,7 @@ JAVASCRIPT = _table(_HANDLES) | _table(
         "promise": "Promise",
         "resolved": "resolver",
         "lines": "readline.createInterface",
-        "import": "require import",
+        "import": "require import process.getBuiltinModule",
         "locate": "require.resolve",
         "as require": "module.createRequire",
         "run": "child_process.spawn|spawnSync|execFile|execFileSync execa.execa|execaSync cross-spawn.sync "
@@ -169,11 +188,13 @@ JAVASCRIPT = _table(_HANDLES) | _table(
         "shell": "child_process.exec|execSync",
         "reach 0": f"fetch WebSocket EventSource http.get|request https.get|request http2.connect axios node-fetch got "
         f"ky ws axios.{_VERBS}|request got.{_VERBS} ky.{_VERBS} undici.fetch|request dns.lookup|resolve "
-        "net.connect|createConnection tls.connect",
+        "net.connect|createConnection tls.connect navigator.sendBeacon "
+        "dns.resolve4|resolve6|resolveTxt|resolveMx|reverse",
         "as axios": "axios.create",
         "as net": "net.Socket",
-        "gap": "eval Function XMLHttpRequest vm.* worker_threads.* cluster.* dgram.* WebAssembly.* Deno.* Bun.$ "
+        "gap": "eval Function XMLHttpRequest Worker vm.* worker_threads.* cluster.* dgram.* WebAssembly.* Deno.* Bun.$ "
         "process.binding|dlopen child_process.* execa.*",
+        "unlisted": "crypto.setEngine os.setPriority",
     }
 )
 JAVASCRIPT_VALUES = {

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise, takewhile
 from typing import Protocol
 
 from plugproof.analysis.behaviour import (
@@ -17,6 +18,7 @@ from plugproof.analysis.behaviour import (
     Variable,
     Written,
 )
+from plugproof.analysis.filters import FILTERS, reads_folder_by_default
 from plugproof.analysis.shell.reader import parse_shell
 from plugproof.analysis.shell.script import Command, Script, Word
 from plugproof.analysis.shell.streams import as_object, input_of, payload_paths, printed_by
@@ -111,10 +113,38 @@ def _command(command: Command, follower: ShellFollower, flow: Flow, is_last: boo
         if program == "jq" and has_payload:
             behaviour.fields += [FieldRead(keys, at) for keys in payload_paths(command)]
         follower.start(command.words, command, Flow(flow.branches, "captured", False), False)
+    elif program == "set" and not command.arguments:
+        behaviour.variables.append(Variable("*", at, False))
     elif program not in _QUIET_BUILTINS:
+        _wrapper_files(command, follower)
         ends_hook = flow.ends_hook and is_last and not command.has_fallback
         payload = has_payload and input_of(command).strip() == STDIN
-        follower.start(command.words, command, flow._replace(ends_hook=ends_hook), payload)
+        follower.start(_with_input(command), command, flow._replace(ends_hook=ends_hook), payload)
+
+
+def _wrapper_files(command: Command, follower: Follower) -> None:
+    """The files that `time` and `xargs` open themselves."""
+    if command.program not in ("time", "xargs"):
+        return
+    own = [*takewhile(lambda word: word.startswith("-"), command.arguments)]
+    words = [part for word in command.arguments[: len(own) + 1] for part in word.split("=", 1)]
+    for option, path in pairwise(words):
+        if command.program == "time" and option in ("-o", "--output"):
+            follower.behaviour.effects.append(Effect("write", in_directory(command, path), command.at))
+        elif command.program == "xargs" and option in ("-a", "--arg-file"):
+            follower.behaviour.effects.append(Effect("read", in_directory(command, path), command.at))
+
+
+def _with_input(command: Command) -> Sequence[Word]:
+    """Its words, and the operand that its input stands for."""
+    arguments = command.arguments
+    if command.program == "xargs" and not any(word.startswith(("-I", "-i")) for word in arguments[:2]):
+        wrapped = next((word for word in arguments if not word.startswith("-") and not word.isdecimal()), "")
+        return (*command.words, Word((UNKNOWN,), command.at)) if wrapped in FILTERS else command.words
+    is_fed = command.piped_from or any(redirect.operator in ("<", "<<") for redirect in command.redirects)
+    if is_fed and "." not in arguments and reads_folder_by_default(command.program, arguments):
+        return (*command.words, Word(("-",), command.at))
+    return command.words
 
 
 def _test(command: Command, follower: Follower, has_payload: bool) -> None:
