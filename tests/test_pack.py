@@ -99,3 +99,74 @@ def test_nothing_is_packed_when_git_cannot_say_what_is_ignored(make, run, monkey
     result = run("pack", ".")
     assert (result.exit_code, "ignored files" in result.stderr, os.path.exists("demo.zip")) == (2, True, False)
     assert run("check", ".", "--strict").exit_code == 0
+
+
+RANDOM = "q7Zk2Vd9Rm4Xw1Hc8Tn5Jb3Ly6Pf0Gs2Ue7A"
+KEY_START = "-----BEGIN " + "PRIVATE KEY-----"
+
+
+def test_credentials_are_left_out_unless_kept(make, pack, run):
+    kept = {
+        "id_rsa.pub": "ssh-rsa AAAA",
+        "ca.pem": f"-----BEGIN CERTIFICATE-----\n{RANDOM * 2}\n",
+        "guide.md": f"A key starts with\n{KEY_START}\nMIIE...\n",
+        "a/.npmrc": "save-exact=true\n//host/:_authToken=${TOKEN}\n",
+        ".claude/settings.json": "{}",
+    }
+    dropped = {
+        "id_rsa": "x",
+        "deploy": f"{KEY_START}\nabc\n",
+        "account.json": json.dumps({"private_key": f"{KEY_START}\n{RANDOM * 2}\n"}),
+        ".npmrc": "//host/:_authToken=abc\n",
+        "a/.netrc": "x",
+        ".claude/settings.local.json": "{}",
+    }
+    (make(FILES | kept | dropped) / "alias").symlink_to("a/.netrc")
+    assert {item["path"] for item in pack()["left_out"]} == {*dropped, "alias"}
+    assert set(names("demo.zip")) == set(FILES | kept)
+    assert "deploy" in pack("--keep", "./deploy")["files"]
+    assert run("pack", "--keep", "absent").exit_code == 2
+
+
+def test_a_real_token_is_pointed_out_and_a_placeholder_is_not(make, pack, run):
+    bodies = ["x" * 36, "abcdefghijklmnopqrstuvwxyz0123456789", "YOUR_TOKEN_" + RANDOM, "short", RANDOM]
+    make(FILES | {"notes.md": "".join(f"ghp_{body}\n" for body in bodies) + "AKIA" + "IOSFODNN7EXAMPLE"})
+    assert pack()["tokens"] == [{"path": "notes.md", "line": 5, "kind": "a GitHub token"}]
+    printed = run("pack").output
+    assert "notes.md:5" in printed and RANDOM not in printed
+
+
+def node_server(text, **config):
+    server = {"command": "node", "args": [f"{ROOT}/server/s.js"]} | config
+    return plugin({".mcp.json": json.dumps({"mcpServers": {"s": server}}), "server/s.js": text})
+
+
+ZOD = "const z = require('zod');\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "warns"),
+    [
+        (node_server(ZOD), True),
+        (node_server("import {\n  z,\n} from 'zod/v4';\n"), True),
+        (node_server("require('./b');\n") | {"server/b.js": ZOD}, True),
+        (node_server(ZOD) | {"package-lock.json": "{}"}, True),
+        (node_server(ZOD) | {"package.json": "{}", "yarn.lock": ""}, True),
+        (node_server(ZOD) | {"package.json": "{}", "package-lock.json": "{}"}, False),
+        (node_server(ZOD) | hook("npm ci", "SessionStart"), False),
+        (node_server(ZOD, env={"NODE_PATH": "${CLAUDE_PLUGIN_DATA}/node_modules"}), False),
+        (node_server(ZOD, command="bun"), False),
+        (node_server("const a = require('fs/promises'), b = require('node:test');\n"), False),
+        (node_server("try {\n  require('zod');\n} catch {}\n"), False),
+    ],
+)
+def test_a_server_that_needs_what_is_left_out(make, pack, run, files, warns):
+    make(files | {"node_modules/zod/index.js": ""})
+    assert ("server-package-not-installed" in [finding["rule"] for finding in pack()["findings"]]) == warns
+    assert "server-package-not-installed" not in run("check").output
+
+
+@pytest.mark.parametrize(("name", "code"), [("a.tar.gz", 2), ("a.tgz", 2), ("a.ZIP", 0), ("a.plugin", 0)])
+def test_only_the_name_of_a_zip_is_written(make, run, name, code):
+    folder = make(FILES)
+    assert (run("pack", "--out", name).exit_code, (folder / name).exists()) == (code, not code)

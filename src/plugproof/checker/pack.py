@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from plugproof.checker.config import Config
@@ -15,11 +16,21 @@ from plugproof.model.plugin import MANIFEST
 from plugproof.model.project import LoneSkill
 from plugproof.model.subject import Subject
 from plugproof.source.changes import Change, apply_changes
-from plugproof.source.local import ARCHIVE_SUFFIXES, Opened, shown
+from plugproof.source.credentials import tokens_in
+from plugproof.source.local import Opened, shown
 from plugproof.source.pack import LeftOut, Package, zip_bytes
 from plugproof.source.tree import Tree, Unread, join
 
 _UPLOADS = {"plugin": "org-upload", "skill": "skill-upload"}
+_ZIP_SUFFIXES = (".zip", ".skill", ".plugin")
+
+
+class Token(NamedTuple):
+    """Where a packed file seems to hold a real token. `kind` is such as "a GitHub token"."""
+
+    path: str
+    line: int
+    kind: str
 
 
 class Packed(NamedTuple):
@@ -32,16 +43,22 @@ class Packed(NamedTuple):
     left_out: list[LeftOut]
     sha256: str | None = None
     size: int = 0
+    tokens: Sequence[Token] = ()
 
 
-def pack(path: str, out: str | None, config: Config) -> Packed:
+def pack(path: str, out: str | None, config: Config, keep: Sequence[str] = ()) -> Packed:
     if not os.path.isdir(path):
         raise PlugproofError(f"{path} is not a folder; name the folder of a plugin or skill")
     found = _subject(Tree(path, shown(path)))
     out = out or (re.sub(r"[^\w.-]+", "-", found.name).strip(".-") or found.kind) + ".zip"
-    if not out.lower().endswith(ARCHIVE_SUFFIXES):
-        raise PlugproofError(f"{out} is not named like an archive; end it in {', '.join(ARCHIVE_SUFFIXES)}")
-    package = Package(found.tree.on_disk(found.root), found.tree.show(found.root), os.path.realpath(out))
+    if not out.lower().endswith(_ZIP_SUFFIXES):
+        raise PlugproofError(
+            f"pack writes a zip, and {out} is not named like one; end it in {', '.join(_ZIP_SUFFIXES)}"
+        )
+    kept = [join("", name.replace(os.sep, "/")) for name in keep]
+    package = Package(found.tree.on_disk(found.root), found.tree.show(found.root), os.path.realpath(out), kept)
+    if missing := [name for name in kept if not package.is_file(name)]:
+        raise PlugproofError(f"--keep {missing[0]} names no file that could ship; give its path inside {path}")
     subject, paths = _subject(package), package.members()
     if package.unread:
         name, reason = package.unread[0]
@@ -53,9 +70,10 @@ def pack(path: str, out: str | None, config: Config) -> Packed:
     if result.failed():
         return packed._replace(files=[])
     content = zip_bytes(package, names)
+    tokens = [Token(path, *token) for path in paths for token in tokens_in(package.on_disk(path))]
     folder, name = os.path.split(os.path.abspath(out))
     apply_changes(Tree(folder, shown(folder)), [Change(name, content)])
-    return packed._replace(sha256=hashlib.sha256(content).hexdigest(), size=len(content))
+    return packed._replace(sha256=hashlib.sha256(content).hexdigest(), size=len(content), tokens=tokens)
 
 
 def _subject(tree: Tree) -> Subject:

@@ -13,13 +13,14 @@ from plugproof.report.safe import to_json
 @click.argument("path", default=".", type=click.Path())
 @click.option("--out", metavar="FILE", type=click.Path(dir_okay=False), help="Write here instead of ./NAME.zip.")
 @click.option("--surface", "surfaces", multiple=True, metavar="S", help="Check for S instead of the usual targets.")
+@click.option("--keep", multiple=True, metavar="FILE", help="Ship FILE though it looks like a key or credentials.")
 @format_option()
-def command(path: str, out: str | None, surfaces: tuple[str, ...], output_format: str) -> None:
+def command(path: str, out: str | None, surfaces: tuple[str, ...], keep: tuple[str, ...], output_format: str) -> None:
     """Check a plugin or skill, then write a reproducible zip for upload.
 
     It checks for the targets and for the upload itself, and writes nothing on an error. It leaves out .git, .env
-    files, installed dependencies and what git ignores.
+    files, keys, credential files, installed dependencies and what git ignores.
     """
-    packed = pack(path, out, find_config(path).override(surfaces=surfaces))
+    packed = pack(path, out, find_config(path).override(surfaces=surfaces), keep)
     show(to_json(pack_document(packed)) if output_format == "json" else pack_text(packed))
     sys.exit(int(packed.sha256 is None))

@@ -17,6 +17,7 @@ def pack_document(packed: Packed) -> dict[str, Any]:
         "size": packed.size,
         "files": packed.files,
         "left_out": [item._asdict() for item in packed.left_out],
+        "tokens": [token._asdict() for token in packed.tokens],
         **check_document(packed.check),
     }
 
@@ -26,5 +27,8 @@ def pack_text(packed: Packed) -> str:
     lines += [paint(f"  left out {safe(path)}: {reason}", "dim") for path, reason in packed.left_out]
     if packed.sha256 is None:
         return "\n".join([*lines, "Nothing was packed. Correct the errors, or ignore a rule in plugproof.toml."])
+    for path, line, kind in packed.tokens:
+        warning = f"{safe(path)}:{line} holds what looks like {kind}, and is in the zip"
+        lines.append(f"{paint('warning', 'yellow')}: {warning}. If it is real, remove it and pack again.")
     summary = f"Packed the {packed.kind} into {safe(packed.out)}: {count(len(packed.files), 'file')}"
     return "\n".join([*lines, f"{summary}, {count(packed.size, 'byte')}", f"sha256 {packed.sha256}"])

@@ -4,10 +4,12 @@ import io
 import posixpath
 import stat
 import zipfile
+from collections.abc import Collection
 from typing import NamedTuple
 
 from plugproof.errors import PlugproofError
 from plugproof.source.archive import check_size
+from plugproof.source.credentials import credential_file
 from plugproof.source.tree import DEPENDENCY_FOLDERS, Kind, Tree, join
 
 _TEMPLATES = (".example", ".sample", ".template", ".dist")
@@ -24,12 +26,16 @@ class LeftOut(NamedTuple):
 
 
 class Package(Tree):
-    """A folder without what must not ship, so that a check sees what an upload will see. `output` is a real path."""
+    """A folder without what must not ship, so that a check sees what an upload will see.
 
-    def __init__(self, root: str, label: str, output: str) -> None:
+    `output` is a real path. `keep` are tree paths that ship though they look like credentials.
+    """
+
+    def __init__(self, root: str, label: str, output: str, keep: Collection[str] = ()) -> None:
         super().__init__(root, label)
         self.left_out: list[LeftOut] = []
         self._output = output
+        self._keep = keep
         self.surely_ignored()
 
     def members(self, folder: str = "", above: tuple[str, ...] = ()) -> list[str]:
@@ -52,6 +58,8 @@ class Package(Tree):
         for name, kind in super()._scan(folder).items():
             path = join(folder, name)
             reason = self._why_not(path) or (kind in ("file", "folder") and self._why_not(self.resolve(path)))
+            if not reason and kind == "file" and path not in self._keep:
+                reason = credential_file(self.on_disk(path))
             if reason:
                 self.left_out.append(LeftOut(path, reason))
             else:
