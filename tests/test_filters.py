@@ -118,6 +118,12 @@ def test_shell(reach, text):
     assert reach("bash", "a.sh", text) == SHELL[text]
 
 
+def test_lines_that_the_grammar_joins_are_no_pass(reach):
+    found = reach("bash", "a.sh", "echo a | cat | tail -1\ncurl https://a.example\nls 2>/dev/null | cat")
+    assert UNFOLLOWED in found or "network a.example" in found
+    assert reach("bash", "a.sh", "echo a \\\n  'b\nc' d | cat") == ""
+
+
 @pytest.mark.parametrize("text", PYTHON)
 def test_python(reach, text):
     assert reach("python3", "a.py", text) == PYTHON[text]

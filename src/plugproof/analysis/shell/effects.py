@@ -68,8 +68,18 @@ def record(script: Script, follower: ShellFollower, flow: Flow, has_payload: boo
         stdout = flow.stdout if command.stdout == "stdout" else command.stdout
         here = Flow(flow.branches + command.branches, stdout, flow.ends_hook and not command.in_subshell)
         _redirections(command, follower)
+        if _runs_on(command):
+            behaviour.gaps.append(Gap("the lines after this pipeline were not understood", command.at))
         if command.words:
             _command(command, follower, here, is_last, has_payload)
+
+
+def _runs_on(command: Command) -> bool:
+    """After some pipelines, the grammar takes the following lines for more arguments, and reports no error."""
+    at = command.at
+    own = [word.at for word in command.words if word.at.source is at.source and at.start <= word.at.start < at.end]
+    between = (at.source.data[one.end : other.start] for one, other in pairwise(own))
+    return any(re.match(rb"[ \t]*(?:#.*|\r)?\n", text) for text in between)
 
 
 def _redirections(command: Command, follower: Follower) -> None:
