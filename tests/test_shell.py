@@ -68,3 +68,10 @@ def test_places_count_characters():
 def test_recursion_and_deep_nesting_end():
     assert read("f() { f; f; }; f").commands
     assert read("(" * 3000 + "x" + ")" * 3000 + "; " + "$(" * 2000 + ")" * 2000).gaps
+
+
+@pytest.mark.parametrize("end", ["tail -1", "tail", "tail -1  # last", "tail -1 2>&1", "tail >out", "tail \\\n -1"])
+def test_lines_after_a_long_pipeline_are_commands_of_their_own(end):
+    text = f"echo a | cat | {end}\ncurl URL\nls 2>/dev/null | cat\n"
+    script = parse_shell(File("x.sh", text).snippet())
+    assert [command.program for command in script.commands] == ["echo", "cat", "tail", "curl", "ls", "cat"]

@@ -217,8 +217,10 @@ class Following:
     def _grade(self, words: Sequence[Word], command: Command, flow: Flow, followed_before: bool = False) -> None:
         """Record a program that is not followed."""
         behaviour, at, argv = self.behaviour, command.at, [word.value for word in words]
-        if not followed_before and (not is_known(posixpath.basename(argv[0])) or runs_hidden_commands(argv)):
+        if not followed_before and not is_known(posixpath.basename(argv[0])):
             behaviour.gaps.append(Gap("a command that is computed at run time", at))
+        elif not followed_before and runs_hidden_commands(argv):
+            behaviour.gaps.append(Gap(f"what {program_name(argv[0])} does with these arguments", at))
         effects = dict.fromkeys(effects_of(argv))
         for index, word in enumerate(words[1:], 1):  # other hosts that a variable may hold
             for value in word.values[1:]:

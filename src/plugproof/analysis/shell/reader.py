@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from plugproof.analysis.shell.grammar import parse
 from plugproof.analysis.shell.script import Assignment, Command, Redirect, Script, Word
 from plugproof.analysis.shell.streams import input_of
 from plugproof.analysis.shell.words import Expander, Values, merged
-from plugproof.analysis.syntax import UNKNOWN, At, Branch, Source, Stream, first_error, parser
+from plugproof.analysis.syntax import UNKNOWN, At, Branch, Source, Stream, first_error
 from plugproof.source import limits
 from plugproof.source.text import Snippet
 
@@ -67,7 +68,7 @@ class _Reader:
     def read(self, source: Source, context: _Context) -> None:
         if len(source.data) > limits.SCRIPT_BYTES or source.data.count(b"|") > limits.SHELL_PIPES:
             raise RecursionError
-        root = parser("bash").parse(source.data).root_node
+        root = parse(source.data)
         self.script.sources.append((source, root))
         if root.has_error:
             self.script.gaps.append((source.at(first_error(root)), "this shell syntax was not understood"))
