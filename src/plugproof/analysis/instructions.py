@@ -90,7 +90,7 @@ def pages_with(subject: Subject, *needles: str) -> list[Page]:
 @lru_cache(maxsize=64)
 def _pages_with(subject: Subject, needle: str) -> list[Page]:
     """Searching is much of a check's time, so needles with a common part share one pass over the text."""
-    part = next((part for part in ("CLAUDE_", "/mnt", "mcp__") if part in needle and part != needle), None)
+    part = next((part for part in ("CLAUDE_", "claude", "/mnt", "mcp__") if part in needle and part != needle), None)
     return [page for page in (_pages_with(subject, part) if part else pages(subject)) if needle in page.file.text]
 
 

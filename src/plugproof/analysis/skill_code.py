@@ -35,8 +35,11 @@ def steps_with(page: Page, pattern: str) -> Iterator[Following]:
 @lru_cache(maxsize=1)
 def named_scripts(subject: Subject) -> dict[str, Definition]:
     """The subject's scripts that an instruction names, each with the definition that leads to it."""
-    root = subject.path(".claude") if subject.kind == "project" else subject.root
-    scripts = [path for path in subject.tree.files(root) if posixpath.splitext(path)[1] in LANGUAGES]
+    if not subject.definitions:
+        return {}
+    files = subject.tree.files(subject.path(".claude")) if subject.kind == "project" else subject.files
+    suffixes = tuple(LANGUAGES)
+    scripts = [path for path in files if path.endswith(suffixes)]
     found: dict[str, Definition] = {}
     for path in scripts:
         holder = next((skill for skill in subject.skills if path.startswith(f"{skill.folder}/".lstrip("/"))), None)

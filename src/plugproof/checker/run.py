@@ -132,8 +132,9 @@ def _if_writable(finding: Finding, subject: Subject, focus: str) -> Finding:
 def run_rules(subject: Subject, others: Sequence[Subject] = ()) -> Iterator[tuple[Rule, Finding, tuple[str, ...]]]:
     """Each finding, with the surfaces that load the part that it is about."""
     counts: Counter[str] = Counter()
+    own = subject.surfaces
     for part in (subject, *subject.parts(), *(_rollout(subject, others) if subject.kind == "policy" else ())):
-        reach = ("project",) if subject.kind == "project" and part is not subject else subject.surfaces
+        reach = ("project",) if subject.kind == "project" and part is not subject else own
         kind: type = type(part)
         for rule in _rules_for(kind):
             try:

@@ -12,17 +12,18 @@ def judge(
     subject: Subject, components: set[str], findings: Sequence[Diagnostic], unread: bool, deployment: str
 ) -> Judged:
     verdicts, limits = {}, {}
+    findings = [finding for finding in findings if finding.severity != "note"]
     for surface, clean, missing in _by_components(subject.surfaces, frozenset(components), deployment):
         here = [finding for finding in findings if surface in finding.surfaces]
         if clean == "n/a":
             verdicts[surface] = clean
-        elif any(finding.severity == "error" for finding in here):
+        elif here and any(finding.severity == "error" for finding in here):
             refused = any(finding.refuses and finding.severity == "error" for finding in here)
             verdicts[surface] = "refused" if refused else "broken"
         elif unread or clean == "unknown":
             verdicts[surface] = "unknown"
         else:
-            verdicts[surface] = "partial" if any(finding.severity == "warning" for finding in here) else clean
+            verdicts[surface] = "partial" if here else clean
         if missing:
             limits[surface] = missing
     return Judged(subject.name, subject.tree.show(subject.location), subject.kind, verdicts, limits)

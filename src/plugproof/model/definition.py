@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from plugproof.host.definitions import BOOLEANS
@@ -24,7 +25,7 @@ class Definition:
     frontmatter: Value
     body_start: int
 
-    @property
+    @cached_property
     def folder(self) -> str:
         return posixpath.dirname(self.file.path)
 
@@ -35,7 +36,7 @@ class Definition:
         declared = self.frontmatter["name"].string if self.kind != "command" else ""
         return declared or posixpath.basename(on_disk)
 
-    @property
+    @cached_property
     def listed_name(self) -> str:
         """What Claude calls it. A skill goes by its folder, and subfolders of commands/ and agents/ become prefixes."""
         in_plugin = self.owner.kind == "plugin"

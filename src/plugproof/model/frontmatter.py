@@ -55,7 +55,8 @@ class YamlDocument:
 
     def _key(self, key: str, start: int, end: int) -> Place | None:
         pattern = re.compile(rf"""(?<![^\s{{,])(["']?{re.escape(key)}["']?)[ \t]*:""")
-        matches = list(pattern.finditer(self.file.text, start, end))
+        first = self.file.text.find(key, start, end)  # the pattern is slow to scan with
+        matches = list(pattern.finditer(self.file.text, max(start, first - 1), end)) if first >= 0 else []
         if not matches:
             return None
         match = min(matches, key=lambda match: self._column(match.start()))

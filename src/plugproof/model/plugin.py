@@ -43,11 +43,6 @@ class Plugin(Subject):
     def has_manifest(self) -> bool:
         return self.tree.exists(self.path(MANIFEST))
 
-    @cached_property
-    def files(self) -> list[str]:
-        """All that it ships."""
-        return list(self.tree.files(self.root))
-
     @property
     def links(self) -> list[str]:
         """The symbolic links that it ships, to files and to folders."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
 from plugproof.source.tree import Tree, join
@@ -42,6 +43,11 @@ class Subject:
 
     def relative(self, path: str) -> str:
         return path.removeprefix(self.root + "/") if self.root else path
+
+    @cached_property
+    def files(self) -> list[str]:
+        """All in its folder that ships."""
+        return list(self.tree.files(self.root))
 
     @property
     def definitions(self) -> list[Definition]:
