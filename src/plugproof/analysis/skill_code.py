@@ -37,7 +37,7 @@ def named_scripts(subject: Subject) -> dict[str, Definition]:
     """The subject's scripts that an instruction names, each with the definition that leads to it."""
     if not subject.definitions:
         return {}
-    files = subject.tree.files(subject.path(".claude")) if subject.kind == "project" else subject.files
+    files = subject.tree.files(subject.path(".claude")) if subject.kind == "project" else subject.shipped
     suffixes = tuple(LANGUAGES)
     scripts = [path for path in files if path.endswith(suffixes)]
     found: dict[str, Definition] = {}

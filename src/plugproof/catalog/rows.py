@@ -61,7 +61,7 @@ def describe(plugin: Plugin, validator: Path | None) -> Row:
 def _digest(plugin: Plugin) -> str:
     """Equal for copies."""
     digest = hashlib.sha256(plugin.name.encode(errors="replace"))
-    for path in plugin.files:
+    for path in plugin.shipped:
         content = plugin.tree.read_bytes(path, 2**20) if plugin.tree.is_file(path) else b""
         digest.update(f"\0{plugin.relative(path)}\0".encode(errors="replace") + (content or b""))
     return digest.hexdigest()[:20]

@@ -46,3 +46,7 @@ class LspServer(NamedTuple):
     owner: Subject
     name: str
     config: Value
+
+
+def command_words(config: Value) -> list[Value]:
+    return [value for value in (config["command"], *config["args"].elements()) if value.string]

@@ -45,7 +45,7 @@ class Subject:
         return path.removeprefix(self.root + "/") if self.root else path
 
     @cached_property
-    def files(self) -> list[str]:
+    def shipped(self) -> list[str]:
         """All in its folder that ships."""
         return list(self.tree.files(self.root))
 

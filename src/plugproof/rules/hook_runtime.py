@@ -4,17 +4,15 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from plugproof.analysis.hook_code import behaviour_of, followed, mentions
-from plugproof.analysis.hooks import command_line, is_installed_later, started_files
+from plugproof.analysis.hook_code import behaviour_of, followed
+from plugproof.analysis.hooks import command_line, is_installed_later
 from plugproof.analysis.shell.bashisms import newer_than_bash_3
-from plugproof.host.launchers import LOCK_FILES, NODE_MODULES
 from plugproof.model.hook import Hook
 from plugproof.model.json_file import read_json
 from plugproof.model.subject import Subject
 from plugproof.rules._fallbacks import may_fail
 from plugproof.rules.base import Finding, error, note, rule, warning
-from plugproof.source.text import File
-from plugproof.source.tree import is_under, join
+from plugproof.rules.node import installs_packages
 
 _INSTEAD = {
     "/dev/stdin": "read the stream itself: cat without a name, readFileSync(0), sys.stdin",
@@ -39,55 +37,6 @@ def hook_opens_device(hook: Hook) -> Iterator[Finding]:
         elif device in _INSTEAD and not (is_piped and at.source.snippet.file.path in behaviour_of(hook).files):
             message = f"on Linux a hook's streams are sockets, so opening {device} fails"
             yield warning(at.span, message, help=_INSTEAD[device], on=["cli", "cowork-cloud", "ssh"])
-
-
-def _node_scripts(hook: Hook) -> Iterator[File]:
-    for started in started_files(hook):
-        if started.launch.launcher == "node" and started.word is started.launch.script:
-            yield from filter(None, [behaviour_of(hook).files.get(started.path or "")])
-
-
-def _folders_above(owner: Subject, path: str) -> Iterator[str]:
-    while path != owner.root and is_under(path := posixpath.dirname(path), owner.root):
-        yield path
-
-
-@rule(fact="node-scripts")
-def hook_require_in_es_module(hook: Hook) -> Iterator[Finding]:
-    """A script uses `require` at its top level, but Node.js reads it as an ES module."""
-    owner = hook.owner
-    for file in _node_scripts(hook):
-        packages = (read_json(owner.tree, join(folder, "package.json")) for folder in _folders_above(owner, file.path))
-        is_module = file.path.endswith(".mjs") or (
-            file.path.endswith(".js") and next((p["type"].string for p in packages if p), "") == "module"
-        )
-        match = re.search(r"(?m)^(?:const|let|var) [^=\n]*= *(require)\(", file.text) if is_module else None
-        if match and "createRequire" not in file.text:
-            message = "this file is an ES module, which has no require, so the hook fails on every run"
-            yield error(file.span(*match.span(1)), message, help="name it .cjs, or use import")
-
-
-def _installs_packages(owner: Subject) -> bool:
-    return any(mentions(hook, r"NODE_PATH|\b(?:npm|bun|pnpm|yarn)\W+(?:install|ci|i)\b") for hook in owner.hooks)
-
-
-@rule(fact="node-packages")
-def hook_package_not_installed(hook: Hook) -> Iterator[Finding]:
-    """A script imports an npm package that the plugin neither ships nor has Claude Code install."""
-    owner, tree = hook.owner, hook.owner.tree
-    if owner.kind != "plugin" or any(tree.is_file(owner.path(name)) for name in LOCK_FILES):
-        return
-    for file in _node_scripts(hook):
-        top_level = r"""(?m)^(?:import [^\n'"]*|(?:const|let|var) [^=\n]*= *require\()['"]((?:@[\w-]+/)?[\w-]+)['"/]"""
-        for match in re.finditer(top_level, file.text):
-            places = [join(folder, "node_modules", match[1]) for folder in _folders_above(owner, file.path)]
-            if match[1] in NODE_MODULES or any(tree.exists(place) and not tree.is_ignored(place) for place in places):
-                continue
-            if not _installs_packages(owner):
-                message = f"nothing installs {match[1]} with the plugin, so the hook fails for its users"
-                yield warning(
-                    file.span(*match.span(1)), message, help="ship package.json with package-lock.json, or bundle it"
-                )
 
 
 @rule(fact="macos-bash")
@@ -126,7 +75,7 @@ def hook_helper_missing(hook: Hook) -> Iterator[Finding]:
         if name == gap.reason or span.path not in behaviour.files or is_installed_later(name):
             continue
         is_plain = not re.search(r"^\s|\|\||&&|\b(?:if|try|catch|function|def)\b|=>", span.source_line)
-        is_tested_or_made = span.file.text.count(posixpath.basename(name)) > 1 or _installs_packages(hook.owner)
+        is_tested_or_made = span.file.text.count(posixpath.basename(name)) > 1 or installs_packages(hook.owner)
         if is_plain and not is_tested_or_made:
             message = f"{name} is not in the {hook.owner.kind}, so this line fails on every run"
             yield warning(span, message, help="ship the file")

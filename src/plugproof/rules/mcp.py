@@ -1,32 +1,21 @@
 """How MCP servers start on each surface, and what their tools are called."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 
-from plugproof.analysis.behaviour import Flow
-from plugproof.analysis.follow import QUICK, Following
-from plugproof.analysis.hook_code import mentions
 from plugproof.analysis.instructions import pages_with
-from plugproof.analysis.shell import Command, literal_word
-from plugproof.host.launchers import LOCK_FILES, NODE_MODULES
 from plugproof.host.tokens import COWORK_MCP_VARIABLES, PLUGIN_ROOT
 from plugproof.host.tool_names import server_prefix
 from plugproof.model.plugin import Plugin
-from plugproof.model.server import LspServer, McpServer
+from plugproof.model.server import LspServer, McpServer, command_words
 from plugproof.model.subject import Subject
 from plugproof.model.value import Value
 from plugproof.rules.base import Finding, did_you_mean, error, note, rule, warning
 from plugproof.source.fix import Edit, Fix
-from plugproof.source.text import File, Span
-from plugproof.source.tree import is_under, join
+from plugproof.source.text import Span
+from plugproof.source.tree import is_under
 
 _STDIO = ("command", "args", "env")
-_TOP_LEVEL_IMPORT = (
-    r"""(?m)^(?:import (?!type )(?:[^'";()]{0,999}?\bfrom )?|(?:(?:const|let|var) [^=;]{0,999}= *)?require\()"""
-    r"""['"]((?:@[\w.-]+/)?\w[\w.-]*)['"/]"""
-)
-_FINDS_PACKAGES = r"NODE_PATH|\b(?:npm|bun|pnpm|yarn)(?:\.cmd)?\W+(?:install|ci|i)\b"
 
 
 def _search(config: Value, keys: tuple[str, ...], pattern: str) -> Iterator[tuple[str, re.Match[str], Span]]:
@@ -34,10 +23,6 @@ def _search(config: Value, keys: tuple[str, ...], pattern: str) -> Iterator[tupl
         for value in config[key].strings():
             for match in re.finditer(pattern, value.string):
                 yield key, match, value.snippet.span(*match.span())
-
-
-def _command_line(config: Value) -> list[Value]:
-    return [value for value in (config["command"], *config["args"].elements()) if value.string]
 
 
 def _runs_a_shell(config: Value) -> bool:
@@ -52,7 +37,7 @@ def server_file_missing(server: McpServer | LspServer) -> Iterator[Finding]:
     Good: "args": ["${CLAUDE_PLUGIN_ROOT}/server/index.js"]
     """
     owner, tree = server.owner, server.owner.tree
-    words = _command_line(server.config) if owner.kind == "plugin" else []
+    words = command_words(server.config) if owner.kind == "plugin" else []
     moves = any(word.string.startswith(("--directory", "--cwd", "--prefix", "-C")) for word in words)
     on = ["lsp-server"] if isinstance(server, LspServer) else []
     for index, word in enumerate(words):
@@ -79,53 +64,6 @@ def server_file_missing(server: McpServer | LspServer) -> Iterator[Finding]:
                 chmod
             )
         return
-
-
-def _node_files(server: McpServer | LspServer) -> list[File]:
-    """The scripts that Node.js loads for a server, unless something sees to their packages."""
-    line = _command_line(server.config)
-    if not any(PLUGIN_ROOT in value.string for value in line):
-        return []
-    words = tuple(literal_word(value.snippet) for value in line)
-    following = Following(server.owner, steps=QUICK)
-    following.start(words, Command(words, words[0].at), Flow(), False)
-    files = following.behaviour.files.values()
-    command = " ".join(value.string for value in line)
-    texts = [command, *(file.text for file in files)]
-    if server.config["env"]["NODE_PATH"].string or any(re.search(_FINDS_PACKAGES, text) for text in texts):
-        return []
-    scripts = [file for file in files if re.search(r"\.[cm]?[jt]s$", file.path)]
-    starters = [command, *(file.text.partition("\n")[0] if file in scripts else file.text for file in files)]
-    return [] if any(re.search(r"\b(?:bun|deno)\b", text) for text in starters) else scripts  # these fetch packages
-
-
-@rule(fact="node-packages")
-def server_package_not_installed(server: McpServer | LspServer) -> Iterator[Finding]:
-    """A server imports an npm package that the plugin neither ships nor has Claude Code install.
-
-    `pack` leaves node_modules out, so there only a lock file or a bundled script helps.
-    """
-    owner, tree = server.owner, server.owner.tree
-
-    def ships(path: str) -> bool:
-        return tree.exists(path) and not tree.is_ignored(path)
-
-    if owner.kind != "plugin" or (ships(owner.path("package.json")) and any(map(ships, map(owner.path, LOCK_FILES)))):
-        return
-    for file in _node_files(server):
-        parts = posixpath.dirname(owner.relative(file.path)).split("/")
-        folders = [owner.path("/".join(parts[:length])) for length in range(len(parts) + 1)]
-        for match in re.finditer(_TOP_LEVEL_IMPORT, file.text):
-            if match[1] in NODE_MODULES or any(ships(join(folder, "node_modules", match[1])) for folder in folders):
-                continue
-            if not any(mentions(hook, _FINDS_PACKAGES) for hook in owner.hooks):
-                yield warning(
-                    file.span(*match.span(1)),
-                    f"nothing ships or installs {match[1]} with the plugin, so the server cannot start",
-                    help="ship package.json with package-lock.json at the plugin's root, or bundle the server",
-                    on=["lsp-server" if isinstance(server, LspServer) else "stdio-server"],
-                )
-            return
 
 
 @rule(fact="mcp-server-start")

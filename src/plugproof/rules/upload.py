@@ -32,9 +32,9 @@ def plugin_too_large(plugin: Plugin) -> Iterator[Finding]:
     """The plugin holds more files or bytes than claude.ai takes."""
     help = "keep the plugin in a folder of its own, apart from sources, tests and data"
     where = whole(plugin.path(MANIFEST) if plugin.has_manifest else plugin.root)
-    if (count := len(plugin.files)) > limits.PLUGIN_FILES:
+    if (count := len(plugin.shipped)) > limits.PLUGIN_FILES:
         yield refusal(where, f"the plugin has {count:,} files, and claude.ai takes {limits.PLUGIN_FILES:,}", help=help)
-    elif (size := sum(map(plugin.tree.size, plugin.files))) > limits.PLUGIN_BYTES:
+    elif (size := sum(map(plugin.tree.size, plugin.shipped))) > limits.PLUGIN_BYTES:
         message = f"the plugin holds {size >> 20:,} MB, and claude.ai takes {limits.PLUGIN_BYTES >> 20}"
         yield refusal(where, message, help=help)
 
@@ -42,7 +42,7 @@ def plugin_too_large(plugin: Plugin) -> Iterator[Finding]:
 @rule(fact="upload-nested-zip")
 def plugin_holds_zip(plugin: Plugin) -> Iterator[Finding]:
     """The plugin holds a zip archive, which the uploader rejects."""
-    for path in plugin.files:
+    for path in plugin.shipped:
         if path[-4:].lower() == ".zip":
             message = f"the uploader rejects a plugin that holds a zip archive, such as {plugin.relative(path)}"
             yield warning(whole(path), message, help="unpack it, or keep it outside the plugin's folder")
@@ -75,7 +75,7 @@ def skill_name_duplicated(plugin: Plugin) -> Iterator[Finding]:
     """Two SKILL.md files under skills/ declare one name. claude.ai reads them at any depth and rejects that."""
     folder = plugin.path("skills")
     loaded = {skill.file.path: skill.frontmatter for skill in plugin.skills}
-    paths = [path for path in plugin.files if path.endswith("/SKILL.md") and is_under(path, folder)]
+    paths = [path for path in plugin.shipped if path.endswith("/SKILL.md") and is_under(path, folder)]
     first: dict[str, str] = {}
     for path in sorted(paths, key=lambda path: path not in loaded):
         name = (loaded[path] if path in loaded else split_frontmatter(_peek(plugin, path))[0])["name"]
