@@ -387,7 +387,7 @@ ESM = {"package.json": {"type": "module"}}
         (
             "hook-package-not-installed",
             node("const z = require('@a/b')"),
-            node("const z = require('zod')", files={"package-lock.json": {}}),
+            node("const z = require('zod')", files={"package.json": {}, "package-lock.json": {}}),
         ),
         ("hook-needs-newer-bash", script("sh", "echo ${input,,}"), script("sh", "echo ${input/,/}; local -r a")),
         (
