@@ -406,3 +406,9 @@ def test_the_place_where_hooks_run(found, rule, bad, good):
 def test_a_script_that_does_not_parse_is_no_pass(check, language, body):
     result = check(script(language, body))
     assert ([item.path for item in result.unread], result.subjects[0].verdicts["cli"]) == ([f"x.{language}"], "unknown")
+
+
+@pytest.mark.parametrize(("token", "count"), [("CLAUDE_PLUGIN_ROOT", 0), ("CLAUDE_SKILL_DIR", 1)])
+def test_the_plugin_token_is_not_a_lone_skills_folder(found, token, count):
+    text = f"---\nname: a\ndescription: b\n---\n```bash\nmkdir -p ${{{token}}}/agents\n```\n"
+    assert len(found("skill-writes-into-plugin", {"SKILL.md": text})) == count

@@ -175,3 +175,18 @@ def test_plugin_root_in_project_settings(found):
 def test_a_missing_script_refuses_only_the_calls_that_its_filter_selects(found):
     files = plugin(hook(f'python3 "{ROOT}/gone.py"', matcher="Bash", **{"if": "Bash(rm *)"}))
     assert "every Bash(rm *) call is refused" in found("hook-script-missing", files)[0].message
+
+
+@pytest.mark.parametrize(
+    ("rest", "severity"),
+    [
+        ('[ -f "$S" ] || S="$HOME/x.sh"; sh "$S"', "note"),
+        ('if [ ! -f "$S" ]; then S=~/x.sh; fi; sh "$S"', "note"),
+        ('sh "$S" || sh ~/.claude/x.sh', "note"),
+        ('sh "$S" || true', "error"),
+        ('if [ -f "$S" ]; then sh "$S"; fi', "error"),
+    ],
+)
+def test_an_absent_token_with_another_place_to_try(found, rest, severity):
+    [finding] = found("hook-token-not-expanded", plugin(hook(f'S="${{CLAUDE_SKILL_DIR}}/x.sh"; {rest}')))
+    assert finding.severity == severity

@@ -106,3 +106,13 @@ def test_if_on_bash_misses_local_cowork(found):
     [finding] = found("hook-if-misses-cowork-shell", plugin(hook("true", **{"if": "Bash(git *)"})))
     assert finding.surfaces == ("cowork-local",)
     assert not found("hook-if-misses-cowork-shell", plugin(hook("true", **{"if": "Edit(*.ts)"})))
+
+
+@pytest.mark.parametrize(("other", "count"), [("true", 0), ("false", 1)])
+def test_an_old_tool_name_beside_a_current_one(found, other, count):
+    pairs = (("MultiEdit", "true"), ("Edit", other))
+    groups = [{"matcher": name, "hooks": [{"type": "command", "command": command}]} for name, command in pairs]
+    assert (
+        len(found("hook-matcher-never-matches", plugin({"hooks/hooks.json": {"hooks": {"PreToolUse": groups}}})))
+        == count
+    )

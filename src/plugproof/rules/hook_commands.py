@@ -10,12 +10,16 @@ from plugproof.analysis.launch import SHELLS, launch
 from plugproof.host.launchers import blocks_when_missing
 from plugproof.model.hook import Hook
 from plugproof.rules._hook_fixes import STARTS_SCRIPT, brace_argument, quote_token, requote_token
-from plugproof.rules.base import Finding, error, nearest, rule, warning
+from plugproof.rules.base import Finding, error, nearest, note, rule, warning
 from plugproof.source.fix import Fix
 from plugproof.source.text import File
 from plugproof.source.tree import is_under, join
 
 PATH_TOKENS = ("CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA", "CLAUDE_PROJECT_DIR")
+
+_TRIES_ANOTHER = (
+    r"(?:\|\||! -[efx] [^;]{0,200}; *then|\belse|\belif) +(?:\w+=|[^;|&]{0,200}/[^;|&]{0,200}\.(?:sh|py|[cm]?js)\b)"
+)
 
 
 def _consequence(hook: Hook, started: Started) -> str:
@@ -218,8 +222,10 @@ def _absent_tokens(hook: Hook) -> Iterator[Finding]:
     for value in (hook.command, *hook.handler["args"].elements()):
         for match in re.finditer(r"\$\{(CLAUDE_\w+)\}|\$(CLAUDE_\w+)(?=\"?/)", value.string):
             if (token := match[1] or match[2]) in absent:
-                message = f"{token} is not set for a hook declared here, so the hook fails"
-                yield error(value.snippet.span(*match.span()), message, help=absent[token], fact="hook-tokens")
+                has_fallback = re.search(_TRIES_ANOTHER, value.string[match.end() :])
+                report, outcome = (note, "only its fallback can work") if has_fallback else (error, "the hook fails")
+                message = f"{token} is not set for a hook declared here, so {outcome}"
+                yield report(value.snippet.span(*match.span()), message, help=absent[token], fact="hook-tokens")
 
 
 @rule(fact="hook-exec-form")

@@ -93,6 +93,9 @@ def hook_matcher_never_matches(hook: Hook) -> Iterator[Finding]:
             span, fix = hook.matcher.snippet.find(branch), respell_matcher(hook, [branch], known)
             yield warning(span, f'"{branch}" in the matcher selects nothing', help=help).fixed_by(fix)
     elif names and not alive and not any(name.startswith("mcp__") for name in names):
+        twins = (other for other in hook.owner.hooks if (other.event, other.label) == (event, hook.label))
+        if any(set(exact_names(twin.matcher.string) or ()) & set(known) for twin in twins):
+            return  # like "Edit|MultiEdit", written as two groups
         message = f'"{matcher}" names no current tool, so the hook never runs'
         yield warning(
             hook.matcher.span, message, help=did_you_mean(names[0], BUILT_IN, "name a tool such as Bash or Edit")

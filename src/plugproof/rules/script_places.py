@@ -91,7 +91,7 @@ def skill_writes_into_plugin(subject: Subject) -> Iterator[Finding]:
     """A shell step or a skill's script writes into the plugin's or skill's folder, which Cowork mounts read-only."""
     steps = [
         step
-        for page in pages_with(subject, "${CLAUDE_")
+        for page in pages_with(subject, "${CLAUDE_" if subject.kind == "plugin" else "${CLAUDE_SKILL_DIR")
         for step in steps_with(page, rf"(?:{_WRITES}|\bcd\b|=)[^\n]{{0,200}}{_OWN_FOLDER}")
     ]
     for following in (*steps, *_skill_scripts(subject)) if subject.kind != "project" else ():
