@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import ClassVar
 
-from plugproof.analysis.code.library import Library
 from plugproof.analysis.code.machine import Call
+from plugproof.analysis.code.outside import Outside
 from plugproof.analysis.code.tables import words
 from plugproof.analysis.code.values import (
     MISSING,
@@ -46,7 +46,7 @@ _CONSTANTS = {
 }  # fmt: skip
 
 
-class Interpreter(Library):
+class Interpreter(Outside):
     aliases: ClassVar[Mapping[str, str]]
     constructor: ClassVar[str]
 
