@@ -9,7 +9,7 @@ from plugproof.docwatch.capture import Capture, load, new_capture
 from plugproof.errors import PlugproofError
 from plugproof.source import limits
 from plugproof.source.archive import check_size
-from plugproof.source.git import git
+from plugproof.source.git import git, read_blobs
 from plugproof.source.remote.fetch import fetch
 from plugproof.source.remote.spec import parse_source, without_login
 from plugproof.source.tree import DEPENDENCY_FOLDERS, Tree, join
@@ -73,7 +73,7 @@ def _from_git(source: str, path: Path, ref: str) -> Capture:
         listing = git(repository, "ls-tree", "-rzl", "--full-tree", f"{commit}:{folder}")
     except PlugproofError:
         raise PlugproofError(f"{source}: the repository has no such ref or folder") from None
-    blobs, pages, unread = [], {}, {}
+    blobs, pages, unread = {}, {}, {}
     for fields, _, raw_name in (row.partition(b"\t") for row in listing.split(b"\0")):
         if not _is_page(name := os.fsdecode(raw_name)):
             continue
@@ -85,13 +85,11 @@ def _from_git(source: str, path: Path, ref: str) -> Capture:
         elif int(size) > limits.FILE_BYTES:
             unread[name] = f"it is larger than the limit of {limits.FILE_BYTES >> 20} MiB"
         else:
-            blobs.append((name, oid, int(size)))
-    check_size(source, len(blobs), sum(length for *_, length in blobs))
-    data, offset = git(repository, "cat-file", "--batch=", stdin=b"".join(oid + b"\n" for _, oid, _ in blobs)), 1
-    for name, _, length in blobs:
+            blobs[name] = oid, int(size)
+    check_size(source, len(blobs), sum(length for _, length in blobs.values()))
+    for name, content in zip(blobs, read_blobs(repository, list(blobs.values())), strict=True):
         try:
-            pages[name] = data[offset : offset + length].decode()
+            pages[name] = content.decode()
         except UnicodeDecodeError:
             unread[name] = "it is not UTF-8"
-        offset += length + 2  # a line feed after the content, and the next one's empty header
     return new_capture(source, pages, unread, commit)

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from plugproof.errors import PlugproofError
@@ -27,6 +28,14 @@ def git(folder: str, *arguments: str, stdin: bytes = b"", timeout: float = 600) 
     return done.stdout
 
 
+def read_blobs(folder: str, blobs: Sequence[tuple[bytes, int]]) -> Iterator[bytes]:
+    """The content of each blob, given its id and size, from one run of git."""
+    data, offset = git(folder, "cat-file", "--batch=", stdin=b"".join(oid + b"\n" for oid, _ in blobs)), 1
+    for _, size in blobs:
+        yield data[offset : offset + size]
+        offset += size + 2  # a line feed after the content, and the next one's empty header
+
+
 def export(folder: str, revision: str, into: str, label: str) -> None:
     """Write the files of `revision` that lie under `folder`. Submodules are left out."""
     rows = [
@@ -36,17 +45,15 @@ def export(folder: str, revision: str, into: str, label: str) -> None:
     if not all(size.isdigit() for (*_, size), _ in blobs):
         raise PlugproofError(f"{label} lacks the content of some files")
     check_size(label, len(blobs), sum(int(size) for (*_, size), _ in blobs))
-    data = memoryview(git(folder, "cat-file", "--batch=", stdin=b"".join(oid + b"\n" for (_, _, oid, _), _ in blobs)))
+    contents = read_blobs(folder, [(oid, int(size)) for (_, _, oid, size), _ in blobs])
     links: list[tuple[Path, str]] = []
-    offset = 0
-    for (mode, _, _, size), name in blobs:
-        content, offset = data[offset + 1 : offset + 1 + int(size)], offset + int(size) + 2
+    for ((mode, *_), name), content in zip(blobs, contents, strict=True):
         if ".git" in name.lower().split("/"):
             continue
         target = place(into, name, label)
         target.parent.mkdir(parents=True, exist_ok=True)
         if mode == b"120000":
-            links.append((target, os.fsdecode(bytes(content))))
+            links.append((target, os.fsdecode(content)))
         else:
             target.write_bytes(content)
             target.chmod(0o755 if mode == b"100755" else 0o644)
