@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import Any, Literal, NamedTuple, Protocol
 
 from plugproof.analysis.syntax import At, Branch, Stream
+from plugproof.host.mod_api import EffectKind
 from plugproof.source.text import File, Snippet
-
-EffectKind = Literal["draw", "state", "read", "env", "write", "run", "model", "network"]
 
 
 class Effect(NamedTuple):

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from plugproof.analysis.behaviour import EffectKind
 from plugproof.analysis.syntax import UNKNOWN
+from plugproof.host.mod_api import EffectKind
 
 Found = Iterator[tuple[EffectKind, str] | None]  # None stands for something that is not followed
 

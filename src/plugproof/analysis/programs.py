@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from plugproof.analysis.behaviour import EffectKind
 from plugproof.analysis.filter_languages import Found
 from plugproof.analysis.filters import FILTERS, filter_effects, find_effects
 from plugproof.analysis.launch import program_name
 from plugproof.analysis.syntax import UNKNOWN
+from plugproof.host.mod_api import EffectKind
 
 NPM_REGISTRY, PYTHON_INDEX = "the npm registry", "the Python package index"
 

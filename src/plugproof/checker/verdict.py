@@ -17,7 +17,7 @@ def judge(
         here = [finding for finding in findings if surface in finding.surfaces]
         if clean == "n/a":
             verdicts[surface] = clean
-        elif here and any(finding.severity == "error" for finding in here):
+        elif any(finding.severity == "error" for finding in here):
             refused = any(finding.refuses and finding.severity == "error" for finding in here)
             verdicts[surface] = "refused" if refused else "broken"
         elif unread or clean == "unknown":

@@ -3,13 +3,13 @@
 import re
 from typing import Literal, NamedTuple
 
-Kind = Literal["draw", "state", "read", "env", "write", "run", "model", "network"]
+EffectKind = Literal["draw", "state", "read", "env", "write", "run", "model", "network"]
 
 
 class Member(NamedTuple):
     """`kind` is the kind of effect that a call has. `reach` runs from 0, draws and remembers, to 3, the network."""
 
-    kind: Kind
+    kind: EffectKind
     reach: int
 
 

@@ -48,6 +48,11 @@ class Definition:
             prefix += below
         return ":".join([*prefix, self.name])
 
+    @property
+    def tool_keys(self) -> tuple[str, str]:
+        """The frontmatter keys that allow and forbid tools."""
+        return ("tools", "disallowedTools") if self.kind == "agent" else ("allowed-tools", "disallowed-tools")
+
     def field(self, key: str) -> str:
         """A frontmatter value as text. Empty when it is absent or is no single value."""
         raw = self.frontmatter[key].raw

@@ -6,6 +6,7 @@ from functools import cached_property
 from plugproof.model.definition import Definition, markdown_files, read_definitions, skill_files
 from plugproof.model.hook import HookConfig, frontmatter_hooks
 from plugproof.model.json_file import read_json
+from plugproof.model.plugin import MANIFEST
 from plugproof.model.server import McpConfig
 from plugproof.model.subject import Subject
 from plugproof.model.value import Value
@@ -46,7 +47,7 @@ class Project(Subject):
     @cached_property
     def mcp_configs(self) -> list[McpConfig]:
         """In a plugin's own repository, .mcp.json is the plugin's."""
-        if self.tree.exists(self.path(".claude-plugin/plugin.json")):
+        if self.tree.exists(self.path(MANIFEST)):
             return []
         file = read_json(self.tree, self.path(".mcp.json"))
         return [McpConfig(self, file)] if file or file.problem else []

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from plugproof.host.shapes import Fault, Shape
 from plugproof.model.subject import Subject
 from plugproof.model.value import Value
-from plugproof.rules.base import nearest
+from plugproof.rules.base import Finding, nearest, refusal
 from plugproof.source.text import Span
 from plugproof.source.tree import join
 
@@ -39,6 +39,15 @@ def faults(shape: Shape, value: Value) -> Iterator[tuple[Span, str, str]]:
         is_about_key = fault.problem.startswith(("is not a known key", "must be named"))
         subject = fault.field or ("the entry" if value.route else "the file")
         yield key if is_about_key else found, f"{subject} {fault.problem}", _help(fault, key if is_about_key else found)
+
+
+def refusals(shape: Shape, file: Value, name: str, outcome: str) -> Iterator[Finding]:
+    """For a file that is rejected whole when it does not parse or departs from its shape."""
+    if problem := file.problem:
+        message = f"{name} is not valid JSON ({problem.message}), so {outcome}"
+        yield refusal(problem.span, message, help="write plain JSON, with no comments or trailing commas")
+    for span, fault, help in faults(shape, file):
+        yield refusal(span, f"{fault}, so {outcome}", help=help)
 
 
 def _help(fault: Fault, span: Span) -> str:

@@ -44,8 +44,7 @@ def tool_name_unknown(definition: Definition) -> Iterator[Finding]:
     Bad:  tools: read, grep
     Good: tools: Read, Grep
     """
-    is_agent = definition.kind == "agent"
-    for key in ("tools", "disallowedTools") if is_agent else ("allowed-tools", "disallowed-tools"):
+    for key in definition.tool_keys:
         if key not in definition.frontmatter:
             continue
         entries = [(word.partition("(")[0], value) for word, value in definition.words(key)]

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from plugproof.host.manifest import DEFAULT_PLACES, MANIFEST, MANIFEST_DISPLAY, MANIFEST_KEYS, is_reserved_plugin_name
 from plugproof.model.plugin import Plugin
 from plugproof.model.value import Value
-from plugproof.rules._faults import faults, missing_path_help
-from plugproof.rules.base import Finding, error, nearest, note, refusal, rule, warning
+from plugproof.rules._faults import faults, missing_path_help, refusals
+from plugproof.rules.base import Finding, error, nearest, note, rule, warning
 from plugproof.source.tree import is_under
 
 
@@ -18,11 +18,7 @@ def manifest_invalid(plugin: Plugin) -> Iterator[Finding]:
     Bad:  "agents": "./agents/"
     Good: "agents": ["./agents/reviewer.md"]
     """
-    if problem := plugin.manifest.problem:
-        message = f"plugin.json is not valid JSON ({problem.message}), so the plugin does not load"
-        yield refusal(problem.span, message, help="write plain JSON, with no comments or trailing commas")
-    for span, problem_text, help in faults(MANIFEST, plugin.manifest):
-        yield refusal(span, f"{problem_text}, so the plugin does not load", help=help)
+    yield from refusals(MANIFEST, plugin.manifest, "plugin.json", "the plugin does not load")
 
 
 @rule(fact="manifest-display-fields")

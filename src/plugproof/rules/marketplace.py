@@ -15,7 +15,7 @@ from plugproof.host.manifest import (
 from plugproof.model.marketplace import CATALOG, Marketplace
 from plugproof.model.plugin import Plugin
 from plugproof.model.value import Value
-from plugproof.rules._faults import faults, missing_path_help
+from plugproof.rules._faults import faults, missing_path_help, refusals
 from plugproof.rules.base import Finding, did_you_mean, error, note, refusal, rule, warning
 from plugproof.source.text import whole
 
@@ -29,11 +29,7 @@ def marketplace_invalid(marketplace: Marketplace) -> Iterator[Finding]:
     Bad:  "owner": "Ada"
     Good: "owner": {"name": "Ada"}
     """
-    if problem := marketplace.catalog.problem:
-        message = f"the catalog is not valid JSON ({problem.message}), so the marketplace cannot be added"
-        yield refusal(problem.span, message, help="write plain JSON, with no comments or trailing commas")
-    for span, problem_text, help in faults(MARKETPLACE, marketplace.catalog):
-        yield refusal(span, f"{problem_text}, so the marketplace cannot be added", help=help)
+    yield from refusals(MARKETPLACE, marketplace.catalog, "the catalog", "the marketplace cannot be added")
 
 
 @rule(fact="marketplace-location")

@@ -189,8 +189,7 @@ def mcp_tool_prefix_missing(plugin: Plugin) -> Iterator[Finding]:
     """
     prefixes = {server_prefix(server.name): server_prefix(server.name, plugin.name) for server in plugin.servers}
     for definition in plugin.definitions if prefixes else ():
-        keys = ("tools", "disallowedTools") if definition.kind == "agent" else ("allowed-tools", "disallowed-tools")
-        entries = [entry for key in keys for entry in definition.words(key)]
+        entries = [entry for key in definition.tool_keys for entry in definition.words(key)]
         for short, full in prefixes.items():
             if any(f"{word}__".startswith(full) for word, _ in entries):
                 continue
