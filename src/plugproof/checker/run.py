@@ -107,8 +107,8 @@ def check_subject(
     findings, shown, components = [], [], set[str]()
     with guarded(tree, subject.location, "the check"):
         components = subject.components()
-        for rule, finding, reach in run_rules(subject, others):
-            if diagnostic := _diagnose(subject, rule, _if_writable(finding, subject, focus), reach, config):
+        for rule, finding, loaders in run_rules(subject, others):
+            if diagnostic := _diagnose(subject, rule, _if_writable(finding, subject, focus), loaders, config):
                 findings.append(diagnostic)
                 if is_under(subject.location, focus) or is_under(finding.span.path, focus):
                     shown.append(diagnostic)
@@ -134,7 +134,7 @@ def run_rules(subject: Subject, others: Sequence[Subject] = ()) -> Iterator[tupl
     counts: Counter[str] = Counter()
     own = subject.surfaces
     for part in (subject, *subject.parts(), *(_rollout(subject, others) if subject.kind == "policy" else ())):
-        reach = ("project",) if subject.kind == "project" and part is not subject else own
+        loaders = ("project",) if subject.kind == "project" and part is not subject else own
         kind: type = type(part)
         for rule in _rules_for(kind):
             try:
@@ -142,7 +142,7 @@ def run_rules(subject: Subject, others: Sequence[Subject] = ()) -> Iterator[tupl
                     counts[rule.name] += 1
                     if counts[rule.name] > limits.FINDINGS:
                         raise PastLimitError(f"{rule.name} has more than the limit of {limits.FINDINGS:,} findings")
-                    yield rule, finding, reach
+                    yield rule, finding, loaders
             except Exception as error:
                 give_up(subject.tree, subject.location, f"the rule {rule.name}", error)
 
@@ -167,13 +167,13 @@ def _surfaces(deployment: str, *narrowings: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _diagnose(
-    subject: Subject, rule: Rule, finding: Finding, reach: tuple[str, ...], config: Config
+    subject: Subject, rule: Rule, finding: Finding, loaders: tuple[str, ...], config: Config
 ) -> Diagnostic | None:
     cited, span = fact(finding.fact or rule.facts[0]), finding.span
     path = subject.tree.show(span.path)
     # A policy is judged for both deployments, and the third-party one uses a component wherever the other does.
     deployment = (cited.deployment or "third-party") if subject.kind == "policy" else config.deployment
-    surfaces = _surfaces(deployment, tuple(cited.surfaces), finding.on, reach)
+    surfaces = _surfaces(deployment, tuple(cited.surfaces), finding.on, loaders)
     if not surfaces or cited.deployment not in ("", deployment) or config.ignores(rule.name, path):
         return None
     if config.inline_ignores and _is_ignored_inline(span, rule.name):
