@@ -1,32 +1,124 @@
 """Which files git leaves out, asked of git itself so that force-added files count as shipped."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import cached_property
+from typing import NamedTuple
 
 from plugproof.source import limits
 
 # These would point git at another repository, as they do inside a git hook.
 LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+_LIST = ("ls-files", "-zoi", "--exclude-standard", "--directory")
 
 
-Answer = Callable[[], frozenset[str] | None]
+class _Scope(NamedTuple):
+    """What holds in a folder: the ignored tree paths, and whether git was asked about it or about a folder above."""
+
+    paths: frozenset[str] = frozenset()
+    asked: bool = False
 
 
-def ask_for_ignored(root: str, complain: Callable[[str], None]) -> Answer:
-    """Start git. The result waits for the ignored, untracked files and folders under `root`, or None if git fails."""
-    if _in_work_tree(root):
-        return _start_git(root, [], complain)
-    if not os.path.isfile(os.path.join(root, ".gitignore")):
-        return frozenset
-    import tempfile
+class Ignored:
+    """The ignored, untracked files and folders under `root`. Paths are tree paths.
 
-    with tempfile.TemporaryDirectory(prefix="plugproof-") as empty:  # the least that git accepts as a repository
-        os.mkdir(os.path.join(empty, "objects"))
-        os.mkdir(os.path.join(empty, "refs"))
-        with open(os.path.join(empty, "HEAD"), "w", encoding="ascii") as head:
-            head.write("ref: refs/heads/main\n")
-        paths = _start_git(root, ["--git-dir", empty, "--work-tree", root], complain)()
-    return lambda: paths
+    One answer of git's ends at a submodule or a nested repository, so each gets its own, when it is first entered.
+    So does the highest .gitignore where there is no repository. Nothing is asked inside a folder named in `opaque`.
+    `failed` are the folders for which git gave no answer.
+    """
+
+    def __init__(self, root: str, opaque: Collection[str], complain: Callable[[str, str], None]) -> None:
+        self._root, self._opaque, self._complain = root, opaque, complain
+        self._scopes: dict[str, _Scope] = {}
+        self.failed: list[str] = []
+
+    @cached_property
+    def _first_answer(self) -> Callable[[], list[str] | None] | None:
+        return self._start("", *_LIST) if _in_work_tree(self._root) else None
+
+    def prepare(self) -> None:
+        _ = self._first_answer
+
+    def __contains__(self, path: str) -> bool:
+        """Whether git lists this very path. What lies in an ignored folder may not be listed."""
+        return path in self._scope(path.rpartition("/")[0]).paths
+
+    def everything(self) -> frozenset[str]:
+        for place, names, _ in os.walk(self._root):
+            prefix = (place[len(self._root) :].replace(os.sep, "/") + "/").lstrip("/")
+            paths = self._scope(prefix[:-1]).paths
+            is_too_deep = prefix.count("/") > limits.FOLDER_DEPTH
+            names[:] = [] if is_too_deep else [n for n in names if n not in self._opaque and prefix + n not in paths]
+        return frozenset().union(*{scope.paths for scope in self._scopes.values()})
+
+    def _scope(self, folder: str) -> _Scope:
+        if (scope := self._scopes.get(folder)) is None:
+            scope = self._scopes[folder] = self._enter(folder) if folder else self._enter_root()
+        return scope
+
+    def _enter_root(self) -> _Scope:
+        if self._first_answer:
+            listed = self._first_answer()
+            # A folder that the repository ignores was asked for by name, and is no part of that repository.
+            is_apart = (listed is None or "." in listed) and self._is_root_ignored()
+            if not is_apart:
+                return self._with(_Scope(), "", listed)
+        return self._without_repository(_Scope(), "")
+
+    def _is_root_ignored(self) -> bool:
+        is_top = os.path.exists(os.path.join(self._root, ".git"))
+        return not is_top and self._start("", "check-ignore", "-q", "--", self._root)() is not None
+
+    def _enter(self, folder: str) -> _Scope:
+        above = self._scope(folder.rpartition("/")[0])
+        if folder in above.paths or any(name in self._opaque or name in ("..", "") for name in folder.split("/")):
+            return above
+        if _is_repository(os.path.join(self._root, folder)):
+            return self._with(above, folder, self._start(folder, *_LIST)())
+        return above if above.asked else self._without_repository(above, folder)
+
+    def _without_repository(self, above: _Scope, folder: str) -> _Scope:
+        if not os.path.isfile(os.path.join(self._root, folder, ".gitignore")):
+            return above
+        import tempfile
+
+        with tempfile.TemporaryDirectory(prefix="plugproof-") as empty:  # the least that git accepts as a repository
+            os.mkdir(os.path.join(empty, "objects"))
+            os.mkdir(os.path.join(empty, "refs"))
+            with open(os.path.join(empty, "HEAD"), "w", encoding="ascii") as head:
+                head.write("ref: refs/heads/main\n")
+            return self._with(above, folder, self._start(folder, "--git-dir", empty, "--work-tree", ".", *_LIST)())
+
+    def _with(self, above: _Scope, folder: str, listed: list[str] | None) -> _Scope:
+        if listed is None:
+            self.failed.append(folder)
+        prefix = folder + "/" if folder else ""
+        return _Scope(above.paths | {prefix + path for path in listed or () if path != "."}, asked=True)
+
+    def _start(self, folder: str, *arguments: str) -> Callable[[], list[str] | None]:
+        """Start git. The result waits for the paths that it prints, or None if it fails."""
+        from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
+
+        # core.fsmonitor names a program, and the repository's configuration is not ours to trust.
+        command = ["git", "-c", "core.fsmonitor=false", *arguments]
+        env = {name: value for name, value in os.environ.items() if name not in LOCATING_VARIABLES}
+        try:
+            git = Popen(command, cwd=f"{self._root}/{folder}", env=env, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL)
+        except OSError:
+            return lambda: None
+
+        def wait() -> list[str] | None:
+            with git:
+                try:
+                    listed = git.communicate(timeout=limits.GIT_SECONDS)[0]
+                except TimeoutExpired:
+                    git.kill()
+                    late = f"git did not list the ignored files in {limits.GIT_SECONDS} seconds"
+                    self._complain(folder, f"{late}; is a .gitignore a pipe?")
+                    return None
+            return None if git.returncode else [os.fsdecode(path).rstrip("/") for path in listed.split(b"\0") if path]
+
+        return wait
 
 
 def _in_work_tree(folder: str) -> bool:
@@ -34,28 +126,15 @@ def _in_work_tree(folder: str) -> bool:
     return os.path.exists(os.path.join(folder, ".git")) or (parent != folder and _in_work_tree(parent))
 
 
-def _start_git(root: str, options: list[str], complain: Callable[[str], None]) -> Answer:
-    from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
-
-    # core.fsmonitor names a program, and the repository's configuration is not ours to trust.
-    command = ["git", "-c", "core.fsmonitor=false", *options, "ls-files", "-zoi", "--exclude-standard", "--directory"]
-    env = {name: value for name, value in os.environ.items() if name not in LOCATING_VARIABLES}
-    try:
-        git = Popen(command, cwd=root, env=env, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL)
-    except OSError:
-        return lambda: None
-
-    def wait() -> frozenset[str] | None:
-        with git:
-            try:
-                listed = git.communicate(timeout=limits.GIT_SECONDS)[0]
-            except TimeoutExpired:
-                git.kill()
-                complain(f"git did not list the ignored files in {limits.GIT_SECONDS} seconds; is a .gitignore a pipe?")
-                return None
-        if git.returncode:
-            return None
-        paths = frozenset(os.fsdecode(path).rstrip("/") for path in listed.split(b"\0") if path)
-        return frozenset() if "." in paths else paths  # the user asked for an ignored folder by name
-
-    return wait
+def _is_repository(folder: str) -> bool:
+    """A copy of a submodule keeps a .git file that leads nowhere, and git takes it for a plain folder."""
+    store = os.path.join(folder, ".git")
+    if not os.path.exists(store):
+        return False
+    if os.path.isfile(store):
+        try:
+            with open(store, "rb") as stream:
+                store = os.path.join(folder, os.fsdecode(stream.readline(4096).removeprefix(b"gitdir:").strip()))
+        except OSError:
+            return True  # git will fail too, and that is reported
+    return any(os.path.exists(os.path.join(store, name)) for name in ("objects", "commondir"))

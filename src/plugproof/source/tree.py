@@ -6,12 +6,12 @@ import os
 import posixpath
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Literal, NamedTuple, TypeVar
 
 from plugproof.errors import PlugproofError
 from plugproof.source import limits
-from plugproof.source.ignored import Answer, ask_for_ignored
+from plugproof.source.ignored import Ignored
 from plugproof.source.text import File
 
 Kind = Literal["file", "folder", "dangling", "outside", "special"]
@@ -126,32 +126,28 @@ class Tree:
             return None
 
     @cached_property
-    def _asking_git(self) -> Answer:
-        return frozenset if self.packed else ask_for_ignored(self.root, lambda reason: self.skip("", reason))
+    def ignored(self) -> Ignored | frozenset[str]:
+        """Where git cannot say, nothing is in it, so that every file is read."""
+        return frozenset() if self.packed else Ignored(self.root, DEPENDENCY_FOLDERS, self.skip)
 
     def prepare(self) -> None:
         """Have git list the ignored files while the caller does something else."""
-        _ = self._asking_git
-
-    @cached_property
-    def _git_answer(self) -> frozenset[str] | None:
-        return self._asking_git()
-
-    @cached_property
-    def ignored(self) -> frozenset[str]:
-        """Empty when git cannot say, so that every file is read."""
-        return self._git_answer or frozenset()
+        if isinstance(self.ignored, Ignored):
+            self.ignored.prepare()
 
     def surely_ignored(self) -> frozenset[str]:
-        """For those who copy files: an ignored one may be a secret."""
-        if self._git_answer is None:
-            raise PlugproofError(
-                f"git cannot list the ignored files of {self.show('') or '.'}; does `git status` work there?"
-            )
-        return self._git_answer
+        """Every ignored file and folder, for those who copy files: an ignored one may be a secret."""
+        if not isinstance(self.ignored, Ignored):
+            return self.ignored
+        paths = self.ignored.everything()
+        if self.ignored.failed:
+            folder = self.show(self.ignored.failed[0])
+            raise PlugproofError(f"git cannot list the ignored files of {folder}; does `git status` work there?")
+        return paths
 
     def is_ignored(self, path: str) -> bool:
-        return bool(self.ignored and path) and (path in self.ignored or self.is_ignored(path.rpartition("/")[0]))
+        steps = path.split("/")[: limits.FOLDER_DEPTH + 1]
+        return bool(path) and any(step in self.ignored for step in accumulate(steps, "{}/{}".format))
 
     def folders(self, under: str = "") -> Iterator[tuple[str, dict[str, Kind]]]:
         """Each folder from `under` down, parents first, without dependency folders, ignored folders or links."""
