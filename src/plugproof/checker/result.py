@@ -46,6 +46,7 @@ class Result(NamedTuple):
     findings: list[Diagnostic]
     unread: list[Unread]
     baselined: int = 0
+    loosely_baselined: int = 0  # those of them that a format 1 baseline matched by file and rule alone
 
     def failed(self, strict: bool = False) -> bool:
         """Whether there is an error. When strict, a warning or an unread file counts too."""

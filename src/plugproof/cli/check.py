@@ -29,7 +29,7 @@ from plugproof.report.safe import to_json
 @click.option("--diff", is_flag=True, help="Show what --fix would change, and write nothing. Exit 1 if there is any.")
 @click.option("--unsafe-fixes", is_flag=True, help="Include the fixes that start code which never ran before.")
 @click.option("--baseline", type=click.Path(), help="Do not report, or fail on, the findings that this file records.")
-@click.option("--write-baseline", type=click.Path(), help="Record today's errors and warnings in this file.")
+@click.option("--write-baseline", type=click.Path(), help="Record today's findings in this file.")
 @format_option("sarif", "github", "html")
 def command(
     paths: tuple[str, ...],

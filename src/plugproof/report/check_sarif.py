@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from plugproof.checker.baseline import fingerprint
+from plugproof.checker.baseline import digest, words_at
 from plugproof.checker.result import Diagnostic, Result
 from plugproof.host.fact import fact
 from plugproof.report.explain import rule_text, summary
@@ -20,6 +20,7 @@ from plugproof.version import VERSION
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LONGEST_DESCRIPTION = 1000  # GitHub takes 1,024
+_MARGIN = 200
 
 
 def check_sarif(result: Result) -> str:
@@ -58,9 +59,9 @@ def _rule(name: str, level: str) -> dict[str, Any]:
 
 
 def _results(result: Result, names: list[str], top: Path) -> Iterator[dict[str, Any]]:
-    seen: Counter[tuple[str, str]] = Counter()
+    seen: Counter[str] = Counter()
     for finding in result.findings:
-        key = finding.path, fingerprint(finding)
+        key = _fingerprint(finding, top)
         seen[key] += 1
         surfaces = ", ".join(surface for surface in finding.surfaces if surface in result.targets)
         yield {
@@ -69,9 +70,15 @@ def _results(result: Result, names: list[str], top: Path) -> Iterator[dict[str, 
             "level": finding.severity,
             "message": _message(finding.message, f"on: {surfaces}", f"help: {finding.help}"),
             "locations": [_location(finding.path, top, region=_region(finding))],
-            "partialFingerprints": {"primaryLocationLineHash": f"{key[1]}:{seen[key]}"},
+            "partialFingerprints": {"primaryLocationLineHash": f"{key}:{seen[key]}"},
             "properties": {"surfaces": finding.surfaces, "fact": finding.fact.id},
         }
+
+
+def _fingerprint(finding: Diagnostic, top: Path) -> str:
+    """The rest of its line tells a finding from its like, so that each keeps its alert when they change places."""
+    line = " ".join(words_at(finding, _MARGIN)).removesuffix(",")  # in JSON, the comma depends on what follows
+    return digest(_uri(finding.path, top), finding.rule, words_at(finding), line)
 
 
 def _message(*lines: str) -> dict[str, str]:
@@ -85,6 +92,9 @@ def _region(finding: Diagnostic) -> dict[str, int]:
 
 
 def _location(path: str, top: Path, **more: Any) -> dict[str, Any]:
+    return {"physicalLocation": {"artifactLocation": {"uri": _uri(path, top)}, **more}}
+
+
+def _uri(path: str, top: Path) -> str:
     place = Path(mask(str(from_top(path, top))))
-    uri = place.as_uri() if place.is_absolute() else quote(os.fsencode(place.as_posix()))
-    return {"physicalLocation": {"artifactLocation": {"uri": uri}, **more}}
+    return place.as_uri() if place.is_absolute() else quote(os.fsencode(place.as_posix()))

@@ -132,6 +132,11 @@ def _summary(result: Result, notes_shown: bool) -> Iterator[str]:
     yield headline(result, "" if notes_shown else " (--notes shows them)")
     if result.baselined:
         yield "The verdicts still count what is in the baseline."
+    if result.loosely_baselined:
+        yield (
+            f"The baseline has an older format, and matched {result.loosely_baselined:,} by file and rule alone. "
+            'Review them with --baseline "", then renew it with --write-baseline.'
+        )
     for subject in result.subjects:
         if subject.narrowed_to:
             where, whole = safe(subject.narrowed_to), safe(subject.path)
