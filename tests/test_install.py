@@ -99,6 +99,16 @@ def test_life_of_a_plugin(user):
     assert not user.data.exists()
 
 
+def test_updates_keep_to_the_level_of_the_install(user):
+    user("install", user.publish("one"), "--yes", "--max-level", 2)
+    user.publish("two", CURL)
+    assert "--max-level 2" in user("update", "--all", "--yes", code=1).stderr
+    user("update", "demo", "--yes", "--max-level", 3)
+    assert (user.listed()[0]["max_level"], user.in_claude()) == (3, ["two"])
+    assert "lifts the --max-level 3" in user("install", "demo", "--yes").stdout
+    assert user.listed()[0]["max_level"] is None
+
+
 def test_changed_files_are_listed_and_restored(user):
     user.publish("one")
     user("install", "demo", "--yes")

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import CATALOG, ROOT, hook, plugin, skill
+from support import CATALOG, REPOSITORY, ROOT, hook, plugin, skill, write
 
 from plugproof.errors import PlugproofError
 from plugproof.install.admission import policy_refusals
@@ -112,10 +112,35 @@ def test_bad_names(vet, name):
 
 def test_what_claude_code_adds_is_named_and_needs_consent(vet):
     needs = ["a", "b@acme@^1", {"name": "c", "marketplace": "acme"}, "d@^2"]
-    new = vet(plugin({"package.json": {}, "package-lock.json": {}}, dependencies=needs))
+    new = vet(plugin(dependencies=needs))
     assert new.needs == ["a@plugproof", "b@acme", "c@acme", "d@plugproof"]
-    assert "package-lock.json" in new.record.extras[-1]
     assert change(vet(plugin()).record, new.record).widens
+
+
+@pytest.mark.parametrize(
+    "lock",
+    [
+        {"package-lock.json": {"packages": {"": {}, "node_modules/a/node_modules/@b/c": {"version": "1.0.0"}}}},
+        {"npm-shrinkwrap.json": {"packages": {"node_modules/alias": {"name": "@b/c", "version": "1.0.0"}}}},
+        {"bun.lock": '{"packages": {"@b/c": ["@b/c@1.0.0", "", {}, "sha512-x"],},}', "package-lock.json": "{"},
+    ],
+)
+def test_locked_packages_are_named_and_need_consent(vet, lock):
+    new = vet(plugin({"package.json": {}, **lock})).record
+    assert list(new.packages) == ["@b/c@1.0.0"]
+    assert change(vet(plugin(lock)).record, new).widens
+    assert not change(new, new).widens
+
+
+def test_a_lock_file_of_the_first_release_opens_whole(tmp_path):
+    released = (REPOSITORY / "tests/released/lock.json").read_text()
+    store = Store(Machine(home=tmp_path))
+    write(store.root, {"lock.json": released})
+    with store.locked():
+        store.save(store.records)
+    (old,), (new,) = (json.loads(text)["plugins"] for text in (released, store.lock_file.read_text()))
+    assert {key: new[key] for key in old} == old
+    assert (store.record("demo").max_level, store.record("demo").footprint.level) == (None, 3)
 
 
 def test_a_change_to_unfollowed_code_needs_consent(vet):

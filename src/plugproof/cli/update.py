@@ -26,7 +26,7 @@ def command(
 ) -> None:
     """Update a plugin, and ask before it can do more.
 
-    Exit 1 when an update is held back or refused.
+    It keeps to the --max-level of the install, until you name another. Exit 1 when an update is held back or refused.
     """
     if bool(name) == everything:
         raise click.UsageError("name a plugin, or pass --all")
@@ -56,7 +56,9 @@ def _update(offer: Offer, installed: Installed) -> dict[str, Any]:
     with vetted(old.spec) as new:
         if new.record.name != old.name:
             raise PlugproofError(f"{old.spec} now holds {new.record.name}; to have that, install it")
-        if new.record.has_content_of(old) and new.record.pin == old.pin and not installed.changed:
+        lacks_packages = new.record.packages and not old.packages_digest
+        is_as_wanted = not installed.changed and not lacks_packages and offer.max_level in (None, old.max_level)
+        if new.record.has_content_of(old) and new.record.pin == old.pin and is_as_wanted:
             offer.say(f"{title(old)} is up to date.")
             return {"outcome": "current"}
         return offer.make(new, old, is_update=True)

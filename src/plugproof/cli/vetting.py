@@ -44,12 +44,16 @@ class Offer:
     def make(self, new: Vetted, old: Record | None, is_update: bool = False) -> dict[str, Any]:
         """Its `outcome` is `installed`, `updated`, `refused` or `held-back`."""
         installer, name = self.installer, new.record.name
+        max_level = old.max_level if old and is_update and self.max_level is None else self.max_level
+        new = new._replace(record=new.record._replace(max_level=max_level))
         difference = change(old, new.record) if old else None
         document = review_document(new, difference)
         self.say(review_text(new, old, difference, installer.namesakes(name), brief=is_update) + "\n")
-        if reasons := installer.refusals(new, self.max_level):
+        if reasons := installer.refusals(new, max_level):
             refuse(name, reasons)
             return document | {"outcome": "refused", "reasons": reasons}
+        if old and old.max_level is not None and max_level is None:
+            self.say(f"This lifts the --max-level {old.max_level} of the earlier install.")
         needs_consent = not is_update or (difference and difference.widens)
         if needs_consent and not self._agrees(f"{'Update to' if is_update else 'Install'} {title(new.record)}?"):
             click.echo(f"{name} is held back. To agree without being asked, pass --yes.", err=True)

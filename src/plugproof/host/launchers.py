@@ -22,8 +22,8 @@ def blocks_when_missing(event: Event, launcher: str, in_plugin: bool) -> bool:
     return event.exit_2 == "blocks" and missing_script_exit(launcher) == 2 and not is_excused
 
 
-# With one of these beside package.json, Claude Code installs a plugin's npm packages.
-LOCK_FILES = ("bun.lock", "bun.lockb", "npm-shrinkwrap.json", "package-lock.json")
+# With one of these beside package.json, Claude Code installs a plugin's npm packages. The first one counts.
+LOCK_FILES = ("bun.lock", "npm-shrinkwrap.json", "package-lock.json")
 NODE_MODULES = frozenset(
     """assert async_hooks buffer child_process cluster console constants crypto dgram diagnostics_channel dns domain
     events fs http http2 https inspector module net os path perf_hooks process punycode querystring readline repl stream

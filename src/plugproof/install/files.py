@@ -1,6 +1,7 @@
 """Copy a plugin's files, and tell later whether they are still the same."""
 
 import hashlib
+import json
 import os
 import shutil
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ from plugproof.source import limits
 
 Digests = dict[str, str]
 BYTECODE = "__pycache__"  # Python writes it beside a script that runs
+PACKAGES = "node_modules"
 
 
 def _walk(folder: Path, skip: Callable[[str], bool], prefix: str = "") -> Iterator[tuple[str, Path]]:
@@ -61,6 +63,18 @@ def digests(folder: Path) -> Digests:
     return found
 
 
-def changed_files(folder: Path, expected: Digests) -> list[str]:
-    """Those that were edited, added or removed."""
-    return sorted({name for name, _ in digests(folder).items() ^ expected.items()})
+def packages_digest(found: Digests, vetted: Digests) -> str:
+    """One digest for the files that came into node_modules beside the vetted ones. Empty when there are none."""
+    added = sorted(item for item in found.items() if _is_added_package(item[0], vetted))
+    return hashlib.sha256(json.dumps(added).encode()).hexdigest() if added else ""
+
+
+def _is_added_package(name: str, vetted: Digests) -> bool:
+    return name.startswith(f"{PACKAGES}/") and name not in vetted
+
+
+def changed_files(folder: Path, vetted: Digests, packages: str) -> list[str]:
+    """Those that were edited, added or removed. The installed packages count as one."""
+    found = digests(folder)
+    changed = {name for name, _ in found.items() ^ vetted.items() if not _is_added_package(name, vetted)}
+    return sorted(changed if packages_digest(found, vetted) == packages else {*changed, PACKAGES})

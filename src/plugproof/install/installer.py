@@ -14,7 +14,8 @@ from typing import NamedTuple
 from plugproof.errors import PlugproofError
 from plugproof.install.admission import policy_refusals
 from plugproof.install.claude import Claude
-from plugproof.install.files import changed_files
+from plugproof.install.files import PACKAGES, changed_files, digests, packages_digest
+from plugproof.install.packages import lock_file, make_carrier, missing_import, move_packages
 from plugproof.install.store import MARKETPLACE, Pending, Record, Store, plugin_id
 from plugproof.install.vet import Vetted
 from plugproof.policy.machine import Machine
@@ -64,7 +65,7 @@ class Installer:
     def _describe(self, record: Record) -> Installed:
         folder = self.store.versions / record.folder
         state = {True: "enabled", False: "disabled", None: "removed"}[self._switches().get(plugin_id(record.name))]
-        return Installed(record, folder, state, changed_files(folder, record.files))
+        return Installed(record, folder, state, _changed(folder, record))
 
     def listing(self) -> list[Installed]:
         if not self.store.root.exists():
@@ -113,10 +114,10 @@ class Installer:
             if old and old != replaces and not old.has_content_of(new.record):
                 raise PlugproofError(f"another command changed {name} meanwhile; run this one again")
             is_known = bool(self.claude.installed(name))
-            record = new.record._replace(folder=self._place(new, old))
+            record, complaints = self._place(new, old)
             store.save(store.records, Pending("update" if is_known else "install", name))
             try:
-                complaints = self._switch_to(record, is_known)
+                complaints += self._switch_to(record, is_known)
             except (PlugproofError, OSError, KeyboardInterrupt):
                 with suppress(PlugproofError, OSError):  # the next command tries again
                     self._settle()
@@ -127,15 +128,45 @@ class Installer:
             store.prune()
             return self._describe(record), complaints
 
-    def _place(self, new: Vetted, old: Record | None) -> str:
-        """A folder with the vetted files. One that is in use is never written to."""
-        versions, files = self.store.versions, new.record.files
-        if old and not changed_files(versions / old.folder, files):
-            return old.folder
-        folder = versions / f"{new.record.name}-{secrets.token_hex(4)}"
+    def _place(self, new: Vetted, old: Record | None) -> tuple[Record, list[str]]:
+        """Give it a folder with the vetted files and their packages. One that is in use is never written to."""
+        versions, record = self.store.versions, new.record
+        if old and (old.packages_digest or not record.packages):
+            same = record._replace(folder=old.folder, packages_digest=old.packages_digest)
+            if not _changed(versions / old.folder, same):
+                return same, []
+        folder = versions / f"{record.name}-{secrets.token_hex(4)}"
         shutil.copytree(new.folder, folder, symlinks=True)
-        _verify(folder, new.record)
-        return folder.name
+        _verify(folder, record)
+        complaints = self._add_packages(record, folder) if record.packages else []
+        digest = packages_digest(digests(folder), record.files)
+        return record._replace(folder=folder.name, packages_digest=digest), complaints
+
+    def _add_packages(self, record: Record, folder: Path) -> list[str]:
+        """Returns complaints. It fails only where a script of the plugin needs what could not be had."""
+        store, name = self.store, f"plugproof-packages-{secrets.token_hex(4)}"
+        make_carrier(folder, store.versions / name)
+        store.save(store.records, Pending("install", name, keep_data=False))
+        try:
+            store.publish(store.records | {name: record._replace(entry={"name": name}, folder=name)})
+            self.claude.register(store.marketplace)
+            self.claude.plugin("install", plugin_id(name))
+            row = self.claude.installed(name) or {}
+            if row.get("installPath") and (fetched := Path(row["installPath"], PACKAGES)).is_dir():
+                move_packages(fetched, folder / PACKAGES)
+                return []
+        finally:
+            self._settle()
+            shutil.rmtree(store.versions / name)
+        if row.get("notes"):  # it takes no packages from such a lock file, however the plugin is installed
+            return [str(note) for note in row["notes"]]
+        lock = lock_file(folder)
+        command = "bun install --frozen-lockfile" if lock == "bun.lock" else "npm ci"
+        failure = f"the packages in {lock} could not be installed. Does `{command} --ignore-scripts` work here?"
+        if need := missing_import(folder):
+            shutil.rmtree(folder)
+            raise PlugproofError(f"nothing was changed: {need}, and {failure}")
+        return [failure]
 
     def _switch_to(self, record: Record, is_known: bool) -> list[str]:
         store, folder = self.store, self.store.versions / record.folder
@@ -180,6 +211,10 @@ class Installer:
                 self.store.prune(None)
 
 
+def _changed(folder: Path, record: Record) -> list[str]:
+    return changed_files(folder, record.files, record.packages_digest)
+
+
 def _verify(folder: Path, record: Record) -> None:
-    if changed := changed_files(folder, record.files):
+    if changed := _changed(folder, record):
         raise PlugproofError(f"the files in {folder} are not those that were vetted: {', '.join(changed[:5])}")

@@ -5,9 +5,10 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from types import UnionType
 from typing import Any, NamedTuple, get_origin
 
 from filelock import FileLock
@@ -36,6 +37,8 @@ class Record(NamedTuple):
 
     `own_name` is the manifest's, where an entry lists it under another.
     `source` and `marketplace_source` are in Claude Code's format. `extras` is what Claude Code brings in beside it.
+    `packages` are those that its lock file names, and `packages_digest` is of their files, once they are installed.
+    `max_level` is the limit that updates keep to.
     """
 
     name: str
@@ -51,6 +54,9 @@ class Record(NamedTuple):
     touches: list[Touch]
     extras: list[str]
     folder: str = ""
+    packages: Mapping[str, str] = {}
+    packages_digest: str = ""
+    max_level: int | None = None
 
     @property
     def footprint(self) -> Footprint:
@@ -138,8 +144,9 @@ class Store:
 
 
 def _record(fields: dict[str, Any]) -> Record:
+    fields = Record._field_defaults | fields
     for field, hint in Record.__annotations__.items():
-        kind: Any = get_origin(hint) or hint
+        kind: Any = hint if isinstance(hint, UnionType) else get_origin(hint) or hint
         if not isinstance(fields[field], kind):
             raise TypeError(field)
     return Record(**{**fields, "touches": [Touch(*touch) for touch in fields["touches"]]})

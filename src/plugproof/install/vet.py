@@ -13,9 +13,9 @@ from plugproof.checker.run import check_subject, merge
 from plugproof.errors import PlugproofError
 from plugproof.footprint.collect import footprint_of
 from plugproof.footprint.model import Footprint, Touch, difference
-from plugproof.host.launchers import LOCK_FILES
 from plugproof.host.manifest import MANIFEST_KEYS
 from plugproof.install.files import copy_plugin, digests
+from plugproof.install.packages import locked_packages
 from plugproof.install.store import Record, catalog, plugin_id, write_json
 from plugproof.model.choose import one_plugin
 from plugproof.model.discover import discover
@@ -47,20 +47,22 @@ class Change(NamedTuple):
     added: list[Touch]
     removed: list[Touch]
     new_extras: list[str]
+    new_packages: list[str]
     is_unknown: bool
 
     @property
     def widens(self) -> bool:
-        return bool(self.added or self.new_extras or self.is_unknown)
+        return bool(self.added or self.new_extras or self.new_packages or self.is_unknown)
 
 
 def change(old: Record, new: Record) -> Change:
+    new_packages = [name for name, pin in new.packages.items() if old.packages.get(name) != pin]
     if new.has_content_of(old):
-        return Change([], [], [], False)
+        return Change([], [], [], new_packages, False)
     added, removed = difference([old.footprint], [new.footprint])
     added = added or [touch for touch in new.touches if touch.level > old.footprint.level]
     new_extras = [extra for extra in new.extras if extra not in old.extras]
-    return Change(added, removed, new_extras, not new.footprint.complete)
+    return Change(added, removed, new_extras, new_packages, not new.footprint.complete)
 
 
 @contextmanager
@@ -130,7 +132,8 @@ def _examine(fetched: Fetched, entry: dict[str, Any], market: Path, left_out: li
         entry=entry,
         files=digests(market / name),
         touches=footprint.touches,
-        extras=[*(f"It depends on the plugin {need}, which is not vetted here." for need in needs), *_packages(plugin)],
+        extras=[f"It depends on the plugin {need}, which is not vetted here." for need in needs],
+        packages=locked_packages(market / name),
     )
     return Vetted(record, market / name, result, footprint, needs, left_out)
 
@@ -142,12 +145,3 @@ def _dependencies(plugin: Plugin) -> Iterator[str]:
         marketplace = value["marketplace"].string or rest.partition("@")[0]
         if name:
             yield plugin_id(name) if not marketplace or marketplace.startswith("^") else f"{name}@{marketplace}"
-
-
-def _packages(plugin: Plugin) -> Iterator[str]:
-    lock = next((name for name in LOCK_FILES if plugin.tree.is_file(plugin.path(name))), None)
-    if lock and plugin.tree.is_file(plugin.path("package.json")):
-        yield (
-            f"Claude Code downloads the packages in {lock}, which are not vetted. It puts them in its cache, "
-            "not beside the files that it loads, so code that imports them will not find them."
-        )

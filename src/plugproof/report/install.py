@@ -1,5 +1,6 @@
 """What the user sees before an install or update, and the list of what is installed."""
 
+import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -42,10 +43,19 @@ def _notices(new: Vetted, change: Change | None, namesakes: list[str]) -> Iterat
     if change and change.is_unknown:
         yield "It changed and some of its code was not followed, so what it gained is unknown."
     yield from map(safe, new.record.extras)
+    yield from _package_notices(new.record, change)
     if new.left_out:
         yield f"Left out, being ignored by git, a link that leads out or no regular file: {_some(new.left_out)}"
     if namesakes:
         yield f"{_some(namesakes)} is enabled too. Of plugins with one name, only the first one's hooks run."
+
+
+def _package_notices(record: Record, change: Change | None) -> Iterator[str]:
+    if record.packages:
+        yield f"It comes with {count(len(record.packages), 'npm package')}, not vetted, and installed with scripts off."
+        if listed := change.new_packages if change else list(record.packages):
+            names = ("new or changed: " if change else "") + ", ".join(map(safe, listed))
+            yield textwrap.fill(names, 110, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
 
 
 def review_document(new: Vetted, change: Change | None) -> dict[str, Any]:
@@ -69,6 +79,8 @@ def _record_document(record: Record) -> dict[str, Any]:
         "pin": record.pin,
         "level": footprint.level,
         "complete": footprint.complete,
+        "max_level": record.max_level,
+        "packages": list(record.packages),
     }
 
 
