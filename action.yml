@@ -12,7 +12,10 @@ inputs:
     description: The surfaces to judge on, separated by spaces or commas, or "all".
     default: ""
   strict:
-    description: Whether a warning or an unread file fails the step too, true or false.
+    description: Whether a warning fails the step too, true or false.
+    default: "false"
+  allow-unread:
+    description: Whether the step may pass though a file could not be read, true or false.
     default: "false"
   config:
     description: A file to use instead of the nearest plugproof.toml.
@@ -50,6 +53,7 @@ runs:
         INPUT_PATHS: ${{ inputs.paths }}
         INPUT_SURFACES: ${{ inputs.surfaces }}
         INPUT_STRICT: ${{ inputs.strict }}
+        INPUT_ALLOW_UNREAD: ${{ inputs.allow-unread }}
         INPUT_CONFIG: ${{ inputs.config }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
@@ -57,11 +61,15 @@ runs:
         set -f
         arguments=()
         for surface in ${INPUT_SURFACES//,/ }; do arguments+=("--surface=$surface"); done
-        case "$INPUT_STRICT" in
-          true) arguments+=(--strict) ;;
-          false | "") ;;
-          *) echo "::error::strict must be true or false"; exit 2 ;;
-        esac
+        switch() {
+          case "$2" in
+            true) arguments+=("--$1") ;;
+            false | "") ;;
+            *) echo "::error::$1 must be true or false"; exit 2 ;;
+          esac
+        }
+        switch strict "$INPUT_STRICT"
+        switch allow-unread "$INPUT_ALLOW_UNREAD"
         [ -z "$INPUT_CONFIG" ] || arguments+=("--config=$INPUT_CONFIG")
         [ -z "$INPUT_BASELINE" ] || arguments+=("--baseline=$INPUT_BASELINE")
         arguments+=(--)

@@ -42,7 +42,6 @@ def assert_only_unread(result, reason):
 
 PAST = {
     "16 MiB": lambda: {SKILL: "a" * (limits.FILE_BYTES + 1)},
-    "not UTF-8 (line 2)": lambda: {SKILL: b"a\n\xe9"},
     "it is a folder": lambda: {f"{HOOKS}/a": ""},
     "64 folders": lambda: {"commands/" + "a/" * 70 + "a.md": ""},
     "100 levels": lambda: {HOOKS: "[" * 101 + "]" * 101},

@@ -67,14 +67,6 @@ def test_failing_on_cowork_alone_says_how_to_narrow(make, run):
     assert run("check", "--surface", "cli").exit_code == 0
 
 
-def test_an_unread_file_is_listed_and_makes_the_verdict_unknown(make, run, check):
-    make(plugin({"skills/a/SKILL.md": "caf\xe9".encode("latin-1")}))
-    result = check()
-    assert [(item.path, "UTF-8" in item.reason) for item in result.unread] == [("skills/a/SKILL.md", True)]
-    assert result.subjects[0].verdicts["cli"] == "unknown"
-    assert (run("check").exit_code, run("check", "--strict").exit_code) == (0, 1)
-
-
 def test_a_part_is_checked_inside_its_plugin(make, run):
     make({**BROKEN, **skill(f'```bash\ncat "{ROOT}/skills/greet/SKILL.md"\n```\n')})
     document = json.loads(run("check", "skills/greet/SKILL.md", "--format", "json").stdout)
@@ -201,7 +193,8 @@ def test_every_fact_is_dated_and_sourced_and_every_rule_cites_one():
 
 
 def test_several_processes_give_the_same_result(make):
-    make({f"p{n}/{path}": content for n in range(40) for path, content in {**BROKEN, "agents/a.md": b"\xff"}.items()})
+    files = BROKEN | {".mcp.json": "[" * 101 + "]" * 101}
+    make({f"p{n}/{path}": content for n in range(40) for path, content in files.items()})
     alone = check_paths(["."], Config())
     assert (len(alone.findings), len(alone.unread)) == (40, 40)
     assert check_paths(["."], Config(), processes=2) == alone

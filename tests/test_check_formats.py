@@ -100,7 +100,7 @@ def test_unread_files_are_in_every_format(make, run):
     os.mkfifo(make(plugin({"commands/a.md": "Hi."})) / "commands/pipe.md")
     [notification] = sarif(run)["invocations"][0]["toolExecutionNotifications"]
     assert place(notification)["artifactLocation"]["uri"] == "commands/pipe.md"
-    assert "::warning file=commands/pipe.md,title=unread::" in run("check", "--format", "github").stdout
+    assert "::error file=commands/pipe.md,title=unread::" in run("check", "--format", "github").stdout
     assert "<code>commands/pipe.md</code>" in run("check", "--format", "html").stdout
 
 

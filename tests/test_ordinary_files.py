@@ -60,13 +60,21 @@ def test_a_projects_server_file_may_have_a_byte_order_mark(found):
     assert found("mcp-config-invalid", files) == []
 
 
-@pytest.mark.parametrize("name", [MANIFEST, HOOKS, MCP, SKILL, SETTINGS, "scripts/guard.py"])
+@pytest.mark.parametrize("name", [MANIFEST, HOOKS, MCP, SKILL, "scripts/guard.py"])
 def test_utf16_is_named(check, name):
     result = check(FILES | {name: TEXTS[name].encode("utf-16")})
     [unread] = result.unread
     refused = [finding.path for finding in result.findings if finding.rule == "file-is-utf16"]
-    assert refused == ([] if name in (SETTINGS, "scripts/guard.py") else [name])
+    assert refused == ([] if name == "scripts/guard.py" else [name])
     assert (unread.path, unread.reason[:12]) == (name, "it is UTF-16")
+
+
+@pytest.mark.parametrize("name", [SETTINGS, "managed-settings.json"])
+def test_settings_may_be_utf16(check, name):
+    text = json.dumps({"hooks": {"Stopp": [{"hooks": [{"type": "command", "command": "true"}]}]}})
+    plain, wide = (check({name: text.encode(encoding)}) for encoding in ("utf-8", "utf-16"))
+    assert plain.findings
+    assert ([f.message for f in wide.findings], wide.unread) == ([f.message for f in plain.findings], [])
 
 
 def test_bare_carriage_returns_are_named(check):

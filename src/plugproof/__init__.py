@@ -16,7 +16,7 @@ __all__ = ["PlugproofError", "check"]
 __version__ = VERSION
 
 
-def check(path: str | PathLike[str], *, surfaces: Iterable[str] = ()) -> Result:
+def check(path: str | PathLike[str], *, surfaces: Iterable[str] = (), allow_unread: bool = False) -> Result:
     """Check everything under `path`, as `plugproof check` does, with the plugproof.toml that applies there.
 
     Raises PlugproofError when the path cannot be read or holds nothing to check.
@@ -25,6 +25,6 @@ def check(path: str | PathLike[str], *, surfaces: Iterable[str] = ()) -> Result:
     from plugproof.checker.config import find_config
     from plugproof.checker.run import check_paths
 
-    config = find_config(fspath(path)).override(surfaces=surfaces)
+    config = find_config(fspath(path)).override(surfaces=surfaces, allow_unread=allow_unread)
     result = check_paths([fspath(path)], config)
     return apply_baseline(result, config.baseline) if config.baseline else result

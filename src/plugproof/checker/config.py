@@ -20,8 +20,11 @@ _KEYS = {
     "claude-code": str,
     "desktop": str,
     "baseline": str,
+    "allow-unread": bool,
     "ignore": dict,
 }
+_KINDS = {list: "a list", str: "a string", dict: "a table", int: "a number", bool: "true or false"}
+_UNREAD = "unread"  # may stand among the rules under [ignore]
 
 
 class Config(NamedTuple):
@@ -35,9 +38,16 @@ class Config(NamedTuple):
     folder: str = ""
     inline_ignores: bool = True
     baseline: str = ""
+    allow_unread: bool = False
 
     def override(
-        self, *, surfaces: Iterable[str] = (), deployment: str = "", claude_code: str = "", desktop: str = ""
+        self,
+        *,
+        surfaces: Iterable[str] = (),
+        deployment: str = "",
+        claude_code: str = "",
+        desktop: str = "",
+        allow_unread: bool = False,
     ) -> Config:
         names = tuple(surfaces)
         for name in names:
@@ -54,7 +64,11 @@ class Config(NamedTuple):
             deployment=deployment or self.deployment,
             claude_code=claude_code or self.claude_code,
             desktop=desktop or self.desktop,
+            allow_unread=allow_unread or self.allow_unread,
         )
+
+    def allows_unread(self, shown_path: str) -> bool:
+        return self.allow_unread or self.ignores(_UNREAD, shown_path)
 
     def ignores(self, rule: str, shown_path: str) -> bool:
         """A pattern that matches a folder covers all below it."""
@@ -100,14 +114,13 @@ def _from_table(table: dict[str, Any], folder: str) -> Config:
         if key not in _KEYS:
             raise PlugproofError(f"{key} is not a setting; {did_you_mean(key, _KEYS, 'see docs/configuration.md')}")
         if not isinstance(value, _KEYS[key]):
-            kind = {list: "a list", str: "a string", dict: "a table", int: "a number"}[_KEYS[key]]
-            raise PlugproofError(f"{key} must be {kind}")
+            raise PlugproofError(f"{key} must be {_KINDS[_KEYS[key]]}")
     ignore = table.get("ignore", {})
     for pattern, rules in ignore.items():
         if not isinstance(rules, list):
             raise PlugproofError(f'ignore."{pattern}" must be a list of rule names')
         for name in map(str, rules):
-            if name != "*" and name not in usual_rules() and name not in all_rules():
+            if name not in ("*", _UNREAD) and name not in usual_rules() and name not in all_rules():
                 raise PlugproofError(
                     f"{name} is not a rule; {did_you_mean(name, all_rules(), 'see plugproof explain')}"
                 )
@@ -118,4 +131,5 @@ def _from_table(table: dict[str, Any], folder: str) -> Config:
         deployment=table.get("deployment", ""),
         claude_code=table.get("claude-code", ""),
         desktop=table.get("desktop", ""),
+        allow_unread=table.get("allow-unread", False),
     )

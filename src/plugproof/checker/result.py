@@ -39,7 +39,10 @@ class Judged(NamedTuple):
 
 
 class Result(NamedTuple):
-    """`findings` are those that touch a target. Verdicts cover every surface, and the `baselined` findings too."""
+    """`findings` are those that touch a target. Verdicts cover every surface, and the `baselined` findings too.
+
+    `allowed` are the unread paths that the user has accepted.
+    """
 
     targets: tuple[str, ...]
     subjects: list[Judged]
@@ -47,8 +50,15 @@ class Result(NamedTuple):
     unread: list[Unread]
     baselined: int = 0
     loosely_baselined: int = 0  # those of them that a format 1 baseline matched by file and rule alone
+    allowed: frozenset[str] = frozenset()
+
+    @property
+    def failing_unread(self) -> list[Unread]:
+        return [item for item in self.unread if item.path not in self.allowed]
 
     def failed(self, strict: bool = False) -> bool:
-        """Whether there is an error. When strict, a warning or an unread file counts too."""
+        """Whether there is an error or an unread file. When strict, a warning or an allowed file counts too."""
         severities = {finding.severity for finding in self.findings}
-        return "error" in severities or (strict and ("warning" in severities or bool(self.unread)))
+        if strict and ("warning" in severities or self.unread):
+            return True
+        return "error" in severities or bool(self.failing_unread)

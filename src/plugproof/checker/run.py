@@ -51,11 +51,13 @@ def merge(config: Config, results: list[Result]) -> Result:
     """Paths may overlap, and two marketplace entries may share files: each thing is said once."""
     subjects = {(s.path, s.kind, s.name): s for result in results for s in result.subjects}
     findings = {(f.path, f.line, f.column, f.rule, f.message): f for result in results for f in result.findings}
+    unread = sorted({item for result in results for item in result.unread})
     return Result(
         config.targets,
         list(subjects.values()),
         sorted(findings.values(), key=lambda f: (_RANK[f.severity], f.path, f.line, f.column, f.rule)),
-        sorted({item for result in results for item in result.unread}),
+        unread,
+        allowed=frozenset(path for path, _ in unread if config.allows_unread(path)),
     )
 
 
@@ -121,10 +123,12 @@ def check_subject(
 
 
 def _if_writable(finding: Finding, subject: Subject, focus: str) -> Finding:
-    """No fix is offered for a download, through a link, or outside the path that the user named."""
+    """No fix is offered for a download, through a link, outside the path that the user named, or in lossy text."""
     fix, tree = finding.fix, subject.tree
     if fix is None:
         return finding
+    if fix.edits and not tree.is_utf8(fix.path):
+        return finding.fixed_by(None)
     is_named = is_under(fix.path, focus) or (is_under(subject.location, focus) and is_under(fix.path, subject.root))
     return finding if is_named and not tree.packed and tree.resolve(fix.path) == fix.path else finding.fixed_by(None)
 

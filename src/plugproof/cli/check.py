@@ -8,7 +8,7 @@ from plugproof.checker.config import Config, find_config, read_config
 from plugproof.checker.parallel import cores
 from plugproof.checker.result import Result
 from plugproof.checker.run import check_paths
-from plugproof.cli.common import format_option, show
+from plugproof.cli.common import allow_unread_option, format_option, show
 from plugproof.host.surfaces import DEPLOYMENTS, SURFACES
 from plugproof.report.check_json import check_document
 from plugproof.report.check_text import check_text
@@ -22,7 +22,8 @@ from plugproof.report.safe import to_json
 @click.option("--claude-code", metavar="VERSION", default="", help="The oldest Claude Code to support.")
 @click.option("--desktop", metavar="VERSION", default="", help="The oldest Claude Desktop to support.")
 @click.option("--config", "config_file", type=click.Path(), help="Use this file instead of the nearest plugproof.toml.")
-@click.option("--strict", is_flag=True, help="Exit 1 on a warning or an unread file too.")
+@click.option("--strict", is_flag=True, help="Exit 1 on a warning too, and on any unread file.")
+@allow_unread_option
 @click.option("--notes", is_flag=True, help="Show notes instead of counting them.")
 @click.option("--verbose", "-v", is_flag=True, help="Show notes, every repeat and every subject.")
 @click.option("--fix", is_flag=True, help="Apply the fixes that have one right answer, then report what remains.")
@@ -39,6 +40,7 @@ def command(
     desktop: str,
     config_file: str | None,
     strict: bool,
+    allow_unread: bool,
     notes: bool,
     verbose: bool,
     fix: bool,
@@ -61,7 +63,11 @@ def command(
         raise click.UsageError("give --baseline or --write-baseline, not both")
     paths = paths or (".",)
     config = (read_config(config_file) if config_file else find_config(paths[0])).override(
-        surfaces=surfaces, deployment=deployment or "", claude_code=claude_code, desktop=desktop
+        surfaces=surfaces,
+        deployment=deployment or "",
+        claude_code=claude_code,
+        desktop=desktop,
+        allow_unread=allow_unread,
     )
     repair = _repair(paths, config, output_format, unsafe=unsafe_fixes, write=not diff) if fix or diff else {}
     if output_format == "json" or not diff:

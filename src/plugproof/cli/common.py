@@ -11,6 +11,8 @@ from plugproof.errors import PlugproofError
 
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
+allow_unread_option = click.option("--allow-unread", is_flag=True, help="Do not fail on what could not be read.")
+
 
 def format_option(*others: str) -> Callable[[_Command], _Command]:
     choices = click.Choice(["text", "json", *others])

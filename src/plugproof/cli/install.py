@@ -2,7 +2,7 @@ import sys
 
 import click
 
-from plugproof.cli.common import format_option, show
+from plugproof.cli.common import allow_unread_option, format_option, show
 from plugproof.cli.vetting import Offer, claude_option, has_terminal, max_level_option
 from plugproof.errors import PlugproofError
 from plugproof.install.installer import Installer
@@ -14,14 +14,17 @@ from plugproof.report.safe import to_json
 @click.argument("source")
 @click.option("--yes", "-y", is_flag=True, help="Install without asking. Needed where there is no terminal.")
 @max_level_option
+@allow_unread_option
 @claude_option
 @format_option()
-def command(source: str, yes: bool, max_level: int | None, claude: str | None, output_format: str) -> None:
+def command(
+    source: str, yes: bool, max_level: int | None, allow_unread: bool, claude: str | None, output_format: str
+) -> None:
     """Show what a plugin can touch, ask, and install those very files.
 
     SOURCE is a path, gh:owner/repo[@ref], a git URL, npm:package[@version], an archive or plugin@marketplace.
     """
-    offer = Offer(Installer(claude), yes, max_level, output_format)
+    offer = Offer(Installer(claude), yes, max_level, output_format, allow_unread)
     with vetted(source) as new:
         document = offer.make(new, offer.installer.current(new.record.name))
     if document["outcome"] == "installed":

@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from plugproof.cli.common import format_option, show
+from plugproof.cli.common import allow_unread_option, format_option, show
 from plugproof.cli.vetting import Offer, claude_option, max_level_option, refuse
 from plugproof.errors import PlugproofError
 from plugproof.install.installer import Installed, Installer
@@ -19,10 +19,17 @@ _EXIT_CODES = {"updated": 0, "current": 0, "skipped": 0, "held-back": 1, "refuse
 @click.option("--all", "everything", is_flag=True, help="Update all that plugproof installed.")
 @click.option("--yes", "-y", is_flag=True, help="Agree to whatever a new version can newly do.")
 @max_level_option
+@allow_unread_option
 @claude_option
 @format_option()
 def command(
-    name: str | None, everything: bool, yes: bool, max_level: int | None, claude: str | None, output_format: str
+    name: str | None,
+    everything: bool,
+    yes: bool,
+    max_level: int | None,
+    allow_unread: bool,
+    claude: str | None,
+    output_format: str,
 ) -> None:
     """Update a plugin, and ask before it can do more.
 
@@ -30,7 +37,7 @@ def command(
     """
     if bool(name) == everything:
         raise click.UsageError("name a plugin, or pass --all")
-    offer = Offer(Installer(claude), yes, max_level, output_format)
+    offer = Offer(Installer(claude), yes, max_level, output_format, allow_unread)
     documents = []
     for installed in [offer.installer.find(name)] if name else offer.installer.listing():
         try:

@@ -32,8 +32,11 @@ def refuse(name: str, reasons: list[str]) -> None:
 class Offer:
     """Shows a vetted plugin, asks where that is needed, and installs it. Beside JSON, the text goes to stderr."""
 
-    def __init__(self, installer: Installer, yes: bool, max_level: int | None, output_format: str) -> None:
+    def __init__(
+        self, installer: Installer, yes: bool, max_level: int | None, output_format: str, allow_unread: bool
+    ) -> None:
         self.installer, self.yes, self.max_level, self.is_json = installer, yes, max_level, output_format == "json"
+        self.allow_unread = allow_unread
 
     def say(self, text: str) -> None:
         if self.is_json or (has_terminal() and not self.yes and not sys.stdout.isatty()):
@@ -49,7 +52,10 @@ class Offer:
         difference = change(old, new.record) if old else None
         document = review_document(new, difference)
         self.say(review_text(new, old, difference, installer.namesakes(name), brief=is_update) + "\n")
-        if reasons := installer.refusals(new, max_level):
+        reasons = installer.refusals(new, max_level)
+        if not self.allow_unread:
+            reasons += [f"{path} was not read: {why} (--allow-unread accepts that)" for path, why in new.result.unread]
+        if reasons:
             refuse(name, reasons)
             return document | {"outcome": "refused", "reasons": reasons}
         if old and old.max_level is not None and max_level is None:

@@ -9,7 +9,7 @@ from plugproof.errors import PlugproofError
 from plugproof.model.definition import Definition, markdown_files, read_definitions
 from plugproof.model.discover import discover
 from plugproof.model.hook import Hook, HookConfig
-from plugproof.model.json_file import read_json
+from plugproof.model.json_file import read_settings_file
 from plugproof.model.marketplace import Marketplace
 from plugproof.model.plugin import MANIFEST, Plugin
 from plugproof.model.project import LoneSkill, Project
@@ -108,7 +108,7 @@ class Inventory:
         for source in self.sources:
             if source.content.get("hooks") and source.scope in (*OWN_SCOPES, "managed", "server"):
                 folder, name = os.path.split(os.path.realpath(source.path))
-                file = read_json(tree := self._tree(Path(folder)), name)
+                file = read_settings_file(tree := self._tree(Path(folder)), name)
                 origin = "user-settings" if source.scope in OWN_SCOPES else "managed"
                 yield source, Candidate(origin), HookConfig(Project(tree, ""), "settings", file, file["hooks"]).hooks
 

@@ -64,9 +64,9 @@ def _page(link: str, index: str) -> str:
             raise PlugproofError("it is on another host than the index")
     elif not link.startswith(_WEB):
         tree, path = Tree(os.path.dirname(index) or ".", packed=True), join(unquote(link))
-        if tree.read(path) is None or (data := tree.read_bytes(path)) is None:
+        if (data := tree.read_bytes(path)) is None:
             raise PlugproofError(tree.unread[-1].reason if tree.unread else "it is not a file in the index's folder")
-        return data.decode()
+        return _text(data, "it")
     text = _download(link)
     if urlsplit(link).path.endswith((".md", ".mdx")) and re.match(r"(?i)\s*<(!doctype html|html)", text):
         raise PlugproofError("the server sent a web page in place of Markdown")
@@ -76,7 +76,11 @@ def _page(link: str, index: str) -> str:
 def _download(url: str) -> str:
     stream = io.BytesIO()
     download(url, stream, limits.FILE_BYTES)
+    return _text(stream.getvalue(), without_login(url))
+
+
+def _text(data: bytes, name: str) -> str:
     try:
-        return stream.getvalue().decode()
+        return data.decode()
     except UnicodeDecodeError:
-        raise PlugproofError(f"{without_login(url)} is not UTF-8") from None
+        raise PlugproofError(f"{name} is not UTF-8") from None

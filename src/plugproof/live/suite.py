@@ -13,7 +13,7 @@ from plugproof.live.lanes import LANES, Lane, build_lane
 from plugproof.live.play import Play
 from plugproof.live.scenario import Scenario
 from plugproof.live.session import Transcript, run_session
-from plugproof.model.json_file import read_json
+from plugproof.model.json_file import read_settings_file
 from plugproof.model.plugin import Plugin
 from plugproof.rules.upload import plugin_has_bin
 from plugproof.source.tree import Tree
@@ -102,7 +102,7 @@ def apply_policy(box: Box, managed: str) -> None:
     box.set_policy(managed)
     tree = Tree(str(box.private / "policy"))
     for path in tree.files():
-        for _, marketplace in read_json(tree, path)["extraKnownMarketplaces"].items():
+        for _, marketplace in read_settings_file(tree, path)["extraKnownMarketplaces"].items():
             folder = marketplace["source"]["path"].string
             if os.path.isabs(folder) and os.path.isdir(os.path.join(folder, ".claude-plugin")):
                 box.mounts.append(Mount(Path(folder), folder))

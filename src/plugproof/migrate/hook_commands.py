@@ -87,7 +87,7 @@ class Commands:
             path, by_shell = started.path, started.launch.launcher in SHELLS
             if not path or not tree.is_file(path) or not (started.is_direct or by_shell):
                 continue
-            file, needs_bit = tree.read(path), started.is_direct and not tree.is_executable(path)
+            file, needs_bit = self.plan.read(path), started.is_direct and not tree.is_executable(path)
             if file and (needs_bit or file.crlf or file.bom):
                 self.plan.put(path, file.text, executable=started.is_direct or None)
 

@@ -49,8 +49,15 @@ class Plan:
     def refuse(self, path: str, reason: str) -> PlugproofError:
         return PlugproofError(f"cannot migrate {self.tree.show(path)}: {reason}. Nothing was written")
 
+    def read(self, path: str) -> File | None:
+        """Text that can be written back without loss."""
+        if (file := self.tree.read(path)) and not self.tree.is_utf8(path):
+            self.tree.skip(path, "it is not UTF-8; save it as UTF-8")
+            return None
+        return file
+
     def file(self, path: str) -> File:
-        file = self.tree.read(path)
+        file = self.read(path)
         if file is None:
             reasons = (unread.reason for unread in self.tree.unread if unread.path == path)
             raise self.refuse(path, next(reasons, "it is not a file"))
@@ -81,7 +88,7 @@ class Plan:
 
     def put_json(self, path: str, data: Any, source: str = "") -> None:
         """With the indent and line ends of the file that it replaces, or else of `source`."""
-        old = self.tree.read(path) or self.tree.read(source) or File(path, "{}")
+        old = self.read(path) or self.read(source) or File(path, "{}")
         self._keep_every_key(old)
         indent = re.search(r"\n([ \t]+)\S", old.text)
         self.put(path, json.dumps(data, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n", crlf=old.crlf)

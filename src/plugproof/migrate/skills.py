@@ -36,7 +36,7 @@ def migrate_skill(plan: Plan, folder: str) -> None:
 
 
 def migrate_command(plan: Plan, path: str) -> None:
-    if (file := plan.tree.read(path)) and (text := _with_arguments(plan, file, is_skill=False)) != file.text:
+    if (file := plan.read(path)) and (text := _with_arguments(plan, file, is_skill=False)) != file.text:
         plan.put(path, text, crlf=file.crlf)
 
 

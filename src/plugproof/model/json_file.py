@@ -66,9 +66,9 @@ class JsonDocument:
         return self._members[start]
 
 
-def read_json(tree: Tree, path: str) -> Value:
+def read_json(tree: Tree, path: str, *, utf16: bool = False) -> Value:
     """A false Value when the file is absent, unread, or does not parse. In the last case it has a `problem`."""
-    if (file := tree.read(path)) is None:
+    if (file := tree.read(path, utf16=utf16)) is None:
         return Value(JsonDocument(File(path)))
     if len(file.text) > limits.JSON_VALUES and sum(map(file.text.count, ",[{")) > limits.JSON_VALUES:
         tree.skip(path, f"it has more than the limit of {limits.JSON_VALUES:,} commas and opening brackets")
@@ -81,6 +81,11 @@ def read_json(tree: Tree, path: str) -> Value:
         pass
     tree.skip(path, f"it nests deeper than the limit of {limits.NESTING} levels")
     return Value(JsonDocument(File(path)))
+
+
+def read_settings_file(tree: Tree, path: str) -> Value:
+    """Settings are the only files that Claude Code takes in UTF-16 too."""
+    return read_json(tree, path, utf16=True)
 
 
 def parse_json(file: File) -> Value:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from plugproof.host.settings import COMMON_WORDS, DESKTOP_ONLY, SETTINGS_KEYS
 from plugproof.model.hook import HookConfig
-from plugproof.model.json_file import read_json
+from plugproof.model.json_file import read_json, read_settings_file
 from plugproof.model.server import McpConfig
 from plugproof.model.subject import Subject
 from plugproof.model.value import Value
@@ -45,7 +45,7 @@ class Policy(Subject):
         """The main file, then the drop-ins that are read, in the order that they apply."""
         names = self.tree.entries(self.path(DROP_INS)) if self.main == MAIN_FILE else {}
         paths = [self.path(DROP_INS, name) for name in names if name.endswith(".json") and not name.startswith(".")]
-        files = [read_json(self.tree, path) for path in (self.path(self.main), *paths)]
+        files = [read_settings_file(self.tree, path) for path in (self.path(self.main), *paths)]
         return [file for file in files if file or file.problem]
 
     @cached_property
@@ -111,7 +111,7 @@ class Rollout(NamedTuple):
 
 def policy_in(tree: Tree, folder: str, name: str = MAIN_FILE) -> Subject:
     """Both programs call their file managed-settings.json, so its folder decides whose it is, or else its keys."""
-    home, file = os.path.basename(tree.on_disk(folder)), read_json(tree, join(folder, name))
+    home, file = os.path.basename(tree.on_disk(folder)), read_settings_file(tree, join(folder, name))
     keys = _keys(file)
     by_keys = bool(keys & DESKTOP_ONLY) and not keys & (SETTINGS_KEYS - COMMON_WORDS)
     is_codes = home in ("claude-code", "ClaudeCode") or (name == MAIN_FILE and tree.exists(join(folder, DROP_INS)))
@@ -134,7 +134,7 @@ def named_policy(tree: Tree, path: str, in_plugin: bool) -> Subject | None:
     from difflib import get_close_matches
 
     signs = (SETTINGS_KEYS | DESKTOP_ONLY) - COMMON_WORDS - ({"hooks"} if in_plugin else set())
-    keys = _keys(read_json(tree, path))
+    keys = _keys(read_settings_file(tree, path))
     if keys == {"env"} or keys & signs or any(get_close_matches(key, signs, 1, 0.92) for key in sorted(keys)[:200]):
         return policy_in(tree, folder, name)
     return None

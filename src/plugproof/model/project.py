@@ -5,7 +5,7 @@ from functools import cached_property
 
 from plugproof.model.definition import Definition, markdown_files, read_definitions, skill_files
 from plugproof.model.hook import HookConfig, frontmatter_hooks
-from plugproof.model.json_file import read_json
+from plugproof.model.json_file import read_json, read_settings_file
 from plugproof.model.plugin import MANIFEST
 from plugproof.model.server import McpConfig
 from plugproof.model.subject import Subject
@@ -28,7 +28,8 @@ class Project(Subject):
 
     @cached_property
     def settings(self) -> list[Value]:
-        files = [read_json(self.tree, self.path(".claude", name)) for name in ("settings.json", "settings.local.json")]
+        names = ("settings.json", "settings.local.json")
+        files = [read_settings_file(self.tree, self.path(".claude", name)) for name in names]
         return [file for file in files if file or file.problem]
 
     @cached_property

@@ -5,7 +5,7 @@ import os
 
 from plugproof.errors import PlugproofError
 from plugproof.model.hook_shape import shape_faults
-from plugproof.model.json_file import read_json
+from plugproof.model.json_file import read_settings_file
 from plugproof.model.policy import DROP_INS, MAIN_FILE, Policy
 from plugproof.model.value import Value
 from plugproof.policy.settings import MALFORMED_HOOKS, Table, merge_files, table
@@ -40,7 +40,7 @@ def read_settings(path: str) -> Table:
     if os.path.isdir(path):
         raise PlugproofError(f"{path} is a folder, not a settings file")
     tree, name = _open(path)
-    settings = _table(tree, read_json(tree, name))
+    settings = _table(tree, read_settings_file(tree, name))
     _refuse_unread(tree)
     return settings
 

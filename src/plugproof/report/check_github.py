@@ -31,7 +31,8 @@ def annotations(result: Result, *, notes: bool) -> str:
         # The log shows only the text, and GitHub annotates only the first few, so the text names the place too.
         lines.append(_command(level, [*text, f"at: {_place(finding)}"], **where, title=finding.rule))
     for path, reason in result.unread:
-        lines.append(_command("warning", [f"{path}: {reason}"], file=from_top(path, top).as_posix(), title="unread"))
+        level = "warning" if path in result.allowed else "error"
+        lines.append(_command(level, [f"{path}: {reason}"], file=from_top(path, top).as_posix(), title="unread"))
     return "\n".join([*lines, headline(result)])
 
 

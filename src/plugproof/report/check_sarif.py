@@ -28,7 +28,11 @@ def check_sarif(result: Result) -> str:
     levels = {finding.rule: finding.severity for finding in reversed(result.findings)}  # the gravest of each
     names = sorted(levels)
     notifications = [
-        {"level": "warning", "message": _message(f"Not read: {reason}"), "locations": [_location(path, top)]}
+        {
+            "level": "warning" if path in result.allowed else "error",
+            "message": _message(f"Not read: {reason}"),
+            "locations": [_location(path, top)],
+        }
         for path, reason in result.unread
     ]
     subjects = masked([subject._asdict() for subject in result.subjects])
@@ -36,7 +40,9 @@ def check_sarif(result: Result) -> str:
         "tool": {
             "driver": {"name": "plugproof", "version": VERSION, "rules": [_rule(name, levels[name]) for name in names]}
         },
-        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "invocations": [
+            {"executionSuccessful": not result.failing_unread, "toolExecutionNotifications": notifications}
+        ],
         "columnKind": "unicodeCodePoints",
         "results": list(_results(result, names, top)),
         "properties": {"targets": result.targets, "subjects": subjects, "baselined": result.baselined},

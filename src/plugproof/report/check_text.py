@@ -130,6 +130,8 @@ def headline(result: Result, about_notes: str = "") -> str:
 
 def _summary(result: Result, notes_shown: bool) -> Iterator[str]:
     yield headline(result, "" if notes_shown else " (--notes shows them)")
+    if result.failing_unread:
+        yield "What was not read fails the run. To accept it, pass --allow-unread."
     if result.baselined:
         yield "The verdicts still count what is in the baseline."
     if result.loosely_baselined:

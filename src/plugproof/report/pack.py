@@ -26,7 +26,9 @@ def pack_text(packed: Packed) -> str:
     lines = [check_text(packed.check), "", *(f"  {safe(name)}" for name in packed.files)]
     lines += [paint(f"  left out {safe(path)}: {reason}", "dim") for path, reason in packed.left_out]
     if packed.sha256 is None:
-        return "\n".join([*lines, "Nothing was packed. Correct the errors, or ignore a rule in plugproof.toml."])
+        has_errors = any(finding.severity == "error" for finding in packed.check.findings)
+        advice = " Correct the errors, or ignore a rule in plugproof.toml." if has_errors else ""
+        return "\n".join([*lines, f"Nothing was packed.{advice}"])
     for path, line, kind in packed.tokens:
         warning = f"{safe(path)}:{line} holds what looks like {kind}, and is in the zip"
         lines.append(f"{paint('warning', 'yellow')}: {warning}. If it is real, remove it and pack again.")

@@ -48,12 +48,6 @@ def is_under(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder + "/")
 
 
-def not_utf8(error: UnicodeDecodeError) -> str:
-    if error.object.startswith(_UTF16):
-        return "it is UTF-16, not UTF-8, and Claude Code reads UTF-16 only in settings files; save it as UTF-8"
-    return f"it is not UTF-8 (line {error.object.count(10, 0, error.start) + 1}); save it as UTF-8"
-
-
 class Tree:
     """Lists each folder once, compares names exactly on every system, and never follows a link out of its root.
 
@@ -203,15 +197,23 @@ class Tree:
     def is_utf16(self, path: str) -> bool:
         return self.is_file(path) and self.read_bytes(path, 2) in _UTF16
 
-    def read(self, path: str) -> File | None:
-        """The text. None when it is absent, or unreadable and then listed as unread."""
+    def is_utf8(self, path: str) -> bool:
+        """Only such a file's text can be written back without loss."""
+        data = self.read_bytes(path) or b""
+        return data.decode(errors="replace").encode() == data
+
+    def read(self, path: str, *, utf16: bool = False) -> File | None:
+        """The text as Claude Code sees it. None when it is absent, or unreadable and then listed as unread.
+
+        A byte that is not UTF-8 becomes U+FFFD. `utf16` is for the files that Claude Code takes in UTF-16 too.
+        """
         if (data := self.read_bytes(path)) is None:
             return None
-        try:
-            return File(path, data.decode())
-        except UnicodeDecodeError as error:
-            self.skip(path, not_utf8(error))
+        is_utf16 = data.startswith(_UTF16)
+        if is_utf16 and not utf16:
+            self.skip(path, "it is UTF-16, not UTF-8; save it as UTF-8")
             return None
+        return File(path, data.decode("utf-16" if is_utf16 else "utf-8", "replace"))
 
     def skip(self, path: str, reason: str) -> None:
         self.unread.append(Unread(path, reason))
