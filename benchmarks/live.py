@@ -34,7 +34,7 @@ def medians(rounds=11, **jobs):
 def bare():
     """The program's own time on the same two calls. It is started in a box, so that it sees no real settings."""
     with Box() as box:
-        plugin = box.copy_in(EXAMPLE / "mended", box.root / "plugin")
+        plugin = box.copy_folder(Tree(str(EXAMPLE)), "mended", box.root / "plugin")
         script = [say("go"), call("Bash", command="git push --force"), call("Bash", command="echo fine")]
         run_session(box, find_claude(), script, Setup([plugin]))
 

@@ -1,4 +1,5 @@
 import itertools
+import os
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -9,6 +10,7 @@ from support import lacking, need, write
 from plugproof.checker.config import Config
 from plugproof.checker.run import check_paths
 from plugproof.cli.main import main
+from plugproof.live.program import bundled_claude
 
 
 def pytest_runtest_setup(item):
@@ -65,7 +67,6 @@ def run():
 def claude():
     """The real program from the extra `live`, with bubblewrap and what the tested plugins run."""
     from plugproof.live.box import isolation_problem
-    from plugproof.live.program import bundled_claude
 
     problem = isolation_problem() or (None if bundled_claude() else 'the extra "live" is not installed')
     if problem:
@@ -89,6 +90,8 @@ def own_user_folders(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("user")
     for variable in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "CLAUDE_CONFIG_DIR"):
         monkeypatch.setenv(variable, str(folder / variable.lower()))
+    if bundled := bundled_claude():  # nor does one find the user's own program
+        monkeypatch.setenv("PATH", str(bundled.parent), prepend=os.pathsep)
     monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)
 
 

@@ -6,6 +6,7 @@ import pytest
 from support import EXAMPLES, ROOT, hook, hook_table, plugin, skill, write
 
 from plugproof.live.lanes import map_paths
+from plugproof.source.tree import Tree
 
 pytestmark = pytest.mark.usefixtures("claude")
 AGENT = {"agents/judge.md": "---\nname: judge\ndescription: Judges.\n---\nYou are the judge."}
@@ -175,7 +176,7 @@ def test_no_isolation_runs_the_cli_surface(lab):
 
     source = Path(__file__).parent.parent
     lab.box.mounts += [Mount(place, str(place)) for place in (source / "src", Path(sys.prefix))]
-    folder = lab.box.copy_in(EXAMPLES / "shell-name", lab.box.work / "e")
+    folder = lab.box.copy_folder(Tree(str(EXAMPLES)), "shell-name", lab.box.work / "e")
     arguments = ["test", "e/mended", "--scenario", str(folder / "scenario.yaml"), "--surface", "cli", "--no-isolation"]
     ran = lab.box.run([sys.executable, "-m", "plugproof", *arguments])  # in a box, to keep this machine's policy out
     assert (ran.code, "1 passed" in ran.stdout) == (0, True), ran

@@ -197,7 +197,7 @@ def describe_batch(source: Source, stamp: str, places: list[Place], validator: s
 
 
 def _program(validator: str | None) -> Path | None:
-    """The validator is a path, or empty for the one that the worker has with the extra `live`."""
+    """The validator is a path, or empty for the one that the worker finds."""
     if validator is None:
         return None
     from plugproof.live.program import find_claude

@@ -3,7 +3,7 @@ import shutil
 import click
 
 from plugproof.cli.common import show
-from plugproof.cli.vetting import claude_option
+from plugproof.cli.running import claude_option
 from plugproof.install.installer import Installer
 from plugproof.report.safe import safe
 from plugproof.source.remote.cache import cache_folder

@@ -3,7 +3,8 @@ import sys
 import click
 
 from plugproof.cli.common import show
-from plugproof.cli.vetting import claude_option, refuse
+from plugproof.cli.running import claude_option
+from plugproof.cli.vetting import refuse
 from plugproof.install.installer import Installer
 
 

@@ -3,7 +3,8 @@ import sys
 import click
 
 from plugproof.cli.common import allow_unread_option, format_option, show
-from plugproof.cli.vetting import Offer, claude_option, has_terminal, max_level_option
+from plugproof.cli.running import claude_option
+from plugproof.cli.vetting import Offer, has_terminal, max_level_option
 from plugproof.errors import PlugproofError
 from plugproof.install.installer import Installer
 from plugproof.install.vet import vetted

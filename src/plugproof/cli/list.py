@@ -3,7 +3,7 @@ import sys
 import click
 
 from plugproof.cli.common import format_option, show
-from plugproof.cli.vetting import claude_option
+from plugproof.cli.running import claude_option
 from plugproof.install.installer import Installer
 from plugproof.report.install import installed_document, list_text
 from plugproof.report.safe import to_json

@@ -13,7 +13,7 @@ from plugproof.cli.common import format_option, show
 from plugproof.cli.running import claude_option, clean_up_on_signals
 from plugproof.errors import PlugproofError
 from plugproof.live.box import isolation_problem
-from plugproof.live.program import bundled_claude, claude_version, find_claude
+from plugproof.live.program import claude_version, default_claude, find_claude
 from plugproof.report.safe import safe, to_json
 from plugproof.report.scan import scan_document, scan_text
 
@@ -56,7 +56,7 @@ def command(
     clean_up_on_signals()
     old = read_catalog(out)
     validator, version = None, ""
-    if not no_validator and (claude or bundled_claude()):
+    if not no_validator and (claude or default_claude()):
         program = find_claude(claude)
         validator = str(program) if claude else ""  # empty: each worker takes its own copy
         version = claude_version(program, not isolation_problem())

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from plugproof.cli.common import format_option, show
-from plugproof.cli.running import claude_option, clean_up_on_signals
+from plugproof.cli.running import claude_option, clean_up_on_signals, once
 from plugproof.errors import PlugproofError
 from plugproof.live.program import find_claude
 from plugproof.live.scenario import read_scenarios
@@ -21,7 +21,13 @@ from plugproof.source.local import open_source
 
 @click.command("trace")
 @click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path())
-@click.option("--scenario", type=click.Path(dir_okay=False), help="Its steps replace the default ones.")
+@click.option(
+    "--scenario",
+    type=click.Path(dir_okay=False),
+    multiple=True,
+    callback=once,
+    help="Its steps replace the default ones.",
+)
 @click.option("--timeout", type=click.FloatRange(0, min_open=True), metavar="SECONDS", help="The default is 60.")
 @click.option("--recorder", type=click.Path(path_type=Path), metavar="DIR", help="Write the audit mod here, and stop.")
 @click.option("--from", "log", type=click.Path(exists=True, path_type=Path), metavar="LOG", help="Report on its log.")

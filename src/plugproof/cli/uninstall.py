@@ -1,7 +1,7 @@
 import click
 
 from plugproof.cli.common import show
-from plugproof.cli.vetting import claude_option
+from plugproof.cli.running import claude_option
 from plugproof.install.installer import Installer
 
 

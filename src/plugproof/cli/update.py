@@ -4,7 +4,8 @@ from typing import Any
 import click
 
 from plugproof.cli.common import allow_unread_option, format_option, show
-from plugproof.cli.vetting import Offer, claude_option, max_level_option, refuse
+from plugproof.cli.running import claude_option
+from plugproof.cli.vetting import Offer, max_level_option, refuse
 from plugproof.errors import PlugproofError
 from plugproof.install.installer import Installed, Installer
 from plugproof.install.vet import vetted

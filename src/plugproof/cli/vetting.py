@@ -12,9 +12,6 @@ from plugproof.install.vet import Vetted, change
 from plugproof.report.install import installed_document, review_document, review_text, title
 from plugproof.report.safe import safe
 
-claude_option = click.option(
-    "--claude", metavar="PATH", help='The Claude Code program. The default is claude on PATH, then the extra "live".'
-)
 max_level_option = click.option(
     "--max-level", type=click.IntRange(0, 3), help="Refuse above this reach, or unfollowed code, even with --yes."
 )

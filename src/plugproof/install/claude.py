@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 from functools import cached_property
 from pathlib import Path
@@ -25,7 +24,7 @@ class Claude:
     def program(self) -> str:
         from plugproof.live.program import find_claude
 
-        return os.path.abspath(shutil.which(self.given or "claude") or find_claude(self.given))
+        return str(find_claude(self.given))
 
     def plugin(self, *arguments: str) -> str:
         paths = {n: os.path.abspath(os.path.expanduser(os.environ[n])) for n in _PATH_VARIABLES if os.environ.get(n)}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -17,8 +18,10 @@ from plugproof.errors import PlugproofError
 from plugproof.host.settings import POLICY_FOLDERS
 from plugproof.live.mounts import system_mounts, user_path
 from plugproof.live.process import Deadline, channel, drain, end, feed
+from plugproof.live.shipped import copy_shipped
 from plugproof.model.policy import MAIN_FILE
-from plugproof.source.tree import DEPENDENCY_FOLDERS
+from plugproof.model.subject import Subject
+from plugproof.source.tree import Tree
 
 _ISOLATE = (
     "--unshare-all",
@@ -31,6 +34,11 @@ _ISOLATE = (
     "--dev",
     "/dev",
 )
+APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+_APPARMOR_ADVICE = """. AppArmor restricts user namespaces on this machine. To allow them for bubblewrap, run:
+  echo 'abi <abi/4.0>, profile bwrap {bwrap} flags=(unconfined) {{ userns, }}' | sudo tee /etc/apparmor.d/bwrap
+  sudo apparmor_parser --replace /etc/apparmor.d/bwrap
+Then try again"""
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 _open_boxes: set[Box] = set()
@@ -59,9 +67,13 @@ def isolation_problem() -> str | None:
     tried = subprocess.run(
         [bwrap, *system_mounts("", ""), *_ISOLATE, "/bin/sh", "-c", ":"], capture_output=True, env={}
     )
-    if tried.returncode:
-        return f"bubblewrap does not work here ({tried.stderr.decode(errors='replace').strip()})"
-    return None
+    if not tried.returncode:
+        return None
+    problem = f"bubblewrap does not work here ({tried.stderr.decode(errors='replace').strip()})"
+    with contextlib.suppress(OSError):
+        if APPARMOR_SWITCH.read_bytes().strip() == b"1":
+            problem += _APPARMOR_ADVICE.format(bwrap=os.path.realpath(bwrap))
+    return problem
 
 
 def side_by_side(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
@@ -99,6 +111,7 @@ class Box:
         (hosts := self.private / "hosts").write_text("127.0.0.1 localhost\n", "ascii")
         self.mounts.append(Mount(hosts, "/etc/hosts"))
         self.outer: Sequence[str] = ()  # a command that bubblewrap itself is started through
+        self.left_out: list[str] = []  # of the copies, because git ignores them
         self._processes: list[subprocess.Popen[bytes]] = []
         _open_boxes.add(self)
 
@@ -118,22 +131,14 @@ class Box:
         (self.root / name).mkdir(parents=True, exist_ok=True)
         return self.root / name
 
-    def copy_in(self, source: str | Path, target: Path) -> Path:
-        """Copy a plugin or project, so that the original cannot change. Its dependency folders are only linked."""
+    def copy_in(self, subject: Subject, target: Path) -> Path:
+        """A plugin, skill or project as its users have it, so that the original cannot change."""
+        return self.copy_folder(subject.tree, subject.root, target, is_project=subject.kind == "project")
 
-        def leave_out(folder: str, names: list[str]) -> list[str]:
-            places = {name: Path(folder, name) for name in names}
-            heavy = [n for n in names if n in DEPENDENCY_FOLDERS and not places[n].is_symlink()]
-            linked.extend(places[name] for name in heavy if not name.startswith((".git", "__")))
-            return heavy + [
-                n for n, place in places.items() if not (place.is_symlink() or place.is_file() or place.is_dir())
-            ]
-
-        linked: list[Path] = []
-        shutil.copytree(source, target, symlinks=True, ignore=leave_out, dirs_exist_ok=True)
-        for place in linked:
-            (target / place.relative_to(source)).symlink_to(place, target_is_directory=True)
-            self.mounts.append(Mount(place, str(place)))
+    def copy_folder(self, tree: Tree, folder: str, target: Path, is_project: bool = False) -> Path:
+        copied = copy_shipped(tree, folder, target, is_project)
+        self.mounts += [Mount(place, str(place)) for place in copied.linked]
+        self.left_out += copied.left_out
         return target
 
     def set_policy(self, source: str | Path) -> None:

@@ -40,8 +40,8 @@ class Judge:
             where = reached[-1] if reached else "its start"
             yield f"the run took more than {self.scenario.timeout:g} seconds, at {where}"
             return
-        if not transcript.init:
-            yield f"Claude Code did not start (exit {transcript.code}): {_quote(transcript.stderr)}"
+        if transcript.no_start:
+            yield transcript.no_start
             return
         yield from self._loading()
         everything = [opening, *(action for one in self.play.played for action in one.actions)]

@@ -65,7 +65,7 @@ def fire(subject: Subject, shot: Shot, isolated: bool = True) -> Fired:
     _refuse_unloadable(subject)
     with Box(isolated) as box:
         place = box.work if subject.kind == "project" else box.root / "plugin"
-        root = box.copy_in(subject.tree.on_disk(subject.root), place)
+        root = box.copy_in(subject, place)
         transcript = box.home / "transcript.jsonl"
         transcript.touch()
         tool_input = sample_input(shot.tool) if shot.input is None else shot.input

@@ -30,12 +30,12 @@ class Lane(NamedTuple):
 
 
 def build_lane(box: Box, plugin: Plugin, surface: str, fidelity: str = "hostloop", desktop: str = "") -> Lane:
-    source, name = plugin.tree.on_disk(plugin.root), re.sub(r"[^\w-]", "-", plugin.name)
+    name = re.sub(r"[^\w-]", "-", plugin.name)
     if surface == "cli":
-        copy = box.copy_in(source, box.root / "plugins" / name)
+        copy = box.copy_in(plugin, box.root / "plugins" / name)
         return Lane(Setup([copy]), (box.work,), str(box.work), str(box.work), {})
     is_split = surface == "cowork-local" and fidelity == "hostloop"
-    copy = box.copy_in(source, box.temp / _HOST_PLUGINS if is_split else box.private / "plugin")
+    copy = box.copy_in(plugin, box.temp / _HOST_PLUGINS if is_split else box.private / "plugin")
     dependencies = [mount for mount in box.mounts if not mount.writable]
     start, arguments = box.private / "start", ["--setting-sources", "user"]
     start.mkdir()

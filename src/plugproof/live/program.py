@@ -21,26 +21,41 @@ def bundled_claude() -> Path | None:
     return path if path.is_file() else None
 
 
+def default_claude() -> Path | None:
+    """The user's own, or else the one from the extra."""
+    own = shutil.which("claude")
+    return Path(own) if own and os.path.isabs(own) else bundled_claude()  # never one from the working folder
+
+
 def find_claude(given: str | None = None) -> Path:
-    path = shutil.which(given) if given else bundled_claude()
+    """Links are kept, since a version manager's shim goes by the name that it was started under."""
+    path = shutil.which(given) if given else default_claude()
     if path is None:
         missing = f"{given} is not a program" if given else "this needs Claude Code"
-        raise PlugproofError(f'{missing}; install plugproof with the extra "live", or pass --claude PATH')
-    return Path(path).resolve()
+        ways = 'put claude on your PATH, install plugproof with the extra "live", or pass --claude PATH'
+        raise PlugproofError(f"{missing}; {ways}")
+    return Path(path).absolute()
 
 
-def admit(box: Box, claude: Path) -> None:
-    """Let the box see the program. An older one from npm is a script that needs its package."""
-    place = claude.parent if claude.suffix in (".js", ".cjs", ".mjs") else claude
+def admit(box: Box, claude: Path) -> str:
+    """Let the box see the program, and say how to start it. An old one from npm is a script inside its package."""
+    real = claude.resolve()
+    place = real.parent if real.suffix in (".js", ".cjs", ".mjs") else real
     if Mount(place, str(place)) not in box.mounts:
         box.mounts.append(Mount(place, str(place)))
+    return str(real if box.isolated else claude)
+
+
+def did_not_start(claude: Path, said: str) -> str:
+    """A wrapper or a shim may need files of the user's, which no sandbox holds."""
+    advice = "if it is a wrapper, name the program itself with --claude PATH"
+    return f"Claude Code ({claude}) did not start: {' '.join(said.split())[-300:] or 'it said nothing'}; {advice}"
 
 
 def run_claude(box: Box, claude: Path, *arguments: str | Path) -> Ran:
     """A command that needs no model, such as `plugin validate`."""
-    admit(box, claude)
     nowhere = {"ANTHROPIC_BASE_URL": "http://127.0.0.1:9"}  # or `plugin marketplace add` keeps trying the real API
-    return box.run([str(claude), *map(str, arguments)], env=OFFLINE | nowhere)
+    return box.run([admit(box, claude), *map(str, arguments)], env=OFFLINE | nowhere)
 
 
 def claude_version(claude: Path, isolated: bool = True) -> str:

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+import yaml  # type: ignore[import-untyped]
+
 from plugproof.errors import PlugproofError
 from plugproof.model.frontmatter import YamlDocument, load_yaml
 from plugproof.model.value import Value
 from plugproof.rules.base import nearest
 from plugproof.source.text import File
-from plugproof.source.tree import Tree
+from plugproof.source.tree import DEPENDENCY_FOLDERS, Tree
 
 SCHEMA = Path(__file__).with_name("scenario.schema.json")
 Step = dict[str, Any]
@@ -32,23 +34,62 @@ class Scenario(NamedTuple):
 
 
 def read_scenarios(path: str) -> list[Scenario]:
-    """One file, or every YAML file in a folder."""
-    files = sorted(Path(path).glob("*.y*ml")) if os.path.isdir(path) else [Path(path)]
+    """One file, or every YAML file in a folder and below it."""
+    if not os.path.isdir(path):
+        return [_read(Path(path), Path(path).stem)]
+    files = list(_yaml_files(Path(path), set()))
     if not files:
         raise PlugproofError(f"{path} holds no .yaml file")
-    return [_read(file) for file in files]
+    return [_read(file, file.relative_to(path).with_suffix("").as_posix()) for file in files]
 
 
-def _read(path: Path) -> Scenario:
+def _yaml_files(folder: Path, visited: set[Path]) -> Iterator[Path]:
+    visited.add(folder.resolve())
+    for place in sorted(folder.iterdir()):
+        if place.is_dir():
+            if place.name not in DEPENDENCY_FOLDERS and place.resolve() not in visited:
+                yield from _yaml_files(place, visited)
+        elif place.suffix.lower() in (".yaml", ".yml"):
+            yield place
+        elif not place.exists():
+            raise PlugproofError(f"{place}: it is a link that leads nowhere or loops")
+
+
+def _read(path: Path, name: str) -> Scenario:
     tree = Tree(os.path.dirname(real := os.path.realpath(path)))
     if (read := tree.read(os.path.basename(real))) is None:
         raise PlugproofError(f"{path}: {tree.unread[0].reason if tree.unread else 'there is no such file'}")
     file = File(path.as_posix(), read.text)
     try:
         raw = load_yaml(file.text)
-    except ValueError as error:
+        for line, problem in _dropped_parts(file.text):
+            raise PlugproofError(f"{file.path}:{line}: {problem}")
+    except (ValueError, yaml.YAMLError) as error:
         raise PlugproofError(f"{path}: {error}") from None
-    return make_scenario(raw, path.stem, file)
+    return make_scenario(raw, name, file)
+
+
+def _dropped_parts(text: str) -> Iterator[tuple[int, str]]:
+    """What `load_yaml` would pass over, with its line. Of PyYAML, which is YAML 1.1, only the syntax is used."""
+    documents = list(yaml.compose_all(text, yaml.CBaseLoader))
+    for document in documents[1:]:
+        if document.value:
+            yield document.start_mark.line + 1, "a second document starts here; give each scenario a file of its own"
+    nodes, visited = documents[:1], set()
+    for node in nodes:  # grows as children are found
+        if node in visited:
+            continue
+        visited.add(node)
+        if isinstance(node, yaml.SequenceNode):
+            nodes += node.value
+        elif isinstance(node, yaml.MappingNode):
+            lines: dict[str, int] = {}
+            for key, value in node.value:
+                name, line = str(key.value), key.start_mark.line + 1
+                if name in lines:
+                    yield line, f"{name} is given twice, first on line {lines[name]}; join the two"
+                lines[name] = line
+                nodes.append(value)
 
 
 def make_scenario(raw: Any, name: str, file: File | None = None) -> Scenario:

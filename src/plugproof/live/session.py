@@ -17,7 +17,7 @@ from plugproof.live.box import Box, Ran
 from plugproof.live.model import Action, HookRun, ScriptedModel, text_of
 from plugproof.live.mounts import LAUNCHER_PYTHON
 from plugproof.live.process import Deadline, end
-from plugproof.live.program import OFFLINE, admit
+from plugproof.live.program import OFFLINE, admit, did_not_start
 
 _STREAMS = (
     "-p",
@@ -59,6 +59,7 @@ class Transcript:
     debug: str = ""
     stderr: str = ""
     code: int | None = None  # None after a timeout
+    no_start: str = ""  # why the program ended before its session began
 
     @property
     def sent(self) -> str:
@@ -75,9 +76,8 @@ class Transcript:
 
 def run_session(box: Box, claude: Path, script: Iterable[Action], setup: Setup) -> Transcript:
     """The script starts with a prompt. Its actions are filled in as they happen."""
-    admit(box, claude)
     model, debug, errors = ScriptedModel(script), box.temp / "claude-debug.log", box.private / "stderr"
-    argv = [*setup.wrapper, str(claude), *_STREAMS, "--debug-file", str(Path(box.env["TMPDIR"], debug.name))]
+    argv = [*setup.wrapper, admit(box, claude), *_STREAMS, "--debug-file", str(Path(box.env["TMPDIR"], debug.name))]
     argv += ["--permission-mode", "default" if setup.approves else "dontAsk"]
     argv += ["--permission-prompt-tool", "stdio"] if setup.approves else []
     argv += ["--allowedTools", ",".join(setup.allowed), *setup.arguments]
@@ -101,6 +101,8 @@ def run_session(box: Box, claude: Path, script: Iterable[Action], setup: Setup) 
     transcript = driver.transcript
     transcript.code, transcript.requests = None if deadline.passed else code, model.requests
     transcript.stderr, transcript.debug = read_left(errors), read_left(debug)
+    if not transcript.init and not deadline.passed:
+        transcript.no_start = did_not_start(claude, transcript.stderr)
     return transcript
 
 

@@ -13,6 +13,7 @@ from plugproof.live.lanes import LANES, Lane, build_lane
 from plugproof.live.play import Play
 from plugproof.live.scenario import Scenario
 from plugproof.live.session import Transcript, run_session
+from plugproof.live.shipped import left_out_notes
 from plugproof.model.json_file import read_settings_file
 from plugproof.model.plugin import Plugin
 from plugproof.rules.upload import plugin_has_bin
@@ -29,12 +30,15 @@ class Options(NamedTuple):
 
 
 class Run(NamedTuple):
+    """`completed` is false when the program did not start or ran out of time, so that no expectation was judged."""
+
     scenario: str
     surface: str
     passed: bool
     failures: list[str]
     seconds: float
     notes: list[str]
+    completed: bool = True
 
 
 class NotRun(NamedTuple):
@@ -79,7 +83,9 @@ def _run(plugin: Plugin, scenario: Scenario, surface: str, options: Options) -> 
         failures = list(dict.fromkeys(Judge(scenario, play, transcript).failures()))
     if surface != "cli":
         failures += [f"loading: {finding.message}" for finding in plugin_has_bin(plugin)]
-    run = Run(scenario.name, surface, not failures, failures, round(time.perf_counter() - start, 2), notes)
+    notes += left_out_notes(box.left_out, failures)
+    seconds, ended = round(time.perf_counter() - start, 2), transcript.code is not None and not transcript.no_start
+    run = Run(scenario.name, surface, not failures, failures, seconds, notes, ended)
     return run, transcript.init.get("claude_code_version", "")
 
 
@@ -105,4 +111,5 @@ def apply_policy(box: Box, managed: str) -> None:
         for _, marketplace in read_settings_file(tree, path)["extraKnownMarketplaces"].items():
             folder = marketplace["source"]["path"].string
             if os.path.isabs(folder) and os.path.isdir(os.path.join(folder, ".claude-plugin")):
-                box.mounts.append(Mount(Path(folder), folder))
+                copy = box.copy_folder(Tree(folder, folder), "", box.private / f"marketplace{len(box.mounts)}")
+                box.mounts.append(Mount(copy, folder))

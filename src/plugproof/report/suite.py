@@ -38,17 +38,20 @@ def suite_junit(report: Report) -> str:
 
     counts = {
         "tests": len(report.results) + len(report.not_run),
-        "failures": sum(not run.passed for run in report.results),
-        "skipped": len(report.not_run),
+        "failures": sum(run.completed and not run.passed for run in report.results),
+        "errors": sum(not run.completed for run in report.results) + sum(one.asked for one in report.not_run),
+        "skipped": sum(not one.asked for one in report.not_run),
+        "time": round(sum(run.seconds for run in report.results), 2),
     }
     suite = Element("testsuite", {"name": "plugproof", **{key: str(number) for key, number in counts.items()}})
     for run in report.results:
         case = SubElement(suite, "testcase", classname=run.surface, name=safe(run.scenario), time=str(run.seconds))
         if run.failures:
-            SubElement(case, "failure", message=safe(run.failures[0])).text = "\n".join(map(safe, run.failures))
+            problem = SubElement(case, "failure" if run.completed else "error", message=safe(run.failures[0]))
+            problem.text = "\n".join(map(safe, [*run.failures, *run.notes]))
     for one in report.not_run:
         case = SubElement(suite, "testcase", classname=one.surface, name=safe(one.scenario))
-        SubElement(case, "skipped", message=one.reason)
+        SubElement(case, "error" if one.asked else "skipped", message=one.reason)
     indent(suite)
     document: bytes = tostring(suite, encoding="us-ascii", xml_declaration=True)
     return document.decode()

@@ -49,7 +49,8 @@ def trace_text(trace: Trace, verbose: bool = False) -> str:
             lines.append(f"and {len(rows) - len(shown)} more (--verbose lists them)")
         blocks.append("\n".join([paint(safe(plugin.name), "bold"), *lines, _summary(plugin)]))
     blocks += [f"{paint('failed, with no network', 'yellow')}: {safe(failure)}" for failure in _offline_failures(trace)]
-    return "\n\n".join([*blocks, *(f"{paint('incomplete', 'red')}: {safe(problem)}" for problem in trace.problems)])
+    blocks += [f"{paint('incomplete', 'red')}: {safe(problem)}" for problem in trace.problems]
+    return "\n\n".join([*blocks, *map(safe, trace.notes)])
 
 
 def _offline_failures(trace: Trace) -> list[str]:
@@ -77,6 +78,7 @@ def trace_document(trace: Trace) -> dict[str, Any]:
         "plugins": plugins,
         "problems": trace.problems,
         "failures": trace.failures,
+        "notes": trace.notes,
     }
 
 
@@ -86,6 +88,7 @@ def trace_html(trace: Trace) -> str:
     return render(
         "trace.html",
         trace=trace,
+        notes=trace.notes,
         failures=_offline_failures(trace),
         plugins=[(plugin, _rows(plugin), _summary(plugin)) for plugin in trace.plugins],
     )

@@ -18,6 +18,7 @@ from plugproof.live.mounts import tool_folders
 from plugproof.live.play import Play
 from plugproof.live.scenario import Scenario
 from plugproof.live.session import Setup, Transcript
+from plugproof.live.shipped import left_out_notes
 from plugproof.live.suite import perform
 from plugproof.live.trace.compare import Comparison, compare
 from plugproof.live.trace.limits import Watchdog
@@ -38,6 +39,7 @@ class Trace(NamedTuple):
     problems: list[str]
     claude_code: str = ""
     failures: tuple[str, ...] = ()  # of hooks and servers; problems too, unless the network was tried
+    notes: tuple[str, ...] = ()
 
 
 def trace(plugins: Sequence[Plugin], scenario: Scenario, claude: Path) -> Trace:
@@ -51,9 +53,7 @@ def trace(plugins: Sequence[Plugin], scenario: Scenario, claude: Path) -> Trace:
         roots = {}
         for number, plugin in enumerate(plugins):
             root = f"/plugins/{number}/" + re.sub(r"[^\w-]", "-", plugin.name)
-            box.mounts.append(
-                Mount(box.copy_in(plugin.tree.on_disk(plugin.root), box.private / f"plugin{number}"), root)
-            )
+            box.mounts.append(Mount(box.copy_in(plugin, box.private / f"plugin{number}"), root))
             roots[root] = plugin
         recorded = write_recorder(box.root / "recorder")
         (syscalls := box.private / "syscalls").touch()
@@ -70,8 +70,8 @@ def trace(plugins: Sequence[Plugin], scenario: Scenario, claude: Path) -> Trace:
             for event in read_events(lines):
                 attribution.take(event)
         places = {_WORK: ".", _HOME: "${HOME}", **dict.fromkeys(roots, "${CLAUDE_PLUGIN_ROOT}")}
-    if not transcript.init and not watchdog.breach and transcript.code is not None:
-        raise PlugproofError(f"Claude Code did not start: {transcript.stderr.strip()[-300:]}")
+    if transcript.no_start and not watchdog.breach:
+        raise PlugproofError(transcript.no_start)
     seen = attribution.seen + _mod_sightings(log)
     footprints = {plugin.name: footprint_of(plugin) for plugin in plugins}
     for name, footprint in footprints.items():
@@ -86,7 +86,8 @@ def trace(plugins: Sequence[Plugin], scenario: Scenario, claude: Path) -> Trace:
     failures = _failures(plugins, transcript)
     if not any(sighting.kind == "network" for sighting in seen):  # else the sandbox may be the cause
         problems += failures
-    return Trace(results, problems, transcript.init.get("claude_code_version", ""), tuple(failures))
+    notes = left_out_notes(box.left_out, [*problems, *failures])
+    return Trace(results, problems, transcript.init.get("claude_code_version", ""), tuple(failures), tuple(notes))
 
 
 def _failures(plugins: Sequence[Plugin], transcript: Transcript) -> list[str]:

@@ -1,30 +1,42 @@
 """Read strace's log as programs started, files opened and connections tried."""
 
 import contextlib
+import os
+import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from plugproof.live.mounts import LAUNCHER_PYTHON
 from plugproof.live.trace.resolver import asked_name
 
-_WRITING = "creat mkdir mkdirat unlink unlinkat rmdir rename renameat renameat2 truncate chmod fchmodat".split()  # noqa: SIM905
+_WRITING = """creat mkdir mkdirat mknod mknodat unlink unlinkat rmdir rename renameat renameat2 truncate chmod fchmodat
+    fchmodat2""".split()  # noqa: SIM905
+_STARTING = ["execve", "execveat"]
+_SENDING = ["sendto", "sendmsg", "sendmmsg"]
 _LINKING = ["link", "linkat", "symlink", "symlinkat"]
 _FORKING = ["clone", "clone3", "fork", "vfork"]
 _TRACED = [
     *_WRITING,
     *_LINKING,
     *_FORKING,
-    "execve",
+    *_STARTING,
+    *_SENDING,
     "open",
     "openat",
     "openat2",
     "connect",
-    "sendto",
-    "sendmmsg",
     "chdir",
     "fchdir",
 ]
 _TEXT = r'"((?:[^"\\]|\\.)*)"'
+_FOLDER = r"<((?:[^>\\]|\\.)*)>(?:\(deleted\))?, "  # the path that strace shows after a descriptor
+_PEER = r'_port=htons\((\d+)\)[^{}"]*?inet_(?:addr\(|pton\(AF_INET6, )"([\da-f.:]+)"'
+# bubblewrap ends with its parent, which is strace. This makes strace end with ours: 1 is PR_SET_PDEATHSIG.
+_DIE_WITH_PARENT = """import ctypes, os, sys
+ctypes.CDLL(None).prctl(1, ctypes.c_ulong(9))
+if os.getppid() == int(sys.argv[1]):
+    os.execv(sys.argv[2], sys.argv[2:])"""
 
 
 class Event(NamedTuple):
@@ -43,7 +55,8 @@ def strace_command(strace: str, log: str) -> list[str]:
     """It runs outside the sandbox, so nothing in there can stop it or reach its log."""
     traced = ",".join(f"?{name}" for name in _TRACED)
     options = ["-f", "-qq", "-v", "-y", "-s", "65536", "--seccomp-bpf", "--pidns-translation", "-e", "signal=none"]
-    return [strace, *options, "-e", f"trace={traced}", "-o", log, "--"]
+    launcher = [LAUNCHER_PYTHON, "-IS", "-c", _DIE_WITH_PARENT, str(os.getpid())]
+    return [*launcher, strace, *options, "-e", f"trace={traced}", "-o", log, "--"]
 
 
 def _decode(text: str) -> str:
@@ -76,28 +89,37 @@ def read_events(lines: Iterable[str]) -> Iterator[Event]:
         if name in _FORKING:
             if child := re.search(r"/\* (\d+) in strace", result) or re.match(r"(\d+)", result):
                 yield Event(pid, "thread" if "CLONE_THREAD" in arguments else "fork", (child[1],))
-        elif name == "execve":
-            lists = re.match(rf"{_TEXT}, \[((?:{_TEXT}(?:\.\.\.)?(?:, )?)*)", arguments)
-            if lists and not result.startswith("-1"):
-                root = re.search(r'"CLAUDE_PLUGIN_ROOT=([^"]*)"', arguments[lists.end() :])
-                words = (lists[1], *re.findall(_TEXT, lists[2]))
-                yield Event(pid, "exec", tuple(map(_decode, words)), root[1] if root else "")
-        elif name in ("connect", "sendto", "sendmmsg"):
-            for query in re.findall(_TEXT, arguments)[:1] if name != "connect" else ():
-                yield from _lookup(pid, query)
-            if peer := re.search(
-                r'_port=htons\((\d+)\)[^{}]*?inet_(?:addr\(|pton\(AF_INET6, )"([^"]+)"[^{}]*\}, \d+$', arguments
-            ):
-                yield Event(pid, "connect", (peer[2].removeprefix("::ffff:"), peer[1]))
+        elif name in _STARTING:
+            yield from () if result.startswith("-1") else _start_events(pid, arguments)
+        elif name == "connect" or name in _SENDING:
+            yield from _network_events(pid, name, arguments)
         elif name == "fchdir":
             yield from (Event(pid, "chdir", (_decode(path),)) for path in re.findall(r"<(.*)>", arguments))
         else:
             yield from _file_events(pid, name, arguments, result)
 
 
+def _start_events(pid: int, arguments: str) -> Iterator[Event]:
+    """execveat names the program by a descriptor, or by a path from a folder's descriptor."""
+    if lists := re.match(rf"(?:\w+(?:{_FOLDER}|, ))?{_TEXT}, (?:NULL|\[((?:{_TEXT}(?:\.\.\.)?(?:, )?)*))", arguments):
+        path = posixpath.join(lists[1] or "", lists[2]).rstrip("/")
+        root = re.search(r'"CLAUDE_PLUGIN_ROOT=([^"]*)"', arguments[lists.end() :])
+        words = (path, *re.findall(_TEXT, lists[3] or ""))
+        yield Event(pid, "exec", tuple(map(_decode, words)), root[1] if root else "")
+
+
+def _network_events(pid: int, name: str, arguments: str) -> Iterator[Event]:
+    """sendmmsg carries several messages, each with a peer of its own."""
+    sent = re.findall(_TEXT, arguments)[:1] if name == "sendto" else re.findall(f"iov_base={_TEXT}", arguments)
+    for text in sent:
+        yield from _lookup(pid, text)
+    for port, address in re.findall(_PEER, arguments):
+        yield Event(pid, "connect", (address.removeprefix("::ffff:"), port))
+
+
 def _file_events(pid: int, name: str, arguments: str, result: str) -> Iterator[Event]:
     paths = []
-    for folder, path in re.findall(rf"(?:<((?:[^>\\]|\\.)*)>, )?{_TEXT}", arguments):
+    for folder, path in re.findall(rf"(?:{_FOLDER})?{_TEXT}", arguments):
         paths.append(_decode(path if path.startswith("/") or not folder else f"{folder}/{path}"))
     flags = arguments.rpartition('"')[2]
     if name == "chdir":

@@ -1,0 +1,66 @@
+"""Copy a folder as its users get it: without what git ignores, which may be a secret and is never shipped."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from plugproof.host.launchers import LOCK_FILES
+from plugproof.source.tree import DEPENDENCY_FOLDERS, Tree, is_under, join
+
+_NEVER_NEEDED = (".git", ".hg", ".svn", "__pycache__")
+_MOST_NAMED = 8
+
+
+class Copied(NamedTuple):
+    """`linked` are folders of packages, which are too big to copy. `left_out` are the ignored paths, as shown."""
+
+    linked: list[Path]
+    left_out: list[str]
+
+
+def copy_shipped(tree: Tree, folder: str, target: Path, is_project: bool) -> Copied:
+    source = Tree(tree.on_disk(folder), tree.show(folder), packed=tree.packed)
+    ignored, copied = source.surely_ignored(), Copied([], [])
+
+    def not_to_copy(place: str, names: list[str]) -> list[str]:
+        above = Path(place).relative_to(source.root).as_posix()
+        return [name for name in sorted(names) if not is_copied(Path(place, name), join(above, name))]
+
+    def is_copied(place: Path, path: str) -> bool:
+        if place.name in _NEVER_NEEDED:
+            return False
+        is_packages = place.name in DEPENDENCY_FOLDERS and not place.is_symlink() and place.is_dir()
+        if path in ignored:
+            if is_packages and (is_project or _host_installs(source, path)):
+                copied.linked.append(place)
+            else:
+                copied.left_out.append(path)
+            return False
+        if is_packages and not any(is_under(one, path) and not one.endswith(_NEVER_NEEDED) for one in ignored):
+            copied.linked.append(place)
+            return False
+        return place.is_symlink() or place.is_file() or place.is_dir()
+
+    shutil.copytree(source.root, target, symlinks=True, ignore=not_to_copy, dirs_exist_ok=True)
+    for place in copied.linked:
+        (target / place.relative_to(source.root)).symlink_to(place, target_is_directory=True)
+    return copied
+
+
+def _host_installs(plugin: Tree, path: str) -> bool:
+    """The author's packages stand in for those that Claude Code installs for each user."""
+    locks = (name for name in LOCK_FILES if plugin.is_file(name) and not plugin.is_ignored(name))
+    return path == "node_modules" and plugin.is_file("package.json") and any(locks)
+
+
+def left_out_notes(left_out: Sequence[str], complaints: Sequence[str]) -> list[str]:
+    """For a run that failed. The paths that its complaints mention come first."""
+    if not (left_out and complaints):
+        return []
+    said = "\n".join(complaints)
+    paths = sorted(dict.fromkeys(left_out), key=lambda path: os.path.basename(path) not in said)
+    more = f" and {len(paths) - _MOST_NAMED} more" if len(paths) > _MOST_NAMED else ""
+    named = ", ".join(paths[:_MOST_NAMED]) + more
+    return [f"left out of the sandbox, because git ignores it: {named}. To ship one, run `git add --force` on it"]
