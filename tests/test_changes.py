@@ -1,5 +1,7 @@
 import os
+import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -62,3 +64,27 @@ def test_a_failed_write_leaves_the_old_file_and_no_scratch(make, monkeypatch):
     with pytest.raises(PlugproofError, match="No space"):
         apply_changes(Tree("."), CHANGES)
     assert state(folder) == before
+
+
+STOPPED_WRITE = """
+import os, sys
+from plugproof.source.changes import write_atomically
+real = getattr(os, sys.argv[1])
+setattr(os, sys.argv[1], lambda *arguments: (os.kill(os.getpid(), int(sys.argv[2])), real(*arguments)))
+write_atomically("./file", b"new")
+"""
+
+
+@pytest.mark.parametrize(
+    ("step", "name", "content"),
+    [
+        ("fsync", "SIGTERM", "new"),
+        ("chmod", "SIGHUP", "new"),
+        ("replace", "SIGINT", "new"),
+        pytest.param("fsync", "SIGKILL", "old", marks=pytest.mark.skipif(sys.platform != "linux", reason="O_TMPFILE")),
+    ],
+)
+def test_a_stopped_write_leaves_no_scratch(make, step, name, content):
+    folder, number = make({"file": "old"}), getattr(signal, name)
+    ran = subprocess.run([sys.executable, "-c", STOPPED_WRITE, step, str(int(number))], capture_output=True)
+    assert (ran.returncode, os.listdir(folder), (folder / "file").read_text()) == (-number, ["file"], content)

@@ -59,7 +59,8 @@ def move_hooks(plan: Plan, owner: Subject, source: str, target: str) -> None:
         if key != "hooks":
             why = _STRICT if key in _STRICT_KEYS else f'"{key}" of {owner.relative(source)} has no equivalent'
             _park(plan, target, document, key, value, why)
-    plan.put_json(target, document, source)
+    if document != plan.table(target):
+        plan.put_json(target, document, source)
     plan.delete(source)
 
 

@@ -6,8 +6,9 @@ import re
 from typing import Any, NamedTuple
 
 from plugproof.errors import PlugproofError
+from plugproof.migrate.readers import readers_of
 from plugproof.model.json_file import read_json
-from plugproof.source.changes import Change, apply_changes, refusal
+from plugproof.source.changes import Change, apply_changes, refusal, uninterrupted
 from plugproof.source.text import File
 from plugproof.source.tree import Tree
 
@@ -100,6 +101,19 @@ class Plan:
             self._keep_every_key(self.file(path))
         self._changes[path] = Change(path, None)
 
+    def spare_what_is_read(self) -> None:
+        """Take back each deletion of a file that something else reads."""
+        deleted = [change.path for change in self.changes if change.content is None]
+        doomed = [path for path in deleted if not self._answers_to_new_name(path)]
+        for path, reader in readers_of(self.tree, doomed).items() if doomed else ():
+            del self._changes[path]
+            self.leave(path, f"{self.tree.show(reader)} reads it; its content was copied, and it is left in place")
+
+    def _answers_to_new_name(self, path: str) -> bool:
+        """Whether the disk ignores case, and only the case of its name changes."""
+        renamed = (other for other in self._changes if other != path and other.lower() == path.lower())
+        return any(os.path.exists(self.tree.on_disk(other)) for other in renamed)
+
     def _keep_every_key(self, file: File) -> None:
         def unique(pairs: list[tuple[str, Any]]) -> None:
             if len(dict(pairs)) < len(pairs):
@@ -117,6 +131,7 @@ class Plan:
         metadata[key] = value
         self.leave(path, f"{why}; kept under metadata.{key}")
 
+    @uninterrupted()
     def write(self) -> None:
         """A name that changes only in case is renamed first: on many disks the old and the new name are one file."""
         written = {change.path.lower(): change.path for change in self.changes if change.content is not None}

@@ -40,6 +40,7 @@ def plan_migration(opened: Opened) -> Plan:
                 migrate_catalog(plan, subject)
             elif isinstance(subject, LoneSkill):
                 migrate_skill(plan, subject.root)
+    plan.spare_what_is_read()
     for path, reason in dict.fromkeys(tree.unread):
         plan.leave(path, f"not read: {reason}")
     return plan

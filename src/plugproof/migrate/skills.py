@@ -10,8 +10,10 @@ from plugproof.model.plugin import is_skill_file
 from plugproof.source.text import File
 from plugproof.source.tree import join
 
-_PLACEHOLDER = r"(?<![$\{])\{\{ ?(input|files|args|arguments|ARGUMENTS) ?\}\}"
-_CODE = r"(?ms)^ *(?:```|~~~).*?(?:^ *(?:```|~~~)|\Z)|`[^`\n]+`"
+_PLACEHOLDER = r"(?<![$\{])\{\{ ?(?P<name>input|files|args|arguments|ARGUMENTS) ?\}\}"
+# Wider than CommonMark, which sees no fence after an <example> tag or a deep indent. Only as long a mark closes one.
+_FENCE = r"^[ \t>]*+(?:[-*+] +|\d+[.)] +)?(?P<mark>`{3,}+(?![^\n]*`)|~{3,}+).*?(?:^[ \t>]*+(?P=mark)[`~]*[ \t]*$|\Z)"
+_SPAN = r"(?<!`)(?P<ticks>`++)[^\n]+?(?<!`)(?P=ticks)(?!`)"
 
 
 def migrate_skill(plan: Plan, folder: str) -> None:
@@ -82,17 +84,22 @@ def _with_lines(plan: Plan, file: File, lines: list[str]) -> str:
 
 
 def _with_arguments(plan: Plan, file: File, is_skill: bool) -> str:
-    """A file that uses $ARGUMENTS already, and the code in a skill, hold templates of their own."""
+    """A file that uses $ARGUMENTS already, fenced code, and a skill's inline code hold templates of their own."""
     if "{{" not in file.text or "$ARGUMENTS" in file.text:
         return file.text
     frontmatter, start = split_frontmatter(file)
     body = file.text[start:]
-    pattern = re.compile(f"{_CODE}|{_PLACEHOLDER}" if is_skill else _PLACEHOLDER)
-    used = {match[1] for match in pattern.finditer(body) if match[1]}
-    names_files = "files" in used and len(used) > 1 and "arguments" not in frontmatter
+    pattern = re.compile("|".join([_FENCE, *([_SPAN] if is_skill else []), _PLACEHOLDER]), re.M | re.S)
+    matches = list(pattern.finditer(body))
+    used = {match["name"] for match in matches if match["name"]}
+    names_files = "files" in used and len(used) > 1 and "arguments" not in frontmatter and "$files" not in body
+    if any(match["mark"] and re.search(_PLACEHOLDER, match[0]) for match in matches):
+        plan.note(file.path, "a placeholder in fenced code was left; if it means the arguments, write $ARGUMENTS")
 
     def real(match: re.Match[str]) -> str:
-        return match[0] if not match[1] else "$files" if names_files and match[1] == "files" else "$ARGUMENTS"
+        if not match["name"]:
+            return match[0]
+        return "$files" if names_files and match["name"] == "files" else "$ARGUMENTS"
 
     text = file.text[:start] + pattern.sub(real, body)
     if not names_files:

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from plugproof.errors import PlugproofError
 from plugproof.host.settings import POLICY_FOLDERS
+from plugproof.source.changes import uninterrupted
 
 
 def _path(system: str, path: str) -> PurePosixPath | PureWindowsPath:
@@ -28,7 +29,7 @@ def write_new(folder: Path, files: Mapping[str, bytes]) -> None:
             raise PlugproofError(f"{folder / name} exists, so nothing was written. Give --out a new folder")
         if link := next((folder / up for up in Path(name).parents[:-1] if (folder / up).is_symlink()), None):
             raise PlugproofError(f"{link} is a link, so nothing was written. Give --out a new folder")
-    with contextlib.ExitStack() as undo:
+    with uninterrupted(), contextlib.ExitStack() as undo:
         for name, content in files.items():
             target = folder / name
             for parent in reversed(target.parents):

@@ -3,10 +3,11 @@
 import difflib
 import os
 import secrets
+import signal
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from typing import NamedTuple
+from contextlib import contextmanager, suppress
+from typing import BinaryIO, NamedTuple
 
 from plugproof.errors import PlugproofError
 from plugproof.source.tree import Tree, is_under, join
@@ -66,13 +67,27 @@ def _vetted(tree: Tree, changes: Iterable[Change]) -> list[Change]:
     return listed
 
 
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """A signal to stop waits until the block has ended. Windows has only Ctrl-C, which unwinds as any error does."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT))
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+@uninterrupted()
 def write_atomically(place: str | os.PathLike[str], content: bytes, executable: bool | None = None) -> None:
     folder = os.path.dirname(place)
     os.makedirs(folder, exist_ok=True)
     old = os.stat(place) if os.path.exists(place) else None
     scratch = os.path.join(folder, f".plugproof-{secrets.token_hex(6)}")
     try:
-        with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if old else 0o666)) as stream:
+        with _created(scratch, 0o600 if old else 0o666) as stream:
             stream.write(content)
             stream.flush()
             os.fsync(stream.fileno())
@@ -84,6 +99,22 @@ def write_atomically(place: str | os.PathLike[str], content: bytes, executable: 
     finally:
         with suppress(FileNotFoundError):
             os.unlink(scratch)
+
+
+@contextmanager
+def _created(path: str, mode: int) -> Iterator[BinaryIO]:
+    """A new file. Where Linux can, it gets its name only once it is written, so that a killed writer leaves nothing."""
+    unnamed = None
+    if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):
+        with suppress(OSError):  # not every file system has such files
+            unnamed = os.open(os.path.dirname(path), os.O_TMPFILE | os.O_WRONLY, mode)
+    if unnamed is None:
+        with open(path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
+            yield stream
+    else:
+        with open(unnamed, "wb") as stream:
+            yield stream
+            os.link(f"/proc/self/fd/{unnamed}", path, src_dir_fd=unnamed)  # with a descriptor, it follows the link
 
 
 def _mode(mode: int, executable: bool | None) -> int:
