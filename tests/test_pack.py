@@ -4,7 +4,7 @@ import os
 import zipfile
 
 import pytest
-from support import MANIFEST, ROOT, hook, plugin, skill
+from support import MANIFEST, ROOT, commit, hook, plugin, skill
 
 FILES = plugin(skill() | hook(f'"{ROOT}/x.sh"', "Stop") | {"x.sh": "#!/bin/sh\nexit 0\n"})
 
@@ -128,12 +128,54 @@ def test_credentials_are_left_out_unless_kept(make, pack, run):
     assert run("pack", "--keep", "absent").exit_code == 2
 
 
-def test_a_real_token_is_pointed_out_and_a_placeholder_is_not(make, pack, run):
+def test_a_real_token_stops_the_packing_and_a_placeholder_does_not(make, pack, run):
     bodies = ["x" * 36, "abcdefghijklmnopqrstuvwxyz0123456789", "YOUR_TOKEN_" + RANDOM, "short", RANDOM]
     make(FILES | {"notes.md": "".join(f"ghp_{body}\n" for body in bodies) + "AKIA" + "IOSFODNN7EXAMPLE"})
     assert pack()["tokens"] == [{"path": "notes.md", "line": 5, "kind": "a GitHub token"}]
-    printed = run("pack").output
-    assert "notes.md:5" in printed and RANDOM not in printed
+    refused = run("pack")
+    assert (refused.exit_code, os.path.exists("demo.zip")) == (1, False)
+    assert "notes.md:5" in refused.output and RANDOM not in refused.output
+    assert "notes.md" in pack("--keep", "notes.md")["files"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-32-be"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        f'{{"token": "{RANDOM}"}}',
+        f"export ACME_API_KEY={RANDOM}",
+        "client_secret: 9f3c1e7ab2d84f60a5c9e1b7d3f28a46",
+        f"ask('acme_{RANDOM}Wq4z')",
+        f"Authorization: Bearer eyJhbGciOiJI.eyJzdWIiOiIx.{RANDOM}",
+        f"postgres://app:{RANDOM}@db/app",
+        f"# {KEY_START}\n# {RANDOM * 2}\n",
+        f"/*\n * {KEY_START}\n * {RANDOM * 2}\n",
+    ],
+)
+def test_a_secret_of_any_vendor_does_not_ship(make, run, text, encoding):
+    make(FILES | {"conf.txt": text.encode(encoding)})
+    assert "conf.txt" in run("pack").output
+    assert not os.path.exists("demo.zip") or "conf.txt" not in names("demo.zip")
+
+
+def test_what_only_resembles_a_secret_ships(make, pack):
+    lines = [
+        "token = readAccessTokenFromEnvironment",
+        "api_key = os.environ['ACME_API_KEY_FOR_PRODUCTION']",
+        f"commit = '{hashlib.sha1(b'').hexdigest()}'; integrity = 'sha512-{RANDOM * 2}=='",
+        f"api_key = 'phc_{RANDOM}Wq4z'",
+        f"https://example.com/a.png?alt=media&token={RANDOM}",
+        "postgres://app:correct-password@db/app",
+    ]
+    make(FILES | {"a.txt": "\n".join(lines), "guide.md": f'{{"token": "{RANDOM}"}}'})
+    assert {"a.txt", "guide.md"} < set(pack()["files"])
+
+
+@pytest.mark.needs("git")
+def test_what_a_subfolder_or_an_inner_repository_ignores_stays_out(make, pack):
+    folder = make(FILES | {"a/.gitignore": "own\n", "a/own": "", "b/own": ""})
+    commit(folder / "b", {".gitignore": "own\n"})
+    assert set(pack()["files"]) - set(FILES) == {"a/.gitignore", "b/.gitignore"}
 
 
 def node_server(text, **config):

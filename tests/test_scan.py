@@ -200,3 +200,9 @@ def test_an_entry_whose_folder_is_missing_is_a_failure(scan, tmp_path):
     write(tmp_path / "s", {".claude-plugin/marketplace.json": catalog, **under("a", plugin(name="a"))})
     report, _, rows = scan(tmp_path / "s", code=1)
     assert list(rows) == ["a"] and "ghost" in str(report["failed"])
+
+
+def test_sources_that_are_masked_alike_stay_apart(scan, tmp_path):
+    folders = [write(tmp_path / f"token=secret{name}", plugin(name=name)) for name in "ab"]
+    rows = scan(*folders, folders[0])[2]
+    assert rows["b"]["source"] == rows["a"]["source"] + " (2)"

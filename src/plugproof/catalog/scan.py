@@ -51,11 +51,14 @@ class Scan:
 
     def run(self, specs: Sequence[str], discovered: Sequence[str], pool: Executor) -> Document:
         self._pool = pool
+        masked_alike: dict[str, list[str]] = {}
         for spec in (*specs, *discovered):
-            if os.path.exists(spec):
-                job = Job(mask(shown(spec) or "."), os.path.abspath(spec))
-            else:
-                job = Job(mask(without_login(spec)), spec)
+            is_local = os.path.exists(spec)
+            plain = (shown(spec) or ".") if is_local else without_login(spec)
+            alike = masked_alike.setdefault(mask(plain), [])
+            alike.append(plain)
+            number = f" ({alike.index(plain) + 1})" if plain != alike[0] else ""
+            job = Job(mask(plain) + number, os.path.abspath(spec) if is_local else spec)
             if job.name not in self.sources:
                 self._start(job, {"discovered": True} if spec not in specs else {})
         done = 0

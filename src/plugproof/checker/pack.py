@@ -26,7 +26,7 @@ _ZIP_SUFFIXES = (".zip", ".skill", ".plugin")
 
 
 class Token(NamedTuple):
-    """Where a packed file seems to hold a real token. `kind` is such as "a GitHub token"."""
+    """Where a file seems to hold a real token. `kind` is such as "a GitHub token"."""
 
     path: str
     line: int
@@ -34,7 +34,7 @@ class Token(NamedTuple):
 
 
 class Packed(NamedTuple):
-    """`files` are names in the zip. There is no `sha256` when the check failed, and then nothing was written."""
+    """`files` are names in the zip. Without a `sha256` nothing was written: the check failed, or for `tokens`."""
 
     check: Result
     kind: str
@@ -71,6 +71,8 @@ def pack(path: str, out: str | None, config: Config, keep: Sequence[str] = ()) -
         return packed._replace(files=[])
     content = zip_bytes(package, names)
     tokens = [Token(path, *token) for path in paths for token in tokens_in(package.on_disk(path))]
+    if refused := [token for token in tokens if token.path not in kept]:
+        return packed._replace(files=[], tokens=refused)
     folder, name = os.path.split(os.path.abspath(out))
     apply_changes(Tree(folder, shown(folder)), [Change(name, content)])
     return packed._replace(sha256=hashlib.sha256(content).hexdigest(), size=len(content), tokens=tokens)

@@ -13,7 +13,7 @@ from plugproof.report.safe import to_json
 @click.argument("path", default=".", type=click.Path())
 @click.option("--out", metavar="FILE", type=click.Path(dir_okay=False), help="Write here instead of ./NAME.zip.")
 @click.option("--surface", "surfaces", multiple=True, metavar="S", help="Check for S instead of the usual targets.")
-@click.option("--keep", multiple=True, metavar="FILE", help="Ship FILE though it looks like a key or credentials.")
+@click.option("--keep", multiple=True, metavar="FILE", help="Ship FILE though it seems to hold a credential.")
 @allow_unread_option
 @format_option()
 def command(
@@ -21,8 +21,8 @@ def command(
 ) -> None:
     """Check a plugin or skill, then write a reproducible zip for upload.
 
-    It checks for the targets and for the upload itself, and writes nothing on an error or an unread file. It leaves
-    out .git, .env files, keys, credential files, installed dependencies and what git ignores.
+    It checks for the targets and for the upload itself, and writes nothing on an error, an unread file or a token.
+    It leaves out .git, .env files, keys, credential files, installed dependencies and what git ignores.
     """
     packed = pack(path, out, find_config(path).override(surfaces=surfaces, allow_unread=allow_unread), keep)
     show(to_json(pack_document(packed)) if output_format == "json" else pack_text(packed))

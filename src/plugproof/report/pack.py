@@ -25,6 +25,10 @@ def pack_document(packed: Packed) -> dict[str, Any]:
 def pack_text(packed: Packed) -> str:
     lines = [check_text(packed.check), "", *(f"  {safe(name)}" for name in packed.files)]
     lines += [paint(f"  left out {safe(path)}: {reason}", "dim") for path, reason in packed.left_out]
+    if packed.sha256 is None and packed.tokens:
+        for path, line, kind in packed.tokens:
+            lines.append(f"{paint('error', 'red')}: {safe(path)}:{line} holds what looks like {kind}")
+        return "\n".join([*lines, "Nothing was packed. Remove each secret. If one is made up, pass --keep FILE."])
     if packed.sha256 is None:
         has_errors = any(finding.severity == "error" for finding in packed.check.findings)
         advice = " Correct the errors, or ignore a rule in plugproof.toml." if has_errors else ""
