@@ -143,3 +143,36 @@ def test_command(make, run):
     assert run(*explain, "old.json", "--against", "old.json").exit_code == 0
     assert "allowManagedHooksOnly" in run(*explain, "etc/managed-settings.d").stdout
     assert "bad.json:1" in run(*explain, "bad.json").stderr
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "lines"),
+    [
+        (
+            {"permissions": {"deny": ["Bash(curl *)", "Read"]}},
+            {"permissions": {"deny": ["Read"], "allow": ["Edit"]}},
+            ['added     permissions.allow: "Edit"', 'removed   permissions.deny: "Bash(curl *)"'],
+        ),
+        ({}, {"allowedHttpHookUrls": []}, ["added     allowedHttpHookUrls: []"]),
+        (
+            {"sandbox": {"network": {"allowedDomains": ["a"]}}},
+            {"sandbox": {"network": {"allowedDomains": ["b", "a"]}}},
+            ['added     sandbox.network.allowedDomains: "b"'],
+        ),
+        (
+            {"prependPlugins": ["a@m", "b@m"]},
+            {"prependPlugins": ["b@m", "a@m"]},
+            ['removed   prependPlugins: ["a@m", "b@m"]', 'added     prependPlugins: ["b@m", "a@m"]'],
+        ),
+        ({}, {"env": {"DB_PASSWORD": "opensesame"}}, ['added     env.DB_PASSWORD: "**********"']),
+        ({"permissions": {"deny": ["a", "b"]}}, {"permissions": {"deny": ["b", "a"], "ask": []}, "$schema": "x"}, []),
+        ({"allowedMarketplaces": []}, {"strictKnownMarketplaces": []}, []),
+    ],
+)
+def test_every_changed_setting_is_reported(make, run, old, new, lines):
+    make({"old.json": old, "new.json": new})
+    command = ("policy", "explain", "--managed", "new.json", "--against", "old.json")
+    done = run(*command)
+    assert (done.exit_code, done.stdout.splitlines()) == (bool(lines), lines or ["The two policies are the same."])
+    edits = json.loads(run(*command, "--format", "json").stdout)["edits"]
+    assert [f"{edit['action']:<9} {edit['key']}: {edit['value']}" for edit in edits] == lines

@@ -8,10 +8,10 @@ from plugproof.cli.common import format_option, show
 from plugproof.host.surfaces import DEPLOYMENTS
 from plugproof.model.choose import one_plugin
 from plugproof.policy.evaluate import POLICY_SURFACES
-from plugproof.policy.explain import Row, changes, explain
+from plugproof.policy.explain import changes, edits, explain
 from plugproof.policy.load import read_managed, read_settings, require_policy
 from plugproof.policy.settings import Settings
-from plugproof.report.policy import changes_text, policy_text
+from plugproof.report.policy import changes_text, edit_document, policy_text
 from plugproof.report.safe import safe, to_json
 from plugproof.source.local import open_source
 
@@ -50,14 +50,16 @@ def command(
     with ExitStack() as stack:
         plugins = [one_plugin(stack.enter_context(open_source(path))) for path in paths]
 
-        def rows_under(path: str) -> list[Row]:
+        def settings_of(path: str) -> Settings:
             require_policy(path)
             policy, servers = read_managed(path)
-            settings = Settings(policy, managed_mcp=servers, deployment=deployment or "", **others)
-            return explain(settings, surfaces if surfaces and "all" not in surfaces else POLICY_SURFACES, plugins)
+            return Settings(policy, managed_mcp=servers, deployment=deployment or "", **others)
 
-        rows = rows_under(managed)
-        changed = changes(rows_under(against), rows) if against else []
+        surfaces = surfaces if surfaces and "all" not in surfaces else POLICY_SURFACES
+        new, old = settings_of(managed), settings_of(against) if against else None
+        rows = explain(new, surfaces, plugins)
+        changed = changes(explain(old, surfaces, plugins), rows) if old else []
+        edited = edits(old, new) if old else []
     unread = sorted({(plugin.tree.show(path), why) for plugin in plugins for path, why in plugin.tree.unread})
     for path, why in unread:
         click.echo(safe(f"unread: {path}: {why}"), err=True)
@@ -65,5 +67,7 @@ def command(
     document["unread"] = [{"path": path, "reason": why} for path, why in unread]
     if against:
         document["changes"] = [{**change.row._asdict(), "was": change.was} for change in changed]
-    show(to_json(document) if output_format == "json" else changes_text(changed) if against else policy_text(rows))
-    sys.exit(int(bool(changed)))
+        document["edits"] = [edit_document(edit) for edit in edited]
+    text = changes_text(changed, edited) if against else policy_text(rows)
+    show(to_json(document) if output_format == "json" else text)
+    sys.exit(int(bool(changed or edited)))

@@ -19,7 +19,12 @@ from plugproof.report.safe import to_json
 
 @click.command("init")
 @click.option("--out", required=True, metavar="DIR", help="The folder to write into. Nothing in it is replaced.")
-@click.option("--hook", metavar="COMMAND", help="Run this hook for every user. A local script is copied into DIR.")
+@click.option(
+    "--hook", metavar="COMMAND", help="Run this hook for every user. A local script is copied, with its needs."
+)
+@click.option(
+    "--with", "hook_files", multiple=True, metavar="PATH", help="Copy this file or folder along with the hook."
+)
 @click.option("--event", metavar="EVENT", help="The hook's event. Default: PreToolUse.")
 @click.option("--matcher", metavar="MATCHER", help="The hook's matcher. Default: everything.")
 @click.option("--require-plugin", "plugins", multiple=True, metavar="NAME@MARKETPLACE", help="Force this plugin on.")
@@ -42,10 +47,13 @@ from plugproof.report.safe import to_json
 )
 @format_option()
 def command(out: str, existing: str | None, output_format: str, **options: Any) -> None:
-    """Write a managed policy for one or more aims."""
+    """Write a managed policy for one or more aims.
+
+    Exit 1 when the hook, as it was written, has an error.
+    """
     aims = Aims(**{name: value for name, value in options.items() if value is not None})
-    if aims.hook is None and (options["event"] or options["matcher"]):
-        raise click.UsageError("--event and --matcher go with --hook")
+    if aims.hook is None and (options["event"] or options["matcher"] or aims.hook_files):
+        raise click.UsageError("--event, --matcher and --with go with --hook")
     if aims.marketplace is not None and not aims.plugins:
         raise click.UsageError("--marketplace goes with --require-plugin")
     if aims.hook is None and not (aims.plugins or aims.no_user_hooks or aims.wants_gate):
@@ -54,6 +62,7 @@ def command(out: str, existing: str | None, output_format: str, **options: Any) 
     write_new(Path(out), planned.files)
     checked = _check_hooks(out, aims.system)
     show(to_json(plan_document(planned, out, checked)) if output_format == "json" else plan_text(planned, out, checked))
+    sys.exit(int(checked.failed() or bool(planned.problems)))
 
 
 def _check_hooks(out: str, system: str) -> Result:
@@ -63,4 +72,6 @@ def _check_hooks(out: str, system: str) -> Result:
     findings = [
         f for f in result.findings if f.severity != "note" and not f.rule.startswith(("policy-", "permission-"))
     ]
+    # In a plugin a missing helper is a warning. Here the hook blocks when it fails, so it would block every call.
+    findings = [f._replace(severity="error") if f.rule == "hook-helper-missing" else f for f in findings]
     return result._replace(findings=findings)

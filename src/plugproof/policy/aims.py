@@ -27,6 +27,7 @@ class Aims(NamedTuple):
     hook: str | None = None
     event: str = "PreToolUse"
     matcher: str = ""
+    hook_files: Sequence[str] = ()
     plugins: Sequence[str] = ()
     marketplace: str | None = None
     no_user_hooks: bool = False
@@ -39,11 +40,15 @@ class Aims(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """`files` are by their paths in the policy folder. `systems` are those on which the paths in the policy hold."""
+    """`files` are by their paths in the policy folder. `systems` are those on which the paths in the policy hold.
+
+    `problems` are what would break the hook once it is deployed.
+    """
 
     files: dict[str, bytes]
     systems: list[str]
     notes: list[str]
+    problems: list[str]
 
 
 def plan(aims: Aims, existing: str | None = None) -> Plan:
@@ -62,7 +67,7 @@ def plan(aims: Aims, existing: str | None = None) -> Plan:
     if draft.drop_ins:
         draft.notes.append(f"The files in {DROP_INS} were taken into account, but not copied. Leave them in place.")
     systems = [aims.system] if draft.has_paths else list(POLICY_FOLDERS)
-    return Plan({MAIN_FILE: json_file(draft.main), **draft.files}, systems, draft.notes)
+    return Plan({MAIN_FILE: json_file(draft.main), **draft.files}, systems, draft.notes, draft.problems)
 
 
 def marketplace_source(text: str, system: str) -> Table:
@@ -113,6 +118,7 @@ class _Draft:
         self.aims, self.main, self.drop_ins = aims, main, drop_ins
         self.files: dict[str, bytes] = {}
         self.notes: list[str] = []
+        self.problems: list[str] = []
         self.has_paths = False
         self.promises: list[tuple[str, Candidate, Component]] = []
 
@@ -122,12 +128,15 @@ class _Draft:
 
     def add_hook(self, command: str) -> None:
         aims = self.aims
-        group, scripts = managed_hook(command, aims.event, aims.matcher, aims.system)
+        group, deployment = managed_hook(command, aims.event, aims.matcher, aims.system, aims.hook_files)
         groups = _part(_part(self.main, "hooks", {}), aims.event, [])
         if group not in groups:
             groups.append(group)
         handler = group["hooks"][0]
-        self.files |= scripts
+        self.files |= deployment.files
+        self.problems += deployment.problems
+        self.notes += deployment.doubts
+        self.has_paths |= bool(deployment.files)
         self.has_paths |= any(is_absolute(aims.system, word) for word in (handler["command"], *handler["args"]))
         self.promises.append(("the hook", Candidate("managed"), "hook"))
         if "onFailure" in handler:

@@ -2,12 +2,16 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from plugproof.errors import PlugproofError
 from plugproof.host.settings import POLICY_FOLDERS
 from plugproof.source.changes import uninterrupted
+
+_USERS_PLACE = r"(?i)/(?:home|root|Users|tmp|var/tmp|private/tmp|var/folders)/|[a-z]:[\\/](?:Users|Temp)[\\/]"
+_PROGRAM_STARTS = (b"#!", b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe")  # a script, Linux, macOS twice
 
 
 def _path(system: str, path: str) -> PurePosixPath | PureWindowsPath:
@@ -20,6 +24,11 @@ def deployed(system: str, path: str) -> str:
 
 def is_absolute(system: str, path: str) -> bool:
     return _path(system, path).is_absolute()
+
+
+def is_for_users(path: str) -> bool:
+    """Whether it lies in a home or temporary folder."""
+    return bool(re.match(_USERS_PLACE, path))
 
 
 def write_new(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -41,5 +50,5 @@ def write_new(folder: Path, files: Mapping[str, bytes]) -> None:
             undo.callback(target.unlink)
             with stream:
                 stream.write(content)
-            target.chmod(0o755 if content.startswith(b"#!") else 0o644)
+            target.chmod(0o755 if content.startswith(_PROGRAM_STARTS) else 0o644)
         undo.pop_all()

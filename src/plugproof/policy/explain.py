@@ -1,13 +1,17 @@
 """The table of what runs where under a policy, and how two policies differ."""
 
+import json
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from plugproof.model.plugin import Plugin
+from plugproof.model.policy import MCP_FILE
 from plugproof.policy.evaluate import ORIGINS, SETTINGS_ORIGINS, Answer, Candidate, Component, evaluate
 from plugproof.policy.marketplaces import NOT_REGISTERED
 from plugproof.policy.servers import Server
-from plugproof.policy.settings import Settings, enabled_plugins, policy_on
+from plugproof.policy.settings import ALIASES, Settings, enabled_plugins, policy_on
+
+_IN_ORDER = ("prependPlugins", "appendPlugins", "args", "serverCommand")  # other lists are sets
 
 
 class Row(NamedTuple):
@@ -25,6 +29,14 @@ class Row(NamedTuple):
 class Change(NamedTuple):
     row: Row
     was: bool | None
+
+
+class Edit(NamedTuple):
+    """A value, or one entry of a list, as JSON text. `key` is its dotted path."""
+
+    key: str
+    action: Literal["removed", "added"]
+    value: str
 
 
 def explain(settings: Settings, surfaces: Sequence[str], plugins: Sequence[Plugin] = ()) -> list[Row]:
@@ -80,3 +92,31 @@ def _plugin_rows(settings: Settings, surfaces: Sequence[str], plugin: Plugin) ->
 def changes(old: list[Row], new: list[Row]) -> list[Change]:
     """Both tables have the same rows."""
     return [Change(after, before.runs) for before, after in zip(old, new, strict=True) if before.runs != after.runs]
+
+
+def edits(old: Settings, new: Settings) -> list[Edit]:
+    """How the managed settings and managed-mcp.json differ, however they are ordered or spread over files."""
+    before, after = _entries(old), _entries(new)
+    found = [Edit(key, "removed", value) for key, value in sorted(before - after)]
+    found += [Edit(key, "added", value) for key, value in sorted(after - before)]
+    return sorted(found, key=lambda edit: edit.key)
+
+
+def _entries(settings: Settings) -> set[tuple[str, str]]:
+    found: set[tuple[str, str]] = set()
+    stack = [(key, value) for key, value in (settings.managed or {}).items() if key not in (*ALIASES, "$schema")]
+    stack.append((MCP_FILE, settings.managed_mcp or {}))
+    while stack:
+        key, value = stack.pop()
+        if isinstance(value, dict):
+            stack += [(f"{key}.{name}", inner) for name, inner in value.items()]
+        else:
+            found.update((key, json.dumps(item, sort_keys=True, ensure_ascii=False)) for item in _items(key, value))
+    return found
+
+
+def _items(key: str, value: object) -> list[object]:
+    """An empty allowlist admits nothing, and so differs from none. An empty list of rules or hooks does not."""
+    if not isinstance(value, list) or key.rpartition(".")[2] in _IN_ORDER:
+        return [value]
+    return value if value or key.startswith(("permissions.", "hooks.")) else [value]

@@ -3,15 +3,20 @@
 import os
 import re
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from plugproof.errors import PlugproofError
 from plugproof.host.events import EVENTS, Event
 from plugproof.host.launchers import excuses_missing_script
 from plugproof.host.matchers import BadMatcher, exact_names, search, selected, selects_all
 from plugproof.host.tool_names import BUILT_IN, SHELL_TOOLS
-from plugproof.policy.deploy import deployed, is_absolute
+from plugproof.policy.deploy import deployed, is_absolute, is_for_users
+from plugproof.policy.hook_needs import Needs
 from plugproof.policy.settings import Table
+from plugproof.source.credentials import credential_file, holds_variables
+from plugproof.source.local import shown
 
 _NODE = dict.fromkeys((".js", ".mjs", ".cjs"), ("node",))
 _LAUNCHERS = {**_NODE, ".py": ("python3",), ".sh": ("bash",), ".ps1": ("pwsh", "-NoProfile", "-File")}
@@ -22,15 +27,26 @@ _WINDOWS_LAUNCHERS = {
 }
 _SCRIPTS = (*_LAUNCHERS, ".bash", ".ts", ".rb", ".pl", ".cmd", ".bat")
 _INTERPRETER = r"(?i)(?:.*[\\/])?(?:(?:ba|da|z)?sh|python[\d.]*|py|node|ruby|perl|pwsh|powershell)(?:\.exe)?"
-_USERS_PLACE = r"(?i)/(?:home|Users|tmp|var/tmp|private/tmp|var/folders)/|[a-z]:[\\/](?:Users|Temp)[\\/]"
 
 
-def managed_hook(command: str, event_name: str, matcher: str, system: str) -> tuple[Table, dict[str, bytes]]:
-    """The group to put under the event, and the scripts to deploy with it."""
+class Deployment(NamedTuple):
+    """The hook's command and files on users' machines. `problems` would break it there; `doubts` might."""
+
+    words: list[str]
+    files: dict[str, bytes]
+    problems: Sequence[str] = ()
+    doubts: Sequence[str] = ()
+
+
+def managed_hook(
+    command: str, event_name: str, matcher: str, system: str, more_files: Sequence[str]
+) -> tuple[Table, Deployment]:
+    """The group to put under the event, and what to deploy with it."""
     if event_name not in EVENTS:
         raise PlugproofError(f"{event_name} is not a hook event. The events are {', '.join(EVENTS)}")
     event = EVENTS[event_name]
-    words, scripts = _place_scripts(_words(command, system), system)
+    deployment = _deployment(_words(command, system), system, more_files)
+    words = deployment.words
     if system == "windows" and words[0] == "python3":  # a name that Python's own installer does not provide there
         words[0] = "python"
     handler: Table = {"type": "command", "command": words[0], "args": words[1:]}
@@ -38,7 +54,7 @@ def managed_hook(command: str, event_name: str, matcher: str, system: str) -> tu
     if (event.exit_2 == "blocks" and not is_stop) or event.name == "PermissionRequest":
         handler["onFailure"] = "block"
     group = {} if selects_all(matcher) else {"matcher": _widened(matcher, event)}
-    return {**group, "hooks": [handler]}, scripts
+    return {**group, "hooks": [handler]}, deployment
 
 
 def _words(command: str, system: str) -> list[str]:
@@ -71,22 +87,54 @@ def _names_a_script(words: list[str], index: int) -> bool:
     return bool(index) or word.lower().endswith(_SCRIPTS) or bool(re.search(r"[\\/]", word))
 
 
-def _place_scripts(words: list[str], system: str) -> tuple[list[str], dict[str, bytes]]:
-    placed, scripts = list(words), dict[str, bytes]()
+def _local_files(words: list[str], system: str) -> dict[int, tuple[str, Path]]:
+    """By their places in the command: what stands before the path, as in --rules=./a.txt, and the file."""
+    found = {}
     for index, word in enumerate(words):
-        if not _names_a_script(words, index) or (is_absolute(system, word) and not re.match(_USERS_PLACE, word)):
+        option = match[0] if (match := re.match(r"--[\w-]+=(?=\.\.?[\\/])", word)) else ""
+        path = word.removeprefix(option)
+        if not (option or _names_a_script(words, index)) or (is_absolute(system, path) and not is_for_users(path)):
             continue
-        if not os.path.isfile(word):
+        if not os.path.isfile(path):
             raise PlugproofError(
-                f"{word} is no file here to deploy, and no path on {system} that is safe from users. "
+                f"{path} is no file here to deploy, and no path on {system} that is safe from users. "
                 "Name a local script, or an absolute path that only an administrator can write to"
             )
-        name, content = f"hooks/{Path(word).name}", Path(word).read_bytes()
-        if scripts.setdefault(name, content) != content:
-            raise PlugproofError(f"--hook names two different files called {Path(word).name}")
-        placed[index] = deployed(system, name)
-    own = scripts.get(f"hooks/{Path(words[0]).name}") if placed[0] != words[0] else None
-    return [*_launcher(words[0], own, system), *placed], scripts
+        found[index] = option, Path(os.path.realpath(path))
+    return found
+
+
+def _deployment(words: list[str], system: str, more_files: Sequence[str]) -> Deployment:
+    local = _local_files(words, system)
+    launcher = _launcher(words[0], local[0][1].read_bytes() if 0 in local else None, system)
+    if not local:
+        if more_files:
+            raise PlugproofError("--with goes with a --hook that names a local script")
+        return Deployment([*launcher, *words], {})
+
+    def command(places: dict[Path, str]) -> list[str]:
+        placed = {index: option + places[path] for index, (option, path) in local.items()}
+        return [*launcher, *(placed.get(index, word) for index, word in enumerate(words))]
+
+    scripts = [path for _, path in local.values()]
+    needs = Needs(scripts, more_files)
+    needs.follow(command({path: needs.place(path) for path in scripts}))
+    for path in sorted(needs.files - needs.given):
+        if holds_variables(path.name) or credential_file(str(path)):
+            raise PlugproofError(
+                f"the hook needs {shown(str(path))}, which may hold secrets, and every user can read a policy. "
+                "To deploy it all the same, name it in --with"
+            )
+    names = _layout(needs.files)
+    files = {name: path.read_bytes() for path, name in names.items()}
+    placed = command({path: deployed(system, names[path]) for path in scripts})
+    return Deployment(placed, files, *(list(dict.fromkeys(said)) for said in (needs.problems, needs.doubts)))
+
+
+def _layout(files: set[Path]) -> dict[Path, str]:
+    """Each file's path in the policy folder. They keep their places among themselves."""
+    top = os.path.commonpath([path.parent for path in files])
+    return {path: f"hooks/{path.relative_to(top).as_posix()}" for path in sorted(files)}
 
 
 def _launcher(program: str, content: bytes | None, system: str) -> tuple[str, ...]:

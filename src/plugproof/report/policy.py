@@ -2,9 +2,10 @@
 
 from itertools import groupby
 
-from plugproof.policy.explain import Change, Row
+from plugproof.policy.explain import Change, Edit, Row
 from plugproof.report.safe import safe
 from plugproof.report.terminal import COLOURS, paint, table
+from plugproof.source.secrets import mask
 
 _WORDS = {True: "runs", False: "no", None: "unknown"}
 _TITLES = {"hook": "Hooks", "mod": "Mods", "mcp": "MCP servers"}
@@ -31,7 +32,16 @@ def policy_text(rows: list[Row]) -> str:
     return "\n".join(lines) or "No hook, mod or server to explain."
 
 
-def changes_text(changes: list[Change]) -> str:
+def _edit_line(edit: Edit) -> str:
+    """A value is masked beside its key, which may be all that marks it as a secret."""
+    return mask(f"{edit.key}: {edit.value}")
+
+
+def edit_document(edit: Edit) -> dict[str, str]:
+    return {**edit._asdict(), "value": _edit_line(edit)[-len(edit.value) :]}
+
+
+def changes_text(changes: list[Change], edits: list[Edit]) -> str:
     surfaces: dict[tuple[str, str, bool | None, bool | None, str], list[str]] = {}
     for row, was in changes:
         surfaces.setdefault((_title(row), row.origin, was, row.runs, row.because), []).append(row.surface)
@@ -41,4 +51,5 @@ def changes_text(changes: list[Change]) -> str:
         lines.append(
             f"{word} {title} from {origin} on {', '.join(where)} (was: {_WORDS[was]})\n          {safe(because)}"
         )
-    return "\n".join(lines) or "The change turns nothing on or off."
+    lines += [f"{edit.action:<9} {safe(_edit_line(edit))}" for edit in edits]
+    return "\n".join(lines) or "The two policies are the same."

@@ -15,7 +15,14 @@ from plugproof.report.terminal import count, paint
 def plan_document(plan: Plan, folder: str, checked: Result) -> dict[str, Any]:
     files = [{"path": path, "goes": {name: deployed(name, path) for name in POLICY_FOLDERS}} for path in plan.files]
     found = {key: value for key, value in check_document(checked).items() if key in ("findings", "unread")}
-    return {"out": folder, "systems": plan.systems, "files": files, "notes": plan.notes, **found}
+    return {
+        "out": folder,
+        "systems": plan.systems,
+        "files": files,
+        "notes": plan.notes,
+        "problems": plan.problems,
+        **found,
+    }
 
 
 def plan_text(plan: Plan, folder: str, checked: Result) -> str:
@@ -27,6 +34,9 @@ def plan_text(plan: Plan, folder: str, checked: Result) -> str:
         lines += [safe(f"  {deployed(system, path)}") for path in plan.files]
     notes = [f"{paint('note', 'cyan')}: {safe(note)}" for note in plan.notes]
     text = "\n".join([*lines, "", *notes]).rstrip()
+    if plan.problems:
+        errors = "\n".join(f"{paint('error', 'red')}: {safe(problem)}" for problem in plan.problems)
+        text += f"\n\n{errors}\n\nDo not deploy this policy. Mend the hook, and write the policy again."
     if found := findings_text(checked):
         text += f"\n\n{found}\n\n" + safe(
             f"Mend this in {folder} before you deploy it, then run plugproof check there."

@@ -12,6 +12,7 @@ _BY_NAME = (
     r"|\.cargo/credentials(?:\.toml)?|\.gem/credentials|application_default_credentials\.json|credentials\.tfrc\.json"
     r"|[^/]*\.(?:p12|pfx|jks|keystore|ppk|kdbx))$"
 )
+_TEMPLATES = (".example", ".sample", ".template", ".dist")
 # Settings that may ship, unless they hold a login.
 _MAY_HOLD_LOGIN = (".npmrc", ".yarnrc", ".yarnrc.yml", ".pypirc", ".my.cnf", ".s3cfg", ".boto", "bunfig.toml")
 _LOGIN = r"(?i)(?:_auth|token|authident|password|secret_(?:access_)?key)\"? *[=:] *+[\"']?+[^\s$<\"']"
@@ -49,6 +50,13 @@ _BY_PLACE = {
 _OUTSIDE_GUIDES = {"a token": rf"[Tt]oken(?<![?&;]token){_ASSIGNED}"}  # in a guide it is a sample of an answer
 # Keys that are made to be published, a wallet's address, and the signature of the usual sample of a JWT.
 _PUBLIC = r"\b(?:phc_|pk_|0x[\da-fA-F]{40}\b|SflKxwRJ)"
+
+
+def holds_variables(name: str) -> bool:
+    """Whether it is the name of an environment file."""
+    name = name.lower()
+    is_env = name == ".envrc" or name.endswith(".env") or name.startswith((".env.", ".env-", ".env_"))
+    return is_env and not name.endswith(_TEMPLATES)
 
 
 def credential_file(path: str) -> str:

@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 from plugproof.errors import PlugproofError
 from plugproof.source.archive import check_size
-from plugproof.source.credentials import credential_file
+from plugproof.source.credentials import credential_file, holds_variables
 from plugproof.source.tree import DEPENDENCY_FOLDERS, Kind, Tree, join
 
-_TEMPLATES = (".example", ".sample", ".template", ".dist")
 _NOT_A_FILE = {
     "outside": "a link that leads out of the folder",
     "dangling": "a link that leads nowhere",
@@ -72,17 +71,11 @@ class Package(Tree):
             return "the output itself"
         if not DEPENDENCY_FOLDERS.isdisjoint(parts):
             return "version control or installed dependencies"
-        if any(map(_holds_variables, parts)):
+        if any(map(holds_variables, parts)):
             return "an environment file, which may hold secrets"
         if parts[-1] == ".DS_Store":
             return "the Finder's own file"
         return "ignored by git" if self.is_ignored(path) else ""
-
-
-def _holds_variables(name: str) -> bool:
-    name = name.lower()
-    is_env = name == ".envrc" or name.endswith(".env") or name.startswith((".env.", ".env-", ".env_"))
-    return is_env and not name.endswith(_TEMPLATES)
 
 
 def zip_bytes(tree: Tree, names: dict[str, str]) -> bytes:

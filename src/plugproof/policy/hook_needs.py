@@ -1,0 +1,163 @@
+"""The files that a local script needs beside it once it is deployed. Only what its code leads to is taken along."""
+
+import glob
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from plugproof.analysis.hook_code import behaviour_of
+from plugproof.errors import PlugproofError
+from plugproof.host.settings import in_policy_folder
+from plugproof.model.hook import HookConfig
+from plugproof.model.json_file import parse_json
+from plugproof.model.policy import MAIN_FILE, Policy
+from plugproof.policy.deploy import deployed, is_for_users
+from plugproof.source.local import shown
+from plugproof.source.text import File, Span
+from plugproof.source.tree import Tree
+
+# In the languages that the analysis does not read: a script's own folder, and then a name on the same line.
+_BESIDE_ITSELF = (
+    r"(?i)(?:\$\{?PSScriptRoot\}?\)?|\b__dir__|\brequire_relative|\$FindBin::(?:Real)?Bin|%~dp0)"
+    r"""(?:\s+-ChildPath)?[\s,+(}"'\\/]*+([\w.][\w.\\/-]*)"""
+)
+_UNREAD_LANGUAGES = (".ps1", ".psm1", ".rb", ".pl", ".pm", ".cmd", ".bat")
+_OF_ANY_PROJECT = r"\..*|package\.json|pyproject\.toml|(?:README|CLAUDE|AGENTS)\.md"  # a hook may well read the user's
+_OPEN_PART = r"[*?…]|\$\{[^}]*\}"
+_ALLOWS_ABSENCE = r"(?i)exists|is_?file|\btry\b|\s-[efrs]\s|2> ?/dev/null"
+
+
+class Needs:
+    """`files` are absolute. `problems` would break the deployed hook; `doubts` are places that were not followed."""
+
+    def __init__(self, scripts: Sequence[Path], given: Sequence[str]) -> None:
+        self.files = set(scripts)
+        self.problems: list[str] = []
+        self.doubts: list[str] = []
+        for path in given:
+            if not os.path.exists(path):
+                raise PlugproofError(f"--with {path} does not exist")
+            self.files.update(_files_in(Path(os.path.abspath(path))))
+        self.given = self.files - set(scripts)
+        self._top = _highest_listable(scripts[0].parent)
+        self._folders = sorted({script.parent for script in scripts})
+        self._loose_ends: list[tuple[Span, str]] = []
+
+    def place(self, path: Path) -> str:
+        """The analysis takes the policy folder for the top of the tree, so there it finds the file at this place."""
+        return deployed("linux", Path(os.path.relpath(path, self._top)).as_posix())
+
+    def follow(self, command: Sequence[str]) -> None:
+        """`command` names each script by its `place`."""
+        handler = {"type": "command", "command": command[0], "args": command[1:]}
+        settings = parse_json(File(MAIN_FILE, json.dumps({"hooks": {"PreToolUse": [{"hooks": [handler]}]}})))
+        owner = Policy(Tree(str(self._top), packed=True), "")
+        [hook] = HookConfig(owner, "settings", settings, settings["hooks"]).hooks
+        behaviour = behaviour_of(hook)
+        for path in behaviour.files:
+            self.files.update([self._top / path, *self._markers(self._top / path)])
+        for script in sorted(self.files - self.given):
+            self._scan_unread_language(script)
+        for effect in behaviour.effects:
+            if effect.kind == "read":
+                self._take(effect.detail, effect.at.span)
+        self._loose_ends += [(gap.at.span, gap.reason) for gap in behaviour.gaps]
+        for span, reason in self._loose_ends:
+            self._judge_loose_end(span, reason)
+
+    def _markers(self, script: Path) -> Iterator[Path]:
+        """Files that no line names, but that decide how the script is loaded."""
+        if script.suffix == ".py":
+            inner = (folder for folder in script.parents if not self._holds_script(folder))
+            yield from filter(Path.is_file, (folder / "__init__.py" for folder in inner))
+        elif script.suffix in (".js", ".ts"):
+            package = next(filter(Path.is_file, (folder / "package.json" for folder in script.parents)), None)
+            if package and re.search(rb'"type"\s*:\s*"module"', package.read_bytes()):
+                yield package
+
+    def _holds_script(self, folder: Path) -> bool:
+        return any(own.is_relative_to(folder) for own in self._folders)
+
+    def _scan_unread_language(self, script: Path) -> None:
+        if script.suffix.lower() not in _UNREAD_LANGUAGES:
+            return
+        text = script.read_bytes().replace(b"\0", b"").decode(errors="replace")  # PowerShell's may be UTF-16
+        for name in re.findall(_BESIDE_ITSELF, text):
+            path = Path(os.path.normpath(script.parent / name.replace("\\", "/")))
+            path = path if os.path.exists(path) else Path(f"{path}{script.suffix}")
+            for file in set() if self._holds_script(path) else set(_files_in(path)) - self.files:
+                self.files.add(file)
+                self._scan_unread_language(file)
+
+    def _take(self, read: str, span: Span) -> None:
+        """What a script reads from beside itself is copied. From elsewhere on this machine it cannot be."""
+        if (inside := in_policy_folder(read)) is None:
+            self._judge_outside(read, span)
+            return
+        path = Path(os.path.normpath(self._top / inside))
+        known, *open_end = re.split(_OPEN_PART, path.as_posix())
+        if self._holds_script(Path(known)) and not any(part.strip("/") for part in open_end):
+            if not self.given:
+                self._fail(span, "reads beside itself, by a name that only a run could tell. Name the files in --with")
+        elif open_end:
+            matches = glob.glob("*".join(map(glob.escape, (known, *open_end))))
+            self.files.update(file for match in matches for file in _files_in(Path(match)))
+        elif os.path.exists(path):
+            self.files.update(_files_in(path))
+        elif re.search(_ALLOWS_ABSENCE, span.file.text):
+            self.doubts.append(f"{self._where(span)} may read {shown(str(path))}, which is not here to copy.")
+        else:
+            self._fail(span, f"reads {shown(str(path))}, which is not here to copy")
+
+    def _judge_outside(self, read: str, span: Span) -> None:
+        if re.search(_OPEN_PART, read):
+            self._loose_ends.append((span, ""))
+        elif is_for_users(read) and os.path.isfile(read):
+            self._fail(span, f"reads {read}, which other machines lack. Put it beside the script, and read it there")
+        elif not os.path.isabs(read) and any(self._is_companion(folder / read) for folder in self._folders):
+            self._fail(span, f"reads {read} from the user's project, where a hook starts. Read it beside the script")
+
+    def _judge_loose_end(self, span: Span, reason: str) -> None:
+        """A file beside the script that is named where the analysis lost the thread is most likely needed."""
+        line = span.file.text.split("\n")[span.line - 1]
+        if missed := next(self._uncopied(line), None):
+            how = "Name it from the script's own folder, or pass --with"
+            self._fail(span, f"names {shown(str(missed))}, which was not copied. {how}")
+        elif reason:
+            own_folder = in_policy_folder(self.place(self._folders[0]))
+            plain = reason.replace(f"{self.place(self._folders[0])}/", "").replace(f"{own_folder}/", "")
+            self.doubts.append(f"{self._where(span)} was not followed: {plain}. Name any file that it needs in --with.")
+
+    def _uncopied(self, line: str) -> Iterator[Path]:
+        """The files beside the script, and the installed npm packages, that a line names."""
+        for folder in self._folders:
+            named = (folder / name for name in re.findall(r"\w[\w./-]*", line))
+            yield from (path for path in named if self._is_companion(path) and path not in self.files)
+            for name in re.findall(r"""(?:require|import|from)[ (]*["']((?:@[\w.-]+/)?\w[\w.-]*)""", line):
+                for package in filter(os.path.isdir, (up / "node_modules" / name for up in (folder, *folder.parents))):
+                    if not any(file.is_relative_to(package) for file in self.given):
+                        yield package
+
+    def _is_companion(self, path: Path) -> bool:
+        return os.path.isfile(path) and not re.fullmatch(_OF_ANY_PROJECT, path.name)
+
+    def _fail(self, span: Span, what: str) -> None:
+        self.problems.append(f"{self._where(span)} {what}.")
+
+    def _where(self, span: Span) -> str:
+        return "The hook" if span.path == MAIN_FILE else f"{shown(str(self._top / span.path))}:{span.line}"
+
+
+def _highest_listable(folder: Path) -> Path:
+    while folder != folder.parent and os.access(folder.parent, os.R_OK):
+        folder = folder.parent
+    return folder
+
+
+def _files_in(path: Path) -> Iterator[Path]:
+    """The file itself, or all in the folder but version control and Python's caches."""
+    for file in path.rglob("*") if os.path.isdir(path) else [path]:
+        if os.path.isfile(file) and {".git", "__pycache__"}.isdisjoint(file.relative_to(path).parts):
+            yield file
