@@ -63,7 +63,7 @@ def test_a_command_is_graded_on_what_it_does(footprint, command, level, effect):
         (f'"{ROOT}/tool"', {"tool": b"\x7fELF\0"}),
         (f'ruby "{ROOT}/a.rb"', {"a.rb": "puts 1"}),
         (f'node "{ROOT}/big.js"', {"big.js": "var a=1;" * 330_000}),
-        (f'sh "{ROOT}/latin.sh"', {"latin.sh": b"echo caf\xe9"}),
+        (f'sh "{ROOT}/wide.sh"', {"wide.sh": "true".encode("utf-16")}),
         ("./project-script.sh", {}),
     ],
 )

@@ -8,7 +8,7 @@ import pytest
 from sample import FILES, MANAGED
 from support import write
 
-from plugproof.footprint.collect import footprints
+from plugproof.footprint.survey import survey
 from plugproof.source.local import open_path
 
 JSON_FILES = [name for name, content in FILES.items() if isinstance(content, dict)]
@@ -67,7 +67,7 @@ def assert_sound(check, folder):
         assert 1 <= finding.line <= len(lines), finding
         assert 1 <= finding.column <= len(lines[finding.line - 1]) + 1, finding
     with open_path(".") as opened:
-        assert footprints(opened)
+        assert survey(opened).footprints
 
 
 @pytest.mark.parametrize("name", JSON_FILES)

@@ -2,9 +2,12 @@
 
 import json
 import os
+import shutil
+import subprocess
+import sys
 
 import pytest
-from support import ROOT, hook, plugin, skill, snapshot
+from support import CATALOG, ROOT, hook, plugin, skill, snapshot, under, write
 
 import plugproof
 
@@ -69,7 +72,7 @@ def test_latin1_is_read_as_the_host_reads_it(check):
     assert "token-path-missing" in [finding.rule for finding in result.findings]
 
 
-@pytest.mark.parametrize("command", [["check", "--fix", "--unsafe-fixes"], ["migrate", "--write"]])
+@pytest.mark.parametrize("command", [["check", "--fix", "--unsafe-fixes"], ["migrate", ".", "--write"]])
 def test_latin1_is_never_rewritten(make, run, command):
     table = json.dumps(hook(f"sh {ROOT}/a.sh # café", "Stop")["hooks/hooks.json"], ensure_ascii=False)
     texts = {
@@ -86,3 +89,120 @@ def test_latin1_is_never_rewritten(make, run, command):
     before = snapshot()
     run(*command)
     assert snapshot() == before
+
+
+QUIET = under("plugins/quiet", plugin(skill(), name="quiet"))
+ONLINE = plugin(hook("curl https://example.com", "Stop"))
+
+
+def market(**sources):
+    entries = [{"name": name, "source": source} for name, source in sources.items()]
+    return {CATALOG: {"name": "shop", "owner": {"name": "o"}, "plugins": entries}}
+
+
+def absent_submodule(top, path):
+    write(top, {".gitmodules": f'[submodule "a"]\n\tpath = {path}\n  url = ../library\n'})
+    (top / path).mkdir(parents=True)
+
+
+def link_outside(top, path):
+    (top / path).parent.mkdir(parents=True, exist_ok=True)
+    (top / path).symlink_to(write(top.parent / "elsewhere", {"a.txt": ""}))
+
+
+def dangling_link(top, path):
+    (top / path).parent.mkdir(parents=True, exist_ok=True)
+    (top / path).symlink_to("gone")
+
+
+@pytest.mark.parametrize("close", [absent_submodule, link_outside])
+@pytest.mark.parametrize("path", ["hooks", "skills", "skills/a", "commands", "commands/more", "agents", "lib"])
+def test_a_closed_folder_that_is_loaded_is_unread(make, run, check, close, path):
+    files = {".mcp.json": {}} if path != "lib" else hook(f'sh "{ROOT}/lib/a.sh"')
+    close(make(plugin(files)), path)
+    result = check()
+    assert [item.path for item in result.unread] == [path]
+    assert "hook-script-missing" not in [finding.rule for finding in result.findings]
+    assert [run(*command).exit_code for command in (["pack"], ["footprint", "--max-level", "3"])] == [1, 1]
+
+
+@pytest.mark.parametrize("close", [absent_submodule, link_outside, dangling_link])
+@pytest.mark.parametrize("path", ["vendor/bats", "result", "plugins/quiet/tests/bats"])
+def test_a_closed_folder_that_nothing_loads_fails_nothing(make, run, check, close, path):
+    close(make(QUIET | market(quiet="./plugins/quiet")), path)
+    assert check().unread == []
+    assert [run(*command).exit_code for command in (["pack"], ["footprint", "--max-level", "0"])] == [0, 0]
+
+
+def test_a_link_to_a_file_among_skills_is_no_skill(make, check):
+    top = make(plugin(skill()))
+    (top / "skills/README.md").symlink_to(write(top.parent, {"README.md": ""}) / "README.md")
+    assert check().unread == []
+
+
+@pytest.mark.parametrize("close", [absent_submodule, link_outside, dangling_link])
+@pytest.mark.parametrize(("path", "files"), [("plugins/b", {}), ("far/b", market(b="./far/b"))])
+def test_a_plugin_folder_that_cannot_be_entered_is_unread(make, run, check, close, path, files):
+    close(make(QUIET | files), path)
+    assert [item.path for item in check().unread] == [path]
+    done = run("footprint", "--max-level", "3")
+    assert (done.exit_code, f"unread: {path}" in done.stdout) == (1, True)
+    assert run("footprint", "--max-level", "3", "--allow-unread").exit_code == 0
+    assert run("check", "plugins/quiet").exit_code == 0
+
+
+def test_a_submodule_is_known_from_the_repository_above(make, run):
+    absent_submodule(make(QUIET | market(quiet="./plugins/quiet")), "plugins/quiet/hooks")
+    for source in ("plugins/quiet", "quiet@."):
+        done = run("check", source)
+        assert (done.exit_code, "not checked out" in done.stdout) == (1, True)
+
+
+@pytest.mark.needs("setpriv")
+@pytest.mark.parametrize(("path", "code"), [("plugins/b", 1), ("plugins/quiet/skills", 1), ("plugins/quiet/data", 0)])
+def test_a_forbidden_folder(make, path, code):
+    folder = write(make(QUIET) / path, {"a.txt": ""})
+    folder.chmod(0)
+    drop = [shutil.which("setpriv"), "--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all"]
+    done = subprocess.run(
+        [*drop * (os.geteuid() == 0), sys.executable, "-m", "plugproof", "check"], capture_output=True
+    )
+    folder.chmod(0o755)
+    assert (done.returncode, f"unread: {path}".encode() in done.stdout) == (code, bool(code))
+
+
+def test_a_remote_entry_is_named_and_passes_no_gate(make, run):
+    before = make(QUIET | market(quiet="./plugins/quiet"))
+    make(QUIET | market(quiet="./plugins/quiet", far={"source": "github", "repo": "acme/far"}))
+    done = run("check")
+    assert (done.exit_code, "1 remote plugin not checked" in done.stdout, "keeps far" in done.stdout) == (0, True, True)
+    assert "the entry far" in json.loads(run("footprint", "--format", "json").stdout)["unread"][0]["reason"]
+    for gate in (["--max-level", "3"], ["--against", before]):
+        assert [run("footprint", *gate, *more).exit_code for more in ([], ["--allow-unread"])] == [1, 0]
+    assert run("footprint", "--against", ".").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    ("files", "code"),
+    [
+        (skill(folder=""), 1),
+        (under("tools/p", plugin()), 1),
+        (plugin(), 0),
+        (QUIET | market(quiet="./plugins/quiet"), 0),
+    ],
+)
+def test_a_projects_hooks_count_unless_a_plugin_is_written_in_it(make, run, files, code):
+    make(files | {".claude/settings.json": ONLINE["hooks/hooks.json"]})
+    done = run("footprint", "--max-level", "2")
+    assert (done.exit_code, "Left out: the project .claude" in done.stdout) == (code, not code)
+    assert run("footprint", ".claude", "--max-level", "2").exit_code == 1
+
+
+def test_a_catalogue_shows_what_was_not_read(make, run, tmp_path):
+    absent_submodule(make(QUIET | under("plugins/deep", UNREAD)), "plugins/absent")
+    run("scan", ".", "--out", out := tmp_path / "site")
+    rows = {row["name"]: row for row in json.loads((out / "catalog.json").read_text())["plugins"]}
+    assert (rows["quiet"]["unread"], [item["path"] for item in rows["demo"]["unread"]]) == ([], [".mcp.json"])
+    assert (rows["absent"]["verdicts"]["cli"], rows["absent"]["complete"]) == ("unknown", False)
+    assert "(1 unread)" in (out / "README.md").read_text()
+    assert "Not read" in (out / f"plugins/{rows['demo']['id']}.html").read_text()

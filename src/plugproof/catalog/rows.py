@@ -10,7 +10,8 @@ from plugproof.checker.config import Config
 from plugproof.checker.run import check_subject
 from plugproof.footprint.collect import footprint_of
 from plugproof.footprint.model import Touch
-from plugproof.model.plugin import MANIFEST, Plugin
+from plugproof.model.plugin import Plugin
+from plugproof.source.layout import MANIFEST
 from plugproof.source.secrets import masked
 
 Row = dict[str, Any]
@@ -45,6 +46,9 @@ def describe(plugin: Plugin, validator: Path | None) -> Row:
         "sees": footprint.details("sees"),
         "effects": listed(footprint.effects),
         "unfollowed": listed(footprint.of_kind("unfollowed")),
+        "unread": [
+            {"path": own(plugin.tree.show(path)), "reason": reason} for path, reason in sorted(set(plugin.tree.unread))
+        ],
         "findings": [
             {
                 **{key: getattr(finding, key) for key in _FINDING_KEYS},
@@ -53,7 +57,7 @@ def describe(plugin: Plugin, validator: Path | None) -> Row:
             }
             for finding in {(one.path, one.line, one.column, one.message): one for one in findings}.values()
         ],
-        "validator": _validate(plugin, validator) if validator and plugin.has_manifest else None,
+        "validator": _validate(plugin, validator) if validator and plugin.tree.is_file(plugin.path(MANIFEST)) else None,
     }
     return {**masked(row), "digest": _digest(plugin)}
 

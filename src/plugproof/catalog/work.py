@@ -13,8 +13,9 @@ from plugproof.errors import PlugproofError
 from plugproof.model.choose import one_plugin
 from plugproof.model.discover import discover
 from plugproof.model.marketplace import Marketplace
-from plugproof.model.plugin import MANIFEST, Plugin
+from plugproof.model.plugin import Plugin
 from plugproof.source.git import git
+from plugproof.source.layout import MANIFEST
 from plugproof.source.remote.cache import quietly, without_keeping
 from plugproof.source.remote.catalog import Catalog, catalog_in, open_catalog
 from plugproof.source.remote.fetch import Fetched, current_commit, fetch, inside
@@ -127,8 +128,11 @@ def _of_tree(fetched: Fetched, catalog: Catalog | None, job: Job, known: str, va
     found = Survey(stamp, is_unchanged=True)
     if stamp != known:
         tree = _tree(fetched, stamp)
+        tree.unread.clear()
         plugins = [subject for subject in discover(tree) if isinstance(subject, Plugin)]
         places = [_place(plugin) for plugin in plugins if not _is_fixture(plugin)]
+        fixtures = len(plugins) - len(places)
+        places += map(Place, _closed_plugins(tree))
         commit = fetched.pin
         if not commit and tree.exists(".git/HEAD"):
             commit = git(tree.root, "rev-list", "-1", "--ignore-missing", "HEAD").decode().strip()
@@ -136,7 +140,7 @@ def _of_tree(fetched: Fetched, catalog: Catalog | None, job: Job, known: str, va
         is_commit = fetched.pin and not fetched.pin.startswith("sha256:")
         again = {**fetched.source, "sha": fetched.pin} if is_commit else fetched.source
         rows = list(_rows(tree, first, validator))
-        found = Survey(stamp, commit, False, rows, places[len(first) :], again, fixtures=len(plugins) - len(places))
+        found = Survey(stamp, commit, False, rows, places[len(first) :], again, fixtures=fixtures)
     return _with_children(found, catalog, job) if catalog else found
 
 
@@ -159,6 +163,12 @@ def _with_children(found: Survey, catalog: Catalog, job: Job) -> Survey:
 def _is_fixture(plugin: Plugin) -> bool:
     is_published = plugin.marketplace is not None and not re.search(_FIXTURES, plugin.marketplace.root + "/")
     return not is_published and bool(re.search(_FIXTURES, plugin.root))
+
+
+def _closed_plugins(tree: Tree) -> list[str]:
+    """Folders that may be plugins and could not be entered. Each gets a row that says so."""
+    closed = {path for path, _ in tree.unread if tree.kind(path) in ("submodule", "forbidden")}
+    return sorted(path for path in closed if not re.search(_FIXTURES, path) and "/." not in f"/{path}")
 
 
 def _place(plugin: Plugin) -> Place:

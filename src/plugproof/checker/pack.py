@@ -12,11 +12,11 @@ from plugproof.checker.run import check_subject, merge
 from plugproof.errors import PlugproofError
 from plugproof.host.surfaces import expand
 from plugproof.model.choose import one_subject
-from plugproof.model.plugin import MANIFEST
 from plugproof.model.project import LoneSkill
 from plugproof.model.subject import Subject
 from plugproof.source.changes import Change, apply_changes
 from plugproof.source.credentials import tokens_in
+from plugproof.source.layout import MANIFEST
 from plugproof.source.local import Opened, shown
 from plugproof.source.pack import LeftOut, Package, zip_bytes
 from plugproof.source.tree import Tree, Unread, join

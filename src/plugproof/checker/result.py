@@ -36,6 +36,7 @@ class Judged(NamedTuple):
     verdicts: dict[str, str]
     limits: dict[str, list[str]]
     narrowed_to: str = ""  # a path inside it, when its verdicts count findings that lie elsewhere
+    remote: tuple[str, ...] = ()  # of a marketplace, the entries that are kept elsewhere and were not checked
 
 
 class Result(NamedTuple):

@@ -10,15 +10,15 @@ from plugproof.checker.config import Config
 from plugproof.checker.parallel import in_shares
 from plugproof.checker.result import Diagnostic, Judged, Result
 from plugproof.checker.verdict import judge
-from plugproof.errors import PlugproofError
 from plugproof.host.fact import HOST_NAMES, fact, version_key
 from plugproof.host.surfaces import expand
-from plugproof.model.discover import subjects_at
+from plugproof.model.discover import none_found, subjects_at
 from plugproof.model.subject import Subject
 from plugproof.rules.base import Finding, Rule, all_rules, usual_rules
 from plugproof.source import limits
+from plugproof.source.anywhere import open_source
 from plugproof.source.guard import PastLimitError, give_up, guarded
-from plugproof.source.local import Opened, open_source
+from plugproof.source.local import Opened
 from plugproof.source.text import File, Span
 from plugproof.source.tree import Unread, is_under
 
@@ -34,9 +34,7 @@ def check_paths(paths: Iterable[str], config: Config, processes: int = 1) -> Res
             opened.tree.prepare()
             usual_rules()
             if not (subjects := subjects_at(*opened)):
-                skipped = [item for item in opened.tree.unread if is_under(item.path, opened.focus)][:3]
-                unread = "".join(f"; {opened.tree.show(name)} was not read: {why}" for name, why in skipped)
-                raise PlugproofError(f"{path} holds no plugin, marketplace, skill, project or policy{unread}")
+                raise none_found(opened, "plugin, marketplace, skill, project or policy")
             found.append((opened, subjects))
         others = _for_policies([subject for _, subjects in found for subject in subjects])
         return merge(config, [_check_all(opened, subjects, config, processes, others) for opened, subjects in found])

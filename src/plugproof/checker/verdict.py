@@ -5,6 +5,7 @@ from functools import cache
 
 from plugproof.checker.result import Diagnostic, Judged
 from plugproof.host.surfaces import SURFACES, expand, support
+from plugproof.model.marketplace import Marketplace
 from plugproof.model.subject import Subject
 
 
@@ -26,7 +27,8 @@ def judge(
             verdicts[surface] = "partial" if here else clean
         if missing:
             limits[surface] = missing
-    return Judged(subject.name, subject.tree.show(subject.location), subject.kind, verdicts, limits)
+    remote = tuple(subject.remote_entries) if isinstance(subject, Marketplace) else ()
+    return Judged(subject.name, subject.tree.show(subject.location), subject.kind, verdicts, limits, remote=remote)
 
 
 @cache

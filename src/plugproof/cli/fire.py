@@ -11,7 +11,7 @@ from plugproof.live.fire import Shot, fire
 from plugproof.model.choose import one_subject
 from plugproof.report.live import fire_document, fire_text
 from plugproof.report.safe import to_json
-from plugproof.source.local import open_source
+from plugproof.source.anywhere import open_source
 
 
 def _json_object(context: click.Context, parameter: click.Parameter, text: str | None) -> dict[str, Any] | None:

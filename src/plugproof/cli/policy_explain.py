@@ -13,7 +13,7 @@ from plugproof.policy.load import read_managed, read_settings, require_policy
 from plugproof.policy.settings import Settings
 from plugproof.report.policy import changes_text, edit_document, policy_text
 from plugproof.report.safe import safe, to_json
-from plugproof.source.local import open_source
+from plugproof.source.anywhere import open_source
 
 
 @click.command("explain")

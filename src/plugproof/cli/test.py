@@ -14,7 +14,7 @@ from plugproof.model.policy import DROP_INS
 from plugproof.policy.load import require_policy
 from plugproof.report.safe import to_json
 from plugproof.report.suite import suite_document, suite_junit, suite_text
-from plugproof.source.local import open_source
+from plugproof.source.anywhere import open_source
 
 
 @click.command("test")

@@ -16,7 +16,7 @@ from plugproof.live.trace.steps import default_scenario
 from plugproof.model.choose import all_plugins
 from plugproof.report.safe import safe, to_json
 from plugproof.report.trace import trace_document, trace_html, trace_text
-from plugproof.source.local import open_source
+from plugproof.source.anywhere import open_source
 
 
 @click.command("trace")

@@ -11,7 +11,7 @@ from plugproof.model.discover import discover
 from plugproof.model.hook import Hook, HookConfig
 from plugproof.model.json_file import read_settings_file
 from plugproof.model.marketplace import Marketplace
-from plugproof.model.plugin import MANIFEST, Plugin
+from plugproof.model.plugin import Plugin
 from plugproof.model.project import LoneSkill, Project
 from plugproof.model.value import Value
 from plugproof.policy.evaluate import Candidate, loads
@@ -19,6 +19,7 @@ from plugproof.policy.machine import OWN_SCOPES, Machine, Source
 from plugproof.policy.marketplaces import NOT_REGISTERED
 from plugproof.policy.settings import Table, enabled_plugins, listed, plugin_only, policy_on, table
 from plugproof.policy.stores import names_in, read_if_present
+from plugproof.source.layout import MANIFEST
 from plugproof.source.tree import Tree, Unread
 
 

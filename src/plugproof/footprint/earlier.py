@@ -4,18 +4,18 @@ import os
 import tempfile
 
 from plugproof.errors import PlugproofError
-from plugproof.footprint.collect import footprints
-from plugproof.footprint.model import Footprint
+from plugproof.footprint.survey import Survey, survey
 from plugproof.model.discover import discover
+from plugproof.source.anywhere import open_source
 from plugproof.source.git import export, git
-from plugproof.source.local import Opened, open_path, open_source
+from plugproof.source.local import Opened, open_path
 from plugproof.source.tree import Tree
 
 
-def earlier_footprints(old: str, paths: list[str]) -> list[Footprint]:
+def earlier_surveys(old: str, paths: list[str]) -> list[Survey]:
     if os.path.exists(old) or ":" in old:  # no git ref has a colon
         with open_source(old) as opened:
-            return footprints(opened)
+            return [survey(opened)]
     found = []
     for path in paths:
         with open_path(path) as (tree, focus), tempfile.TemporaryDirectory(prefix="plugproof-") as scratch:
@@ -26,5 +26,6 @@ def earlier_footprints(old: str, paths: list[str]) -> list[Footprint]:
             os.mkdir(folder := os.path.join(scratch, os.path.basename(tree.root)))
             export(tree.root, commit, folder, old)
             then = Tree(folder, tree.label, packed=True)
-            found += footprints(Opened(then, focus)) if any(discover(then)) else []  # new since then: all is added
+            then.copied_from(tree.root)
+            found += [survey(Opened(then, focus))] if any(discover(then)) else []  # new since then: all is added
     return found

@@ -9,9 +9,10 @@ from typing import Any
 
 from plugproof.errors import PlugproofError
 from plugproof.install.store import MARKETPLACE, plugin_id
+from plugproof.source.places import CONFIG_VARIABLE, PLUGINS_VARIABLE
 
 _TIMEOUT_SECONDS = 600
-_PATH_VARIABLES = ("CLAUDE_CONFIG_DIR", "CLAUDE_CODE_PLUGIN_CACHE_DIR")
+_PATH_VARIABLES = (CONFIG_VARIABLE, PLUGINS_VARIABLE)
 
 
 class Claude:

@@ -15,9 +15,9 @@ from filelock import FileLock
 
 from plugproof.errors import PlugproofError
 from plugproof.footprint.model import Footprint, Touch
-from plugproof.model.marketplace import CATALOG
 from plugproof.policy.machine import Machine
 from plugproof.source.changes import write_atomically
+from plugproof.source.layout import CATALOG
 from plugproof.source.places import user_folder
 
 MARKETPLACE = "plugproof"

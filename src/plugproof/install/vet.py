@@ -19,8 +19,9 @@ from plugproof.install.packages import locked_packages
 from plugproof.install.store import Record, catalog, plugin_id, write_json
 from plugproof.model.choose import one_plugin
 from plugproof.model.discover import discover
-from plugproof.model.marketplace import CATALOG, Marketplace
+from plugproof.model.marketplace import Marketplace
 from plugproof.model.plugin import Plugin
+from plugproof.source.layout import CATALOG
 from plugproof.source.local import Opened
 from plugproof.source.remote.fetch import Fetched
 from plugproof.source.remote.opening import resolve, stage
@@ -113,6 +114,7 @@ def _drop_unlisted_skills(entry: dict[str, Any], folder: Path) -> None:
 
 def _examine(fetched: Fetched, entry: dict[str, Any], market: Path, left_out: list[str]) -> Vetted:
     name, tree = entry["name"], Tree(str(market), packed=True)
+    tree.copied_from(str(fetched.folder), name)
     marketplace = Marketplace(tree, "")
     plugin = Plugin(tree, name, marketplace.entries[0], marketplace)
     footprint = footprint_of(plugin)

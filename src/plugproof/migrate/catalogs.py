@@ -7,7 +7,8 @@ from typing import Any
 from plugproof.host.manifest import ENTRY, MARKETPLACE
 from plugproof.migrate.manifest import mend_details, person
 from plugproof.migrate.plan import Plan
-from plugproof.model.marketplace import CATALOG, Marketplace
+from plugproof.model.marketplace import Marketplace
+from plugproof.source.layout import CATALOG
 
 
 def migrate_catalog(plan: Plan, marketplace: Marketplace) -> None:

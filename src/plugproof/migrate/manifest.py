@@ -7,6 +7,7 @@ from typing import Any
 from plugproof.host.manifest import DEFAULT_PLACES, MANIFEST, MANIFEST_DISPLAY
 from plugproof.migrate.plan import Plan
 from plugproof.model.plugin import Plugin, is_skill_file
+from plugproof.source import layout
 from plugproof.source.tree import is_under, join
 
 _MCP_FILES = ("mcp/mcp.json", "mcp.json")
@@ -14,12 +15,12 @@ _MCP_FILES = ("mcp/mcp.json", "mcp.json")
 
 def migrate_manifest(plan: Plan, plugin: Plugin) -> dict[str, Any]:
     """Returns the new manifest, which is empty when there is none."""
-    path, misplaced = plugin.path(".claude-plugin/plugin.json"), plugin.path("plugin.json")
+    path, misplaced = plugin.path(layout.MANIFEST), plugin.path("plugin.json")
     source = misplaced if not plugin.has_manifest and plan.tree.is_file(misplaced) else path
     old = plan.table(source)
     manifest = plan.table(source)
     if source == path and plan.tree.is_file(misplaced):
-        plan.leave(misplaced, "it is never read, and .claude-plugin/plugin.json exists; left in place")
+        plan.leave(misplaced, f"it is never read, and {layout.MANIFEST} exists; left in place")
     mend_details(plan, path, manifest, manifest)
     if isinstance(manifest.get("dependencies"), dict):
         why = '"dependencies" can only list other plugins'

@@ -13,9 +13,10 @@ from plugproof.migrate.skills import migrate_command, migrate_skill
 from plugproof.model.discover import subjects_at
 from plugproof.model.json_file import read_json
 from plugproof.model.marketplace import Marketplace
-from plugproof.model.plugin import MANIFEST, Plugin, is_skill_file
+from plugproof.model.plugin import Plugin, is_skill_file
 from plugproof.model.project import LoneSkill, Project
 from plugproof.source.guard import time_limit
+from plugproof.source.layout import MANIFEST
 from plugproof.source.local import Opened
 from plugproof.source.tree import join
 

@@ -1,7 +1,7 @@
 """Pick the one subject that a command works on."""
 
 from plugproof.errors import PlugproofError
-from plugproof.model.discover import discover
+from plugproof.model.discover import discover, none_found
 from plugproof.model.plugin import Plugin
 from plugproof.model.subject import Subject
 from plugproof.source.local import Opened
@@ -24,7 +24,7 @@ def one_subject(opened: Opened, kinds: tuple[str, ...] = ("plugin", "skill", "pr
             )
         if candidates:
             return candidates[0]
-    raise PlugproofError(f"{tree.show(focus)} holds no {' or '.join(kinds)}")
+    raise none_found(opened, " or ".join(kinds))
 
 
 def one_plugin(opened: Opened) -> Plugin:

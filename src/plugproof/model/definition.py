@@ -92,4 +92,4 @@ def skill_files(tree: Tree, folder: str) -> list[str]:
 def markdown_files(tree: Tree, path: str) -> list[str]:
     """A commands or agents path is one file, or a folder that is searched to any depth."""
     found = tree.files(path) if tree.is_folder(path) else [path] if tree.kind(path) else []
-    return [file for file in found if file.endswith(".md") or tree.is_folder_outside(file)]
+    return [file for file in found if file.endswith(".md") or tree.is_closed(file)]

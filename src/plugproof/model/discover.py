@@ -1,16 +1,22 @@
 """Find the subjects in a tree, in one walk."""
 
+import os
+import posixpath
 from collections.abc import Iterator
 
+from plugproof.errors import PlugproofError
 from plugproof.model.json_file import read_json
-from plugproof.model.marketplace import CATALOG, Marketplace
-from plugproof.model.plugin import MANIFEST, Plugin, is_skill_file
+from plugproof.model.marketplace import Marketplace
+from plugproof.model.plugin import Plugin, is_skill_file
 from plugproof.model.project import LoneSkill, Project
 from plugproof.model.subject import Subject
-from plugproof.source.tree import Kind, Tree, is_under, join
+from plugproof.source.layout import CATALOG, MANIFEST, META_FOLDER
+from plugproof.source.local import Opened
+from plugproof.source.tree import DEPENDENCY_FOLDERS, Kind, Tree, is_under, join
 
 _PROJECT_NAMES = ("settings.json", "settings.local.json", "hooks.json", "skills", "commands", "agents")
 _POLICY_NAMES = frozenset({"managed-settings.json", "managed-settings.d", "managed-mcp.json"})
+_HOMES = ("plugins", "skills")
 _DESKTOP_NAME = "claude_desktop_config.json"
 
 
@@ -21,7 +27,19 @@ def subjects_at(tree: Tree, focus: str) -> list[Subject]:
 
         if policy := named_policy(tree, focus, _is_plugin(tree, "", tree.entries(""))):
             return [policy]
+    return subjects_in(tree, focus)
+
+
+def subjects_in(tree: Tree, focus: str) -> list[Subject]:
     return [subject for subject in discover(tree) if _is_in_focus(subject, focus)]
+
+
+def none_found(opened: Opened, kinds: str) -> PlugproofError:
+    """What was not read may be the cause."""
+    tree, focus = opened
+    skipped = [item for item in dict.fromkeys(tree.unread) if is_under(item.path, focus)][:3]
+    causes = "".join(f"; {tree.show(path)} was not read: {reason}" for path, reason in skipped)
+    return PlugproofError(f"{tree.show(focus)} holds no {kinds}{causes}")
 
 
 def _is_in_focus(subject: Subject, focus: str) -> bool:
@@ -31,7 +49,12 @@ def _is_in_focus(subject: Subject, focus: str) -> bool:
 
 
 def discover(tree: Tree) -> Iterator[Subject]:
-    """Parents come before their children, and a marketplace before its plugins."""
+    """Parents come before their children, and a marketplace before its plugins.
+
+    A folder that cannot be entered, and may be a subject, is listed as unread.
+    """
+    homes: set[str] = set()  # folders that hold a plugin or skill which no marketplace lists
+    passed_by: list[str] = []
     plugins: set[str] = set()
     claimed: set[str] = set()  # folders whose SKILL.md files belong to a subject already
     for folder, entries in tree.folders():
@@ -42,6 +65,7 @@ def discover(tree: Tree) -> Iterator[Subject]:
         if folder not in plugins and _is_plugin(tree, folder, entries):
             found.append(Plugin(tree, folder))
             plugins.add(folder)
+            homes.add(posixpath.dirname(folder))
         if ".claude" in entries and any(name in tree.entries(join(folder, ".claude")) for name in _PROJECT_NAMES):
             found.append(Project(tree, folder))
             claimed.add(join(folder, ".claude/skills"))
@@ -49,11 +73,33 @@ def discover(tree: Tree) -> Iterator[Subject]:
             claimed.add(folder)
         if _is_skill(folder, entries) and not _is_claimed(folder, claimed):
             found.append(LoneSkill(tree, folder))
+            homes.add(posixpath.dirname(folder))
             claimed.add(folder)
         if _DESKTOP_NAME in entries or not _POLICY_NAMES.isdisjoint(entries):
             found += _policies(tree, folder, entries)
         while found:  # a subject keeps its files in memory, so let go of each
             yield found.pop(0)
+        others = [name for name, kind in entries.items() if kind not in ("file", "folder")]
+        if others and not _is_claimed(folder, claimed):
+            passed_by += (join(folder, name) for name in others)
+    for path in passed_by:
+        if _may_be_subject(tree, path, homes):
+            tree.skip_unreadable(path)
+
+
+def _may_be_subject(tree: Tree, path: str, homes: set[str]) -> bool:
+    """Of what the walk did not enter. A link or submodule elsewhere, such as a test library, is loaded by nothing."""
+    folder, name = posixpath.split(path)
+    kind = tree.kind(path)
+    if name in DEPENDENCY_FOLDERS or path in tree.ignored:
+        return False
+    if not (tree.is_closed(path) or (kind == "dangling" and "." not in name)):
+        return False
+    if kind == "forbidden" or name in _HOMES or os.path.basename(tree.on_disk(folder)) in _HOMES:
+        return True
+    if kind == "outside":
+        return any(os.path.exists(tree.on_disk(join(path, sign))) for sign in (META_FOLDER, "SKILL.md", ".claude"))
+    return folder in homes
 
 
 def _policies(tree: Tree, folder: str, entries: dict[str, Kind]) -> Iterator[Subject]:
@@ -66,11 +112,16 @@ def _policies(tree: Tree, folder: str, entries: dict[str, Kind]) -> Iterator[Sub
 
 
 def _marketplace(marketplace: Marketplace) -> Iterator[Subject]:
+    tree = marketplace.tree
     yield marketplace
     for entry in marketplace.entries:
         path = marketplace.local_path(entry)
-        if path is not None and marketplace.tree.is_folder(path):
-            yield Plugin(marketplace.tree, path, entry, marketplace)
+        if path is None:
+            continue
+        if tree.is_folder(path):
+            yield Plugin(tree, path, entry, marketplace)
+        elif tree.is_closed(path) or tree.kind(path) == "dangling":
+            tree.skip_unreadable(path)
 
 
 def _catalog(tree: Tree, folder: str, entries: dict[str, Kind]) -> str | None:

@@ -83,6 +83,12 @@ def read_json(tree: Tree, path: str, *, utf16: bool = False) -> Value:
     return Value(JsonDocument(File(path)))
 
 
+def read_stray_json(tree: Tree, path: str) -> Value:
+    """A file that Claude Code does not load, and that is therefore never listed as unread."""
+    with tree.not_loaded():
+        return read_json(tree, path)
+
+
 def read_settings_file(tree: Tree, path: str) -> Value:
     """Settings are the only files that Claude Code takes in UTF-16 too."""
     return read_json(tree, path, utf16=True)

@@ -7,8 +7,7 @@ from plugproof.model.json_file import read_json
 from plugproof.model.subject import Subject
 from plugproof.model.value import Value
 from plugproof.source import limits
-
-CATALOG = ".claude-plugin/marketplace.json"
+from plugproof.source.layout import CATALOG
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +36,11 @@ class Marketplace(Subject):
     @cached_property
     def entries(self) -> list[Value]:
         return self.tree.at_most(limits.ENTRIES, self.catalog["plugins"].elements(), self.location, "entries")
+
+    @property
+    def remote_entries(self) -> list[str]:
+        """The names of the plugins that are fetched from elsewhere, and so are not in the tree."""
+        return [entry["name"].string for entry in self.entries if entry["source"].is_object or "downloadUrl" in entry]
 
     def local_path(self, entry: Value) -> str | None:
         """Where a relative source points. None for one that Claude Code refuses, and for every other kind."""

@@ -9,14 +9,13 @@ from plugproof.host.manifest import ENTRY_FALLBACKS
 from plugproof.model.definition import Definition, read_definitions, skill_files
 from plugproof.model.hook import HookConfig, Mod, frontmatter_hooks
 from plugproof.model.json_file import read_json
-from plugproof.model.marketplace import CATALOG, Marketplace
+from plugproof.model.marketplace import Marketplace
 from plugproof.model.server import LspServer, McpConfig
 from plugproof.model.subject import Subject
 from plugproof.model.value import Value
 from plugproof.source import limits
+from plugproof.source.layout import CATALOG, MANIFEST
 from plugproof.source.tree import Tree, is_under, join
-
-MANIFEST = ".claude-plugin/plugin.json"
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,8 +160,14 @@ def is_skill_file(path: str) -> bool:
 def _markdown_files(tree: Tree, path: str, *, commands: bool) -> list[str]:
     """One file, or a folder to any depth. Among commands, a folder with a skill file is that skill and no more."""
     if not tree.is_folder(path):
-        return [path] if tree.kind(path) == "outside" or (tree.kind(path) and path.lower().endswith(".md")) else []
-    files = [file for file in tree.files(path) if file.lower().endswith(".md") or tree.is_folder_outside(file)]
+        return (
+            [path]
+            if tree.kind(path) == "outside"
+            or tree.is_closed(path)
+            or (tree.kind(path) and path.lower().endswith(".md"))
+            else []
+        )
+    files = [file for file in tree.files(path) if file.lower().endswith(".md") or tree.is_closed(file)]
     for skill in filter(is_skill_file, files if commands else ()):
         if skill in files:
             files = [file for file in files if file == skill or not is_under(file, posixpath.dirname(skill))]

@@ -6,10 +6,10 @@ from functools import cached_property
 from plugproof.model.definition import Definition, markdown_files, read_definitions, skill_files
 from plugproof.model.hook import HookConfig, frontmatter_hooks
 from plugproof.model.json_file import read_json, read_settings_file
-from plugproof.model.plugin import MANIFEST
 from plugproof.model.server import McpConfig
 from plugproof.model.subject import Subject
 from plugproof.model.value import Value
+from plugproof.source.layout import MANIFEST
 
 
 @dataclass(frozen=True, eq=False)

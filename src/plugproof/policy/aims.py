@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from plugproof.errors import PlugproofError
 from plugproof.host.settings import POLICY_FOLDERS
 from plugproof.model.json_file import read_json
-from plugproof.model.marketplace import CATALOG
 from plugproof.model.policy import DROP_INS, MAIN_FILE
 from plugproof.policy.deploy import deployed, is_absolute
 from plugproof.policy.evaluate import Candidate, Component, evaluate
@@ -17,6 +16,7 @@ from plugproof.policy.load import read_unmerged
 from plugproof.policy.managed_hook import managed_hook
 from plugproof.policy.marketplaces import NOT_REGISTERED, is_local, refusal, registered_source
 from plugproof.policy.settings import ALIASES, GUARD, GUARD_NAMES, Settings, Table, listed, merge_files, table
+from plugproof.source.layout import CATALOG
 from plugproof.source.tree import Tree
 
 _ALIAS_OF = {key: alias for alias, key in ALIASES.items()}

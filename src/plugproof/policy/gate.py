@@ -6,8 +6,7 @@ from pathlib import Path
 
 from plugproof.errors import PlugproofError
 from plugproof.host.mod_api import MEMBERS, selects
-from plugproof.model.marketplace import CATALOG
-from plugproof.model.plugin import MANIFEST
+from plugproof.source.layout import CATALOG, MANIFEST
 
 GATE, GATE_MARKETPLACE = "mod-gate", "plugproof-gate"
 GATE_ID = f"{GATE}@{GATE_MARKETPLACE}"

@@ -14,6 +14,7 @@ from plugproof.host.settings import POLICY_FOLDERS
 from plugproof.model.policy import DROP_INS, MAIN_FILE, MCP_FILE
 from plugproof.policy.settings import Settings, Table, merge_files
 from plugproof.policy.stores import names_in, read_if_present, read_plist, read_registry_settings, read_registry_values
+from plugproof.source.places import claude_config_folder, claude_plugins_folder
 from plugproof.source.tree import Unread
 
 SYSTEMS = tuple(POLICY_FOLDERS)
@@ -48,8 +49,8 @@ class Machine:
         self.root = Path(root).absolute() if root else Path("C:/" if _THIS_SYSTEM == "windows" else "/")
         self.is_running = not root and self.system == _THIS_SYSTEM
         self.env: Mapping[str, str] = {} if home else os.environ
-        self.config_dir = self._folder("CLAUDE_CONFIG_DIR", self.home / ".claude")
-        self.plugins_dir = self._folder("CLAUDE_CODE_PLUGIN_CACHE_DIR", self.config_dir / "plugins")
+        self.config_dir = claude_config_folder(self.env, self.home)
+        self.plugins_dir = claude_plugins_folder(self.env, self.home)
         self.policy_dir = self.locate(POLICY_FOLDERS[self.system])
 
     def _folder(self, variable: str, default: Path) -> Path:

@@ -123,6 +123,8 @@ def headline(result: Result, about_notes: str = "") -> str:
         parts.append(count(totals["note"], "note") + about_notes)
     if result.unread:
         parts.append(f"{len(result.unread):,} unread")
+    if remote := sum(len(subject.remote) for subject in result.subjects):
+        parts.append(f"{count(remote, 'remote plugin')} not checked")
     if result.baselined:
         parts.append(f"{result.baselined:,} more in the baseline")
     return f"{count(len(result.subjects), 'subject')} checked for {', '.join(result.targets)}: {', '.join(parts)}"
@@ -140,6 +142,9 @@ def _summary(result: Result, notes_shown: bool) -> Iterator[str]:
             'Review them with --baseline "", then renew it with --write-baseline.'
         )
     for subject in result.subjects:
+        if subject.remote:
+            names = safe(", ".join(subject.remote[:5])) + (" and more" if len(subject.remote) > 5 else "")
+            yield f"{safe(subject.name)} keeps {names} elsewhere. Check one as PLUGIN@FOLDER, or all with scan."
         if subject.narrowed_to:
             where, whole = safe(subject.narrowed_to), safe(subject.path)
             yield f"The verdicts also count findings outside {where}. Check {whole} to see them."

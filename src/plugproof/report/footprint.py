@@ -8,6 +8,7 @@ from plugproof.analysis.syntax import UNKNOWN, is_known
 from plugproof.footprint.model import LEVEL_NAMES, Footprint, Touch
 from plugproof.report.safe import safe
 from plugproof.report.terminal import count, paint
+from plugproof.source.tree import Unread
 
 _VERBS = {
     "network": "reaches {}",
@@ -23,6 +24,7 @@ _VERBS = {
 }
 _UNNAMED = {"network": "a host that is not named here", "write": "a computed path", "read": "a computed path"}
 _MOST_OF_A_KIND = 8
+_MOST_UNREAD = 30
 _WIDTH = 72
 
 
@@ -99,6 +101,15 @@ def footprint_text(footprint: Footprint, verbose: bool = False) -> str:
             f"  It asks the model for {count(len({t.identity for t in asked}), 'step')} that the user approves:"
         )
         lines += touch_lines(asked, verbose, "    ", footprint.path)
+    return "\n".join(lines)
+
+
+def uncovered_text(unread: list[Unread], left_out: list[str], verbose: bool) -> str:
+    shown = unread[: None if verbose else _MOST_UNREAD]
+    lines = [f"{paint('unread', 'cyan')}: {safe(path)}: {safe(reason)}" for path, reason in shown]
+    if len(shown) < len(unread):
+        lines.append(f"and {len(unread) - len(shown):,} more unread (--verbose lists them)")
+    lines += [f"Left out: the project {safe(path)}, which is not installed. Name it to see it." for path in left_out]
     return "\n".join(lines)
 
 

@@ -8,6 +8,11 @@ from plugproof.report.site_pages import failed_sources, left_out
 from plugproof.report.terminal import count
 
 
+def _marks(row: Document) -> str:
+    unread = f" ({len(row['unread']):,} unread)" if row.get("unread") else ""
+    return unread + (" (stale)" if row["stale"] else "")
+
+
 def markdown_table(catalog: Document) -> str:
     heads = ["Plugin", "Source", "Reach", *DEFAULT_TARGETS, "Sees"]
     lines = [
@@ -22,7 +27,7 @@ def markdown_table(catalog: Document) -> str:
     ]
     for row in catalog["plugins"]:
         cells = [
-            f"[{markdown_text(row['name'])}](plugins/{row['id']}.html)" + (" (stale)" if row["stale"] else ""),
+            f"[{markdown_text(row['name'])}](plugins/{row['id']}.html)" + _marks(row),
             markdown_text(row["source"]),
             reach_label(row["level"], row["complete"]),
             *(markdown_text(row["verdicts"][surface]) for surface in DEFAULT_TARGETS),

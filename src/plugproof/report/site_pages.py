@@ -82,6 +82,7 @@ def _listing(row: Row) -> dict[str, Any]:
         "complete": row["complete"],
         "effects": [kind for kind in _EFFECTS if kind in kinds],
         "findings": len(row["findings"]),
+        "unread": len(row.get("unread", ())),
         "stale": row["stale"],
     }
 

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 
 from plugproof.host.manifest import DEFAULT_PLACES
-from plugproof.model.marketplace import CATALOG
-from plugproof.model.plugin import MANIFEST
 from plugproof.model.subject import Subject
 from plugproof.rules.base import Finding, error, refusal, rule
+from plugproof.source.layout import CATALOG, MANIFEST
 from plugproof.source.text import whole
 from plugproof.source.tree import is_under
 

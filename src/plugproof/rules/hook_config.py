@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from plugproof.host.events import EVENTS, LOOKALIKE_EVENTS
 from plugproof.model.hook import Hook, HookConfig
 from plugproof.model.hook_shape import FIELDS, shape_faults
-from plugproof.model.json_file import read_json
+from plugproof.model.json_file import read_stray_json
 from plugproof.model.subject import Subject
 from plugproof.rules._hook_fixes import STARTS_HOOK, reshape, respell_event
 from plugproof.rules.base import Finding, error, nearest, note, refusal, rule, warning
@@ -105,7 +105,7 @@ def hook_file_not_read(subject: Subject) -> Iterator[Finding]:
     else:
         return
     for name in names:
-        if subject.tree.is_file(path := subject.path(name)) and read_json(subject.tree, path).raw not in ({}, []):
+        if subject.tree.is_file(path := subject.path(name)) and read_stray_json(subject.tree, path).raw not in ({}, []):
             report = warning if subject.hooks else error
             yield report(whole(path), f"{name} is never read, so its hooks do not run", help=f"move them to {home}")
 

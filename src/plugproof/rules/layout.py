@@ -5,11 +5,11 @@ import posixpath
 from collections.abc import Iterator
 
 from plugproof.host.manifest import DEFAULT_PLACES
-from plugproof.model.json_file import read_json
-from plugproof.model.marketplace import CATALOG
-from plugproof.model.plugin import MANIFEST, Plugin, is_skill_file
+from plugproof.model.json_file import read_stray_json
+from plugproof.model.plugin import Plugin, is_skill_file
 from plugproof.model.project import LoneSkill, Project
 from plugproof.rules.base import Finding, error, note, rule, warning
+from plugproof.source.layout import CATALOG, MANIFEST
 from plugproof.source.text import whole
 from plugproof.source.tree import is_under, join
 
@@ -53,7 +53,7 @@ def component_misplaced(plugin: Plugin) -> Iterator[Finding]:
             message = f"Claude Code does not look for {key} inside .claude-plugin/, so these never load"
             yield error(whole(path), message, help=f"move it to {place} at the plugin's root")
     for name in () if plugin.declared("mcpServers") or plugin.mcp_configs else ("mcp.json", "mcp/mcp.json"):
-        if tree.is_file(path := plugin.path(name)) and read_json(tree, path)["mcpServers"].raw:
+        if tree.is_file(path := plugin.path(name)) and read_stray_json(tree, path)["mcpServers"].raw:
             message = f"{name} is not read, so its servers never start"
             yield warning(whole(path), message, help=f'rename it to .mcp.json, or add "mcpServers": "./{name}"')
 

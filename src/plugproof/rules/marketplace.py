@@ -12,11 +12,12 @@ from plugproof.host.manifest import (
     is_refused_marketplace_name,
     is_reserved_plugin_name,
 )
-from plugproof.model.marketplace import CATALOG, Marketplace
+from plugproof.model.marketplace import Marketplace
 from plugproof.model.plugin import Plugin
 from plugproof.model.value import Value
 from plugproof.rules._faults import faults, missing_path_help, refusals
 from plugproof.rules.base import Finding, did_you_mean, error, note, refusal, rule, warning
+from plugproof.source.layout import CATALOG
 from plugproof.source.text import whole
 
 _ARCHIVE_SOURCE = '"source": {"source": "archive", "url": "https://....zip", "sha256": "<hex>"}'

@@ -217,7 +217,9 @@ def mod_event_withheld(mod: Mod) -> Iterator[Finding]:
 def mod_flag_obsolete(mod: Mod) -> Iterator[Finding]:
     """The README tells users to set the variable that once turned mods on. It no longer turns them on or off."""
     tree, path = mod.owner.tree, mod.owner.path("README.md")
-    if mod_api.ENABLING_FLAG.encode() in (tree.read_bytes(path) or b"") and (readme := tree.read(path)):
+    with tree.not_loaded():
+        readme = tree.read(path)
+    if readme and mod_api.ENABLING_FLAG in readme.text:
         span = readme.snippet().find(mod_api.ENABLING_FLAG)
         if "2.1.287" not in readme.text and not any(word in span.source_line for word in ("no longer", "ignored")):
             message = f"{mod_api.ENABLING_FLAG} is ignored: mods are on by default from Claude Code 2.1.287"

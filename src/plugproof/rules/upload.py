@@ -7,9 +7,10 @@ from plugproof.host import upload as limits
 from plugproof.model.definition import Definition
 from plugproof.model.frontmatter import split_frontmatter
 from plugproof.model.marketplace import Marketplace
-from plugproof.model.plugin import MANIFEST, Plugin
+from plugproof.model.plugin import Plugin
 from plugproof.model.project import LoneSkill
 from plugproof.rules.base import Finding, error, note, refusal, rule, warning
+from plugproof.source.layout import MANIFEST
 from plugproof.source.text import File, whole
 from plugproof.source.tree import is_under
 

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from plugproof.errors import PlugproofError
+from plugproof.source.layout import MANIFEST, META_FOLDER
 from plugproof.source.tree import Tree, join
 
 ARCHIVE_SUFFIXES = (".zip", ".skill", ".plugin", ".tar.gz", ".tgz")
-_COMPONENT_FOLDERS = frozenset({"skills", "commands", "agents", "hooks", "scripts", ".claude-plugin"})
+_COMPONENT_FOLDERS = frozenset({"skills", "commands", "agents", "hooks", "scripts", META_FOLDER})
 
 
 class Opened(NamedTuple):
@@ -24,15 +25,6 @@ def shown(path: str) -> str:
     full, here = os.path.abspath(path), os.getcwd()
     inside = full == here or full.startswith(here.rstrip(os.sep) + os.sep)
     return join((os.path.relpath(full) if inside else full).replace(os.sep, "/"))
-
-
-def open_source(spec: str) -> AbstractContextManager[Opened]:
-    """A path, or else a source that has to be fetched."""
-    if os.path.exists(spec) or not ("@" in spec or ":" in spec):
-        return open_path(spec)
-    from plugproof.source.remote.opening import open_fetched, resolve
-
-    return open_fetched(resolve(spec))
 
 
 @contextmanager
@@ -78,8 +70,8 @@ def _enclosing_subject(path: str) -> str:
         if os.path.exists(os.path.join(folder, ".git")):
             break
         folder = parent
-    return os.path.dirname(start) if os.path.basename(start) == ".claude-plugin" else start
+    return os.path.dirname(start) if os.path.basename(start) == META_FOLDER else start
 
 
 def _has_manifest(folder: str) -> bool:
-    return os.path.isfile(os.path.join(folder, ".claude-plugin", "plugin.json"))
+    return os.path.isfile(os.path.join(folder, MANIFEST))

@@ -15,6 +15,7 @@ from plugproof.source.tree import DEPENDENCY_FOLDERS, Kind, Tree, join
 _NOT_A_FILE = {
     "outside": "a link that leads out of the folder",
     "dangling": "a link that leads nowhere",
+    "submodule": "a submodule that is not checked out",
     "special": "not a regular file",
 }
 
@@ -44,7 +45,7 @@ class Package(Tree):
             path = join(folder, name)
             if kind == "file":
                 found.append(path)
-            elif kind != "folder":
+            elif kind in _NOT_A_FILE:
                 self.left_out.append(LeftOut(path, _NOT_A_FILE[kind]))
             elif self.resolve(path) in above:
                 self.left_out.append(LeftOut(path, "a link to a folder that holds it"))

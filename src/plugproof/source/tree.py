@@ -5,16 +5,18 @@ from __future__ import annotations
 import os
 import posixpath
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import accumulate, islice
 from typing import Literal, NamedTuple, TypeVar
 
 from plugproof.errors import PlugproofError
 from plugproof.source import limits
+from plugproof.source.gitmodules import GITMODULES, declared_above, declared_submodules
 from plugproof.source.ignored import Ignored
 from plugproof.source.text import File
 
-Kind = Literal["file", "folder", "dangling", "outside", "special"]
+Kind = Literal["file", "folder", "dangling", "outside", "submodule", "forbidden", "special"]
 _Item = TypeVar("_Item")
 
 DEPENDENCY_FOLDERS = frozenset(
@@ -24,6 +26,8 @@ _UTF16 = (b"\xff\xfe", b"\xfe\xff")
 _NOT_READ = {
     "dangling": "it is a link that leads nowhere or loops",
     "outside": "it is a link that leads out of the checked folder",
+    "submodule": "it is a submodule that is not checked out (git submodule update --init --recursive)",
+    "forbidden": "permission to open it is denied",
     "special": "it is not a regular file",
     "folder": "it is a folder",
 }
@@ -53,6 +57,9 @@ class Tree:
 
     `label` is how the root is shown to users. `packed` says that the files came from an archive or a download,
     where all that is present was shipped.
+
+    A folder is closed when it is a link out of the root, a submodule without its files, or forbidden. A walk passes
+    it by. Looking for anything in it lists it as unread, and what was looked for seems to exist.
     """
 
     def __init__(self, root: str, label: str = "", *, packed: bool = False, modes_known: bool = True) -> None:
@@ -63,7 +70,13 @@ class Tree:
         self.unread: list[Unread] = []
         self._entries: dict[str, dict[str, Kind]] = {}
         self._links: dict[str, set[str]] = {}  # by folder
+        self._submodules: set[str] = set()
         self._count = 0
+        self.copied_from(self.root)
+
+    def copied_from(self, original: str, folder: str = "") -> None:
+        """Say where on disk a folder comes from, before it is read. Only the repository there knows its submodules."""
+        self._submodules.update(join(folder, path) for path in declared_above(original))
 
     def show(self, path: str) -> str:
         return join(self.label, path) or "."
@@ -74,6 +87,9 @@ class Tree:
     def entries(self, folder: str) -> dict[str, Kind]:
         """The names in a folder, sorted. Empty when it is no folder."""
         if (known := self._entries.get(folder)) is None:
+            if self.is_closed(folder):
+                self.skip_unreadable(folder)
+                return {}
             known = self._entries[folder] = self._scan(folder) if self.is_folder(folder) else {}
         return known
 
@@ -87,7 +103,12 @@ class Tree:
         if path[0] == "/" or path.count("/") > 2 * limits.FOLDER_DEPTH:
             return None
         above = self.kind(folder)
-        return self.entries(folder).get(name) if above == "folder" else "outside" if above == "outside" else None
+        if above == "folder":
+            return self.entries(folder).get(name)
+        if not self._is_closed(folder, above):
+            return None
+        self.skip_unreadable(folder)
+        return above
 
     def exists(self, path: str) -> bool:
         return self.kind(path) not in (None, "dangling")
@@ -165,8 +186,11 @@ class Tree:
                 if kind != "folder" and (path := prefix + name) not in self.ignored:
                     yield path
 
-    def is_folder_outside(self, path: str) -> bool:
-        return self.kind(path) == "outside" and os.path.isdir(self.on_disk(path))
+    def is_closed(self, path: str) -> bool:
+        return self._is_closed(path, self.kind(path))
+
+    def _is_closed(self, path: str, kind: Kind | None) -> bool:
+        return kind in ("submodule", "forbidden") or (kind == "outside" and not os.path.isfile(self.on_disk(path)))
 
     def links(self, under: str = "") -> Iterator[str]:
         """The symbolic links in those folders, to files and to folders, that are not ignored."""
@@ -179,7 +203,7 @@ class Tree:
         if kind is None or (kind == "folder" and not path.endswith((".json", ".md"))):
             return None
         if kind != "file":
-            self.skip(path, _NOT_READ[kind])
+            self.skip_unreadable(path)
             return None
         try:
             with open(self.on_disk(path), "rb", buffering=0) as stream:
@@ -218,6 +242,20 @@ class Tree:
     def skip(self, path: str, reason: str) -> None:
         self.unread.append(Unread(path, reason))
 
+    def skip_unreadable(self, path: str) -> None:
+        """List a path whose kind is the cause, or the closed folder around it."""
+        folder, _, name = path.rpartition("/")
+        while folder and folder not in self._entries:
+            folder, _, name = folder.rpartition("/")
+        self.skip(join(folder, name), _NOT_READ[self.entries(folder)[name]])
+
+    @contextmanager
+    def not_loaded(self) -> Iterator[None]:
+        """For a look at files that Claude does not load: none of them is listed as unread."""
+        count = len(self.unread)
+        yield
+        del self.unread[count:]
+
     def at_most(self, most: int, items: Iterable[_Item], path: str, what: str) -> list[_Item]:
         """The first items of a file, which is listed as unread when there are more."""
         first = list(islice(items, most + 1))
@@ -244,7 +282,18 @@ class Tree:
         except OSError as error:
             self.skip(folder, error.strerror or "it cannot be listed")
         self._count += len(found)
+        if GITMODULES in found:
+            self._submodules.update(join(folder, path) for path in declared_submodules(self.on_disk(folder)))
+        for name, kind in found.items():
+            if kind == "folder":
+                found[name] = self._folder_kind(join(folder, name))
         return dict(sorted(found.items()))
+
+    def _folder_kind(self, folder: str) -> Kind:
+        if not os.access(self.on_disk(folder), os.R_OK | os.X_OK):
+            return "forbidden"
+        is_absent = folder in self._submodules and set(os.listdir(self.on_disk(folder))) <= {".git"}
+        return "submodule" if is_absent else "folder"
 
     def _follow(self, link: str) -> Kind:
         self._links.setdefault(link.rpartition("/")[0], set()).add(link)
@@ -253,4 +302,6 @@ class Tree:
             return "dangling"
         if not is_under(self.resolve(link), ""):
             return "outside"
+        if self.resolve(link) in self._submodules and os.path.isdir(target):
+            self._submodules.add(link)
         return "file" if os.path.isfile(target) else "folder" if os.path.isdir(target) else "special"

@@ -9,7 +9,7 @@ from plugproof.live.box import Box, Ran
 from plugproof.live.model import Action, say
 from plugproof.live.program import run_claude
 from plugproof.live.session import Setup, Transcript, run_session
-from plugproof.model.plugin import MANIFEST
+from plugproof.source.layout import MANIFEST
 
 Files = Mapping[str, Any]
 

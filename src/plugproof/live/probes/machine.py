@@ -2,7 +2,7 @@
 
 from plugproof.live.probes.lab import Files, Lab, expect, probe
 from plugproof.live.probes.parts import expect_text
-from plugproof.model.marketplace import CATALOG
+from plugproof.source.layout import CATALOG
 
 _WIDE = ["--model", "sonnet[1m]"]
 

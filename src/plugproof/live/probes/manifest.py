@@ -5,7 +5,7 @@ from typing import Any
 from plugproof.live.probes.lab import Lab, expect, probe
 from plugproof.live.probes.marketplace import entry, install
 from plugproof.live.probes.parts import agents, expect_names, expect_text, page, servers_of, skills, toucher
-from plugproof.model.plugin import MANIFEST
+from plugproof.source.layout import MANIFEST
 
 PARTS = {**skills(s=page()), "x/xs/SKILL.md": page()}
 

@@ -4,8 +4,7 @@ from typing import Any
 
 from plugproof.live.probes.lab import Files, Lab, expect, probe
 from plugproof.live.probes.parts import expect_names, page, servers_of, toucher
-from plugproof.model.marketplace import CATALOG
-from plugproof.model.plugin import MANIFEST
+from plugproof.source.layout import CATALOG, MANIFEST
 
 EMPTY = {"name": "m", "owner": {"name": "o"}, "plugins": []}
 

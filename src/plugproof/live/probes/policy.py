@@ -7,9 +7,8 @@ from plugproof.live.model import call
 from plugproof.live.probes.lab import Files, Lab, expect, probe, write_files
 from plugproof.live.probes.parts import toucher
 from plugproof.live.session import Transcript
-from plugproof.model.marketplace import CATALOG
-from plugproof.model.plugin import MANIFEST
 from plugproof.policy.settings import GUARD
+from plugproof.source.layout import CATALOG, MANIFEST
 
 _MOD = (
     "export function register(on) { on('session.start', async ($, e, next) => "

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from plugproof.errors import PlugproofError
 from plugproof.live.session import read_left
-from plugproof.model.plugin import MANIFEST
+from plugproof.source.layout import MANIFEST
 
 NAME = "plugproof-recorder"
 _MOST_FILES = 1000

@@ -26,7 +26,8 @@ function pluginCell(row) {
   const link = element("a", "", row.name);
   link.href = `plugins/${row.id}.html`;
   const stale = row.stale ? [" ", element("span", "stale", "stale")] : [];
-  return [link, ...stale, " ", element("small", "", row.source), element("p", "about", row.about)];
+  const unread = row.unread ? [" ", element("span", "stale", `${row.unread} unread`)] : [];
+  return [link, ...unread, ...stale, " ", element("small", "", row.source), element("p", "about", row.about)];
 }
 
 // `first` is the direction of the first click: most reach, most findings and worst verdict come first.

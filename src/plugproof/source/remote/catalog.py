@@ -8,13 +8,14 @@ from urllib.parse import urljoin
 
 from plugproof.errors import PlugproofError
 from plugproof.source import limits
+from plugproof.source.layout import CATALOG, META_FOLDER
 from plugproof.source.remote.cache import scratch
 from plugproof.source.remote.fetch import Fetched, fetch, inside
 from plugproof.source.remote.http import Token, download
 from plugproof.source.remote.registry import find_marketplace, read_object
 from plugproof.source.remote.spec import Source, checked, format_source, without_login
 
-_FILES = (".claude-plugin/marketplace.json", "catalog.json")
+_FILES = (CATALOG, "catalog.json")
 
 
 class Catalog(NamedTuple):
@@ -95,7 +96,7 @@ def open_catalog(name: str) -> Catalog:
             return Catalog(spec, source, read_object(work / "catalog", without_login(source["url"])), None, token)
     if source["source"] == "file":
         file = Path(source["path"])
-        folder = file.parent.parent if file.parent.name == ".claude-plugin" else file.parent
+        folder = file.parent.parent if file.parent.name == META_FOLDER else file.parent
         return Catalog(spec, source, read_object(file), fetch({"source": "directory", "path": str(folder)}))
     at_top = {key: value for key, value in source.items() if not (key == "path" and str(value).endswith(".json"))}
     if (catalog := catalog_in(fetch(at_top if "path" in at_top else checked(at_top)))) is None:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from plugproof.errors import PlugproofError
 from plugproof.source import limits
+from plugproof.source.layout import CATALOG, META_FOLDER
 from plugproof.source.local import Opened
 from plugproof.source.remote.catalog import open_catalog
 from plugproof.source.remote.fetch import Fetched, fetch
@@ -68,6 +69,8 @@ def open_fetched(fetched: Fetched) -> Iterator[Opened]:
         name = fetched.entry["name"]
         entry = {key: value for key, value in fetched.entry.items() if key not in ("downloadUrl", "checksum")}
         catalog = {"name": fetched.marketplace, "owner": {"name": name}, "plugins": [{**entry, "source": "./plugin"}]}
-        Path(folder, ".claude-plugin").mkdir()
-        Path(folder, ".claude-plugin/marketplace.json").write_text(json.dumps(catalog, indent=2), "ascii")
-        yield Opened(Tree(folder, fetched.label, packed=True, modes_known=fetched.modes_known), "plugin")
+        Path(folder, META_FOLDER).mkdir()
+        Path(folder, CATALOG).write_text(json.dumps(catalog, indent=2), "ascii")
+        tree = Tree(folder, fetched.label, packed=True, modes_known=fetched.modes_known)
+        tree.copied_from(str(fetched.folder), "plugin")
+        yield Opened(tree, "plugin")

@@ -7,7 +7,7 @@ from typing import Any
 
 from plugproof.errors import PlugproofError
 from plugproof.source.changes import write_atomically
-from plugproof.source.places import claude_config_folder, user_folder
+from plugproof.source.places import claude_plugins_folder, user_folder
 from plugproof.source.remote.spec import Source, format_source, parse_source, without_login
 
 
@@ -65,7 +65,7 @@ def find_marketplace(name: str) -> tuple[Source, str]:
     """The source and the token's variable. `name` may be a source itself."""
     if (row := added_marketplaces().get(name)) and (source := parse_source(row["source"])):
         return source, row.get("token_variable", "")
-    known = claude_config_folder() / "plugins/known_marketplaces.json"
+    known = claude_plugins_folder() / "known_marketplaces.json"
     theirs = read_object(known).get(name) if known.is_file() else None
     if isinstance(theirs, dict) and isinstance(theirs.get("source"), dict):
         return theirs["source"], ""
