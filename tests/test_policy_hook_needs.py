@@ -67,6 +67,17 @@ def test_the_deployed_hook_works(init, files):
     assert decisions() == [0, 2]
 
 
+def test_a_script_may_spell_out_the_deployed_place(init):
+    init({"g.sh": SHELL % "cat /etc/claude-code/hooks/w.txt /etc/claude-code/managed-mcp.json", "w.txt": ""})
+    assert set(snapshot("../out/hooks")) == {"g.sh", "w.txt"}
+
+
+def test_a_folder_may_be_named_like_a_variable(make, run):
+    make({"$a/g.sh": SHELL % 'source "$HERE/w.sh"', "$a/w.sh": WORD})
+    assert run("policy", "init", "--out", "../out", "--os", "linux", "--hook", "'./$a/g.sh'").exit_code == 0
+    assert decisions() == [0, 2]
+
+
 def test_a_file_in_an_option_is_deployed(init):
     init({"g.py": PYTHON % "WORD = open(sys.argv[1][8:]).read()", "w.txt": "forbidden"}, arguments="--words=./w.txt")
     assert decisions() == [0, 2]
@@ -100,6 +111,7 @@ def test_a_name_that_a_guard_only_looks_for_is_not_copied(init):
         ),
         ({"g.py": PYTHON % "WORD = (HERE / 'gone.txt').read_text()"}, "gone.txt"),
         ({"g.py": PYTHON % "WORD = (HERE / input()).read_text()"}, "--with"),
+        ({"bin/g.py": PYTHON % "from core.w import WORD", "core/w.py": WORD}, "names core"),
         ({"g.py": "def broken(:\n"}, "error["),
         ({"g.sh": (SHELL % WORD).replace("\n", "\r\n")}, "error["),
     ],

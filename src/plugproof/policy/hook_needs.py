@@ -30,7 +30,7 @@ _ALLOWS_ABSENCE = r"(?i)exists|is_?file|\btry\b|\s-[efrs]\s|2> ?/dev/null"
 
 
 class Needs:
-    """`files` are absolute. `problems` would break the deployed hook; `doubts` are places that were not followed."""
+    """`files` are absolute. `problems` would break the deployed hook; `doubts` say what may be lacking."""
 
     def __init__(self, scripts: Sequence[Path], given: Sequence[str]) -> None:
         self.files = set(scripts)
@@ -64,8 +64,21 @@ class Needs:
             if effect.kind == "read":
                 self._take(effect.detail, effect.at.span)
         self._loose_ends += [(gap.at.span, gap.reason) for gap in behaviour.gaps]
+        unfollowed: dict[str, Span] = {}
         for span, reason in self._loose_ends:
-            self._judge_loose_end(span, reason)
+            if missed := next(self._uncopied(span), None):
+                how = "Name it from the script's own folder, or pass --with"
+                self._fail(span, f"names {shown(str(missed))}, which was not copied. {how}")
+            elif reason:
+                unfollowed.setdefault(self._plain(reason), span)
+        self.doubts += [f"{self._where(span)} was not followed: {reason}." for reason, span in unfollowed.items()]
+        if unfollowed:
+            self.doubts.append("If the code that was not followed needs more files, name them in --with.")
+
+    def _plain(self, reason: str) -> str:
+        """With paths as from the script's folder."""
+        place = self.place(self._folders[0])
+        return reason.replace(f"{place}/", "").replace(f"{in_policy_folder(place)}/", "")
 
     def _markers(self, script: Path) -> Iterator[Path]:
         """Files that no line names, but that decide how the script is loaded."""
@@ -96,6 +109,13 @@ class Needs:
         if (inside := in_policy_folder(read)) is None:
             self._judge_outside(read, span)
             return
+        if read in span.file.text:  # the script spells out a deployed place, so that is no place on this machine
+            own = self._folders[0] / inside.removeprefix("hooks/")
+            if inside.startswith("hooks/") and os.path.isfile(own):
+                self.files.add(own)
+            else:
+                self.doubts.append(f"{self._where(span)} reads {read}, which was not copied.")
+            return
         path = Path(os.path.normpath(self._top / inside))
         known, *open_end = re.split(_OPEN_PART, path.as_posix())
         if self._holds_script(Path(known)) and not any(part.strip("/") for part in open_end):
@@ -119,26 +139,14 @@ class Needs:
         elif not os.path.isabs(read) and any(self._is_companion(folder / read) for folder in self._folders):
             self._fail(span, f"reads {read} from the user's project, where a hook starts. Read it beside the script")
 
-    def _judge_loose_end(self, span: Span, reason: str) -> None:
-        """A file beside the script that is named where the analysis lost the thread is most likely needed."""
+    def _uncopied(self, span: Span) -> Iterator[Path]:
+        """What a line names where the analysis lost the thread is most likely needed, if it lies near the script."""
         line = span.file.text.split("\n")[span.line - 1]
-        if missed := next(self._uncopied(line), None):
-            how = "Name it from the script's own folder, or pass --with"
-            self._fail(span, f"names {shown(str(missed))}, which was not copied. {how}")
-        elif reason:
-            own_folder = in_policy_folder(self.place(self._folders[0]))
-            plain = reason.replace(f"{self.place(self._folders[0])}/", "").replace(f"{own_folder}/", "")
-            self.doubts.append(f"{self._where(span)} was not followed: {plain}. Name any file that it needs in --with.")
-
-    def _uncopied(self, line: str) -> Iterator[Path]:
-        """The files beside the script, and the installed npm packages, that a line names."""
         for folder in self._folders:
             named = (folder / name for name in re.findall(r"\w[\w./-]*", line))
-            yield from (path for path in named if self._is_companion(path) and path not in self.files)
-            for name in re.findall(r"""(?:require|import|from)[ (]*["']((?:@[\w.-]+/)?\w[\w.-]*)""", line):
-                for package in filter(os.path.isdir, (up / "node_modules" / name for up in (folder, *folder.parents))):
-                    if not any(file.is_relative_to(package) for file in self.given):
-                        yield package
+            for path in (*filter(self._is_companion, named), *_packages_near(folder, line)):
+                if path not in self.files and not any(file.is_relative_to(path) for file in self.given):
+                    yield path
 
     def _is_companion(self, path: Path) -> bool:
         return os.path.isfile(path) and not re.fullmatch(_OF_ANY_PROJECT, path.name)
@@ -150,8 +158,17 @@ class Needs:
         return "The hook" if span.path == MAIN_FILE else f"{shown(str(self._top / span.path))}:{span.line}"
 
 
+def _packages_near(folder: Path, line: str) -> Iterator[Path]:
+    """The installed npm packages, and the Python packages of the same project, that a line imports."""
+    for name in re.findall(r"""(?:require|import|from)[ (]*["']((?:@[\w.-]+/)?\w[\w.-]*)""", line):
+        yield from filter(os.path.isdir, (up / "node_modules" / name for up in (folder, *folder.parents)))
+    for name in re.findall(r"^\s*(?:from (?=\S+ import)|import (?!.*['\"]))(\w+)", line):
+        yield from (up / name for up in (folder, *folder.parents[:2]) if any((up / name).glob("**/*.py")))
+
+
 def _highest_listable(folder: Path) -> Path:
-    while folder != folder.parent and os.access(folder.parent, os.R_OK):
+    """It stops below a name that the analysis would take for a variable or a pattern."""
+    while folder != folder.parent and os.access(folder.parent, os.R_OK) and not re.search(r"[$*?]", folder.name):
         folder = folder.parent
     return folder
 
