@@ -165,6 +165,7 @@ def test_what_only_resembles_a_secret_ships(make, pack):
         f"commit = '{hashlib.sha1(b'').hexdigest()}'; integrity = 'sha512-{RANDOM * 2}=='",
         f"api_key = 'phc_{RANDOM}Wq4z'",
         f"https://example.com/a.png?alt=media&token={RANDOM}",
+        f"Bearer eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9 or Bearer {RANDOM}...",
         "postgres://app:correct-password@db/app",
     ]
     make(FILES | {"a.txt": "\n".join(lines), "guide.md": f'{{"token": "{RANDOM}"}}'})

@@ -38,7 +38,8 @@ _TOKENS = {
     "a PyPI token": r"pypi-AgE([\w-]{50,})",
     "a Hugging Face token": r"hf_([A-Za-z]{34})\b",
 }
-_VALUE = r"(?:eyJ[\w-]{9,999}\.[\w-]{9,4999}\.)?([\w+/-]{20,}+)(?![(\[]|\.\w)"  # of a JWT, the signature
+# Of a JWT, the signature. A sample that is cut short does not count.
+_VALUE = r"(?:eyJ[\w-]{9,999}\.[\w-]{9,4999}\.)?(?!eyJ)([\w+/-]{20,}+)(?![(\[]|\.[\w.])"
 _ASSIGNED = rf"\\?[\"']? *(?::?=|:) *\\?[\"']?{_VALUE}"
 # Of any vendor. Here group 1 must also look random.
 _BY_PLACE = {
