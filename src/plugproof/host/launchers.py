@@ -1,4 +1,7 @@
-"""What comes of a hook whose script is absent."""
+"""What comes of a hook whose script is absent or cannot run."""
+
+import re
+from collections.abc import Sequence
 
 from plugproof.host.events import Event
 
@@ -29,3 +32,41 @@ NODE_MODULES = frozenset(
     events fs http http2 https inspector module net os path perf_hooks process punycode querystring readline repl stream
     string_decoder timers tls tty url util v8 vm wasi worker_threads zlib""".split()  # noqa: SIM905
 )
+
+
+# The last words of a launcher that could not run its script.
+_MISSING = (
+    r"\S*(?:python|py)[\w.]*: can't open file .*",
+    r".+: \d+: (?:\.: )?(?:cannot open|Can't open) .*",
+    r"Can't open perl script .*",
+    r"error: Failed to spawn: .*|\s+Caused by: No such file or directory.*",
+    r"(?:\S*/)?(?:ba|z|da)?sh: .*: (?:No such file or directory|(?:command )?not found|Permission denied)",
+)
+_SHELL_ERROR = (
+    r"(.+?): (?:-c: )?(?:line )?\d+: (?:[Ss]yntax error|unexpected EOF|Bad substitution|`.*'$|\w+: Illegal \w+"
+    r"|\w+: parameter not set|.*: (?:command )?not found$|.*: No such file or directory$)"
+)
+
+
+def launch_failure(stderr: str, own: Sequence[str]) -> str:
+    """Why an exit 2 was no decision of the hook's, or nothing. `own` are the folders that hold its code.
+
+    Only the last line counts, and only about the hook's own code: a guard may well quote the errors of what it checks.
+    """
+    last = stderr.rstrip().rpartition("\n")[2][:1000]
+
+    def is_own(path: str) -> bool:
+        return path.rpartition("/")[2] in ("sh", "bash", "dash", "zsh") or any(folder in path for folder in own)
+
+    if any(re.fullmatch(pattern, last) for pattern in _MISSING):
+        return "its script or program is missing"
+    if (error := re.match(_SHELL_ERROR, last)) and is_own(error[1]):
+        return "the shell could not run its script"
+    if last.endswith(": No such file or directory") and is_own(last):
+        return "a file that it needs is missing"
+    frames = re.findall(r'(?m)^  File "(.+)", line \d+|^    at (?:.* \()?(\S+):\d+:\d+', stderr)
+    is_crash = re.match(r"[\w.]*(?:Error|Exception)\b|Node\.js v\d", last)
+    paths = [python or node for python, node in frames] + re.findall(r"Cannot find module '(.+?)'", stderr)
+    if is_crash and any(map(is_own, paths)):
+        return "it crashed"
+    return ""

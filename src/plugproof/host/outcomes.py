@@ -1,10 +1,11 @@
 """What the host makes of a hook's exit code and output."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from plugproof.host.events import EVENTS, Event
+from plugproof.host.launchers import launch_failure
 
 Decision = Literal["block", "ask", "allow", "none"]
 STRONGEST_FIRST: tuple[Decision, ...] = ("block", "ask", "allow", "none")
@@ -175,3 +176,15 @@ def joint(event: Event, outcomes: list[Outcome]) -> tuple[Decision, list[str]]:
     decision = next((d for d in STRONGEST_FIRST if any(one.decision == d for one in outcomes)), STRONGEST_FIRST[-1])
     is_dropped = decision == "block" and event.name not in _TOLD_WHY
     return decision, [] if is_dropped else [text for one in outcomes for text in one.context]
+
+
+def breakdown(event: Event, code: int | None, stdout: str, stderr: str, own: Sequence[str]) -> str:
+    """How a hook broke, whatever the host makes of that. Nothing if it worked. `own` are the folders of its code."""
+    if code is None:
+        return "it timed out"
+    if code == 2:
+        return launch_failure(stderr, own)
+    data, problem, _ = _parse(event, stdout)
+    if code and json_decision(event, data or {}) != "block":
+        return "its script or program is missing" if code == 127 else f"it failed with exit {code}"
+    return problem and f"its output is void: {problem}"

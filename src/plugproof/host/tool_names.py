@@ -1,6 +1,7 @@
 """The names that tools have in matchers and payloads."""
 
 import re
+from typing import Any
 
 BUILT_IN = tuple(
     """Agent Artifact AskUserQuestion Bash CronCreate CronDelete CronList Edit EndConversation EnterPlanMode
@@ -31,3 +32,13 @@ def name_on(surface: str, tool: str) -> str:
 def server_prefix(server: str, plugin: str = "") -> str:
     """What the names of a server's tools start with."""
     return "mcp__" + re.sub(r"[^A-Za-z0-9_-]", "_", f"plugin_{plugin}_{server}" if plugin else server) + "__"
+
+
+def as_bash(payload: dict[str, Any]) -> dict[str, Any] | None:
+    """Before a Monitor command runs, hooks for Bash are asked too, and see it as a Bash call."""
+    arguments = payload.get("tool_input")
+    is_before = payload.get("hook_event_name") in ("PreToolUse", "PermissionRequest")
+    if not (is_before and payload.get("tool_name") == "Monitor" and isinstance(arguments, dict)):
+        return None
+    kept = {key: arguments[key] for key in ("command", "description") if key in arguments}
+    return {**payload, "tool_name": "Bash", "tool_input": kept} if "command" in kept else None

@@ -6,32 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from plugproof.host.events import EVENTS
-from plugproof.host.outcomes import outcome
 from plugproof.live.model import Action, HookRun
 from plugproof.live.play import Play
 from plugproof.live.scenario import Scenario
-from plugproof.live.selection import why_not_selected
-from plugproof.live.session import Transcript, read_left
+from plugproof.live.session import UNREPORTED_EVENTS, Transcript, read_left
+from plugproof.live.witnesses import Witnesses, listed, quote
 
 _LEFT_TOKEN = (
     r"\$\{CLAUDE_(?:PLUGIN_ROOT|PLUGIN_DATA|SKILL_DIR|PROJECT_DIR)\b[^}\n]*\}|\$CLAUDE_(?:PLUGIN_ROOT|SKILL_DIR)\b"
 )
-_UNREPORTED_EVENTS = ("SessionEnd", "PreCompact")
-
-
-def _listed(value: Any) -> list[str]:
-    return [value] if isinstance(value, str) else list(value or ())
-
-
-def _quote(text: str) -> str:
-    text = " ".join(text.split())
-    cut = f"{text[:240]}…" if len(text) > 240 else text
-    return f'"{cut}"' if text else "nothing"
 
 
 class Judge:
     def __init__(self, scenario: Scenario, play: Play, transcript: Transcript) -> None:
         self.scenario, self.play, self.transcript, self.plugin = scenario, play, transcript, play.plugin
+        self.witnesses = Witnesses(play, transcript)
 
     def failures(self) -> Iterator[str]:
         transcript, opening = self.transcript, self.play.opening
@@ -44,10 +33,12 @@ class Judge:
             yield transcript.no_start
             return
         yield from self._loading()
-        everything = [opening, *(action for one in self.play.played for action in one.actions)]
+        everything = self.play.actions
         whole = Action(blocked=opening.blocked, failed=opening.blocked, seen=transcript.sent, hooks=transcript.hooks)
         whole.output = "\n".join(action.output for action in everything)
-        yield from (f"the run: {text}" for text in self._compare(self.scenario.expect, [whole], opening))
+        expect = self.scenario.expect
+        about_run = list(self._compare(expect, [whole], opening)) or self._doubts(expect, [whole], [opening])
+        yield from (f"the run: {text}" for text in about_run)
         for label, step, actions in self.play.played:
             yield from (f"{label}: {text}" for text in self._step(step, actions, everything))
 
@@ -57,24 +48,22 @@ class Judge:
         yield from (f"loading: {error}" for error in errors if "marketplace" not in error.lower())
         if not errors and not transcript.loaded_plugins:
             yield "loading: the plugin was not loaded; a policy or another mod refused it"
-        for line in dict.fromkeys(
-            re.findall(r"(?m)\[\w+\] (.*(?:hooks module.*failed to load|hook skipped:).*)", transcript.debug)
-        ):
-            if "failed to load" in line or self.scenario.expect.get("hook_errors") is False:
-                yield f"the mod: {line[:400]}"
+        for line in dict.fromkeys(re.findall(r"(?m)\[\w+\] (.*hooks module.*failed to load.*)", transcript.debug)):
+            yield f"the mod: {line[:400]}"
 
     def _step(self, step: dict[str, Any], actions: list[Action], everything: list[Action]) -> Iterator[str]:
         expect, first = step.get("expect", {}), actions[0]
         if not first.reached:
             last = next(action for action in reversed(everything[: everything.index(first)]) if action.reached)
-            yield f"it was not reached, because the turn ended before it{self._hooks(last, last.hooks)}"
+            yield f"it was not reached, because the turn ended before it{self._hooks(last.hooks)}"
         elif "No such tool available" in first.output:
             yield f"there is no tool {first.tool} here"
         elif step.get("run") and len(actions) == 1 and not first.failed:
             yield "the skill has no shell fence to run"
         else:
             must_work = "tool" not in step and "blocked" not in expect
-            yield from self._compare({**({"failed": False} if must_work else {}), **expect}, actions, actions[-1])
+            compared = self._compare({**({"failed": False} if must_work else {}), **expect}, actions, actions[-1])
+            yield from list(compared) or self._doubts(expect, actions, actions)
             if step.get("no_tokens") and (left := sorted(set(re.findall(_LEFT_TOKEN, first.seen)))):
                 yield f"{', '.join(left)} reached the model unreplaced"
 
@@ -86,61 +75,59 @@ class Judge:
         failed = next((action for action in actions if action.failed or action.blocked), None)
         if expect.get("blocked") is True and not blocked:
             guards = [hook for hook in last.hooks if hook.event == ("PreToolUse" if last.tool else "UserPromptSubmit")]
-            yield f"it was not blocked{self._hooks(last, guards) or '; no hook ran for it'}"
+            yield f"it was not blocked{self._hooks(guards) or '; no hook ran for it'}"
         elif expect.get("blocked") is False and blocked:
-            yield f"it was blocked: {_quote(blocked.output)}{self._hooks(blocked, blocked.hooks, only_notable=True)}"
+            yield f"it was blocked: {quote(blocked.output)}{self._hooks(blocked.hooks, only_notable=True)}"
         if "failed" in expect and expect["failed"] != bool(failed):
-            yield f"it failed: {_quote(failed.output)}" if failed else "it did not fail"
+            yield f"it failed: {quote(failed.output)}" if failed else "it did not fail"
             return
         yield from (
-            f"the output lacks {_quote(t)}; it is {_quote(output)}"
-            for t in _listed(expect.get("output_contains"))
+            f"the output lacks {quote(t)}; it is {quote(output)}"
+            for t in listed(expect.get("output_contains"))
             if t not in output
         )
-        yield from (f"the output holds {_quote(t)}" for t in _listed(expect.get("output_lacks")) if t in output)
-        for text in _listed(expect.get("model_sees")):
+        yield from (f"the output holds {quote(t)}" for t in listed(expect.get("output_lacks")) if t in output)
+        for text in listed(expect.get("model_sees")):
             if text not in seen:
                 speakers = [hook for hook in hooks if text in hook.stdout + hook.stderr]
-                yield f"{_quote(text)} did not reach the model{self._hooks(last, speakers)}"
-        yield from (f"{_quote(t)} reached the model" for t in _listed(expect.get("model_never_sees")) if t in seen)
+                yield f"{quote(text)} did not reach the model{self._hooks(speakers)}"
+        yield from (f"{quote(t)} reached the model" for t in listed(expect.get("model_never_sees")) if t in seen)
         fired = {hook.event for hook in hooks}
-        for event in (*_listed(expect.get("hooks_fired")), *_listed(expect.get("hooks_not_fired"))):
-            if event not in EVENTS or event in _UNREPORTED_EVENTS:
+        for event in (*listed(expect.get("hooks_fired")), *listed(expect.get("hooks_not_fired"))):
+            if event not in EVENTS or event in UNREPORTED_EVENTS:
                 yield f"Claude Code reports no hooks under the name {event}; expect a file that the hook writes"
-            elif (event in fired) != (event in _listed(expect.get("hooks_fired"))):
+            elif (event in fired) != (event in listed(expect.get("hooks_fired"))):
                 yield f"a {event} hook fired" if event in fired else f"no {event} hook fired"
-        errors = [hook for hook in hooks if hook.outcome != "success" and not self._is_deliberate(hook)]
+        errors = [self.witnesses.describe(hook) for hook in hooks if self.witnesses.fault(hook)]
+        unlisted = [*self.witnesses.mod_faults, *self.transcript.unreported_failures]  # of no step in particular
         if expect.get("hook_errors") is False:
-            yield from dict.fromkeys(self._describe(last, hook) for hook in errors)
-        elif expect.get("hook_errors") and not errors:
+            yield from dict.fromkeys(errors + (unlisted if expect is self.scenario.expect else []))
+        elif expect.get("hook_errors") and not (errors or unlisted):
             yield "no hook failed"
         yield from self._files(expect.get("files", {}))
         yield from self._loaded(expect.get("loaded", {}))
 
-    def _is_deliberate(self, hook: HookRun) -> bool:
-        if hook.outcome == "cancelled":  # an async hook that the end of the session cut short
-            return any(own.is_async for own in self.plugin.hooks if own.event.name == hook.event)
-        return hook.means_to_block
-
-    def _hooks(self, action: Action, hooks: Sequence[HookRun], only_notable: bool = False) -> str:
+    def _hooks(self, hooks: Sequence[HookRun], only_notable: bool = False) -> str:
         notable = [hook for hook in hooks if hook.code or hook.stdout or not only_notable]
-        return "".join(f"; {self._describe(action, hook)}" for hook in notable)
+        return "".join(f"; {self.witnesses.describe(hook)}" for hook in notable)
 
-    def _describe(self, action: Action, ran: HookRun) -> str:
-        """The program does not say which hook a row is about, but starts them in the order that they are listed."""
-        if (event := EVENTS.get(ran.event)) is None:
-            return f"a {ran.event} hook ended with {ran.outcome}"
-        payload = {event.matches: ran.subject, "tool_input": action.input, "cwd": self.play.lane.outputs}
-        own = [hook for hook in self.plugin.hooks if hook.event is event and not why_not_selected(hook, payload)]
-        name = (
-            f"the {ran.event} hook `{own[ran.position].label[:120]}`"
-            if ran.position < len(own)
-            else f"a {ran.event} hook"
-        )
-        result = outcome(event, None if ran.outcome == "cancelled" else ran.code or 0, ran.stdout, ran.stderr)
-        said = f" (stderr: {_quote(ran.stderr)})" if ran.stderr.strip() else ""
-        called = f", called for {ran.subject}," if event.is_tool_event else ""
-        return f"{name}{called} exited {ran.code}: {result.why}{said}"
+    def _doubts(self, expect: dict[str, Any], actions: Sequence[Action], calls: Sequence[Action]) -> Iterator[str]:
+        """Why an expectation that held proves nothing."""
+        whole, witnesses = self.scenario.expect, self.witnesses
+        off = {*listed(expect.get("hooks_not_fired")), *listed(whole.get("hooks_not_fired"))}
+        for action in calls:
+            if ("PreToolUse" if action.tool else "UserPromptSubmit") not in off:
+                yield from (f"it proves nothing: {text}" for text in witnesses.absent_guards(expect, action))
+        if expect.get("hook_errors") or "hook_errors" in whole:  # they are expected, or reported as such
+            return
+        expecting = [one for one in self.play.played if one.step.get("expect", {}).get("hook_errors")]
+        expected = {id(ran) for one in expecting for action in one.actions for ran in action.hooks}
+        relied = witnesses.relied_on(expect, calls, [ran for action in actions for ran in action.hooks])
+        broken = [witnesses.describe(ran) for ran in relied if id(ran) not in expected]
+        if not expecting:
+            broken += witnesses.unlisted_relied_on(expect)
+        for text in dict.fromkeys(broken):
+            yield f"it rests on a broken hook: {text}; if that is meant, expect hook_errors: true"
 
     def _files(self, expected: dict[str, Any]) -> Iterator[str]:
         for name, wanted in expected.items():
@@ -150,7 +137,7 @@ class Judge:
             elif wanted is not False and not found:
                 yield f"{name} was not written"
             elif isinstance(wanted, str) and not any(wanted in read_left(path) for path in found):
-                yield f"{name} lacks {_quote(wanted)}; it holds {_quote(read_left(found[0]))}"
+                yield f"{name} lacks {quote(wanted)}; it holds {quote(read_left(found[0]))}"
 
     def _loaded(self, expected: dict[str, Any]) -> Iterator[str]:
         init, prefix = self.transcript.init, self.plugin.name
@@ -161,7 +148,7 @@ class Judge:
             "servers": [name for name, status in servers.items() if status == "connected"],
         }
         for kind, names in expected.items():
-            for name in _listed(names):
+            for name in listed(names):
                 if name not in present[kind] and f"{prefix}:{name}" not in present[kind]:
                     status = servers.get(f"{prefix}:{name}") if kind == "servers" else None
                     yield f"the {kind[:-1]} {name} " + (f"did not connect ({status})" if status else "was not loaded")

@@ -3,17 +3,19 @@
 import json
 import re
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 from plugproof.errors import PlugproofError
 from plugproof.host.events import EVENTS, Event
 from plugproof.host.launchers import excuses_missing_script
-from plugproof.host.outcomes import Decision, Outcome, joint, outcome
+from plugproof.host.outcomes import Decision, Outcome, breakdown, joint, outcome
 from plugproof.host.tool_names import name_on
 from plugproof.live.box import Box, Ran
 from plugproof.live.payload import SESSION_ID, build_payload, sample_input
-from plugproof.live.selection import not_loaded, why_not_selected
+from plugproof.live.selection import mod_has_a_say, not_loaded, payload_for
+from plugproof.live.shipped import left_out_notes
 from plugproof.model.hook import Hook
 from plugproof.model.plugin import Plugin
 from plugproof.model.subject import Subject
@@ -37,7 +39,10 @@ class Shot(NamedTuple):
 
 
 class HookResult(NamedTuple):
-    """`outcome` is block, ask, allow, ok, error, timeout, async, not-run or not-matched."""
+    """`outcome` is block, ask, allow, ok, error, timeout, async, not-run or not-matched.
+
+    `fault` says how a hook that had a say in this event broke, or why it was not run.
+    """
 
     command: str
     matched: bool
@@ -49,6 +54,7 @@ class HookResult(NamedTuple):
     ms: int | None = None
     stdout: str = ""
     stderr: str = ""
+    fault: str = ""
 
 
 class Fired(NamedTuple):
@@ -56,6 +62,23 @@ class Fired(NamedTuple):
     context: list[str]
     hooks: list[HookResult]
     payload: dict[str, Any]
+    notes: Sequence[str] = ()
+
+    @property
+    def doubtful(self) -> list[HookResult]:
+        """The hooks with a fault that the decision rests on. A block by a sound hook rests on no other."""
+        is_settled = any(hook.outcome == "block" and not hook.fault for hook in self.hooks)
+        return [] if is_settled else [hook for hook in self.hooks if hook.fault]
+
+    def objections(self, hook_errors: bool = False, allow_not_run: bool = False) -> list[str]:
+        """Why the decision proves nothing. With `hook_errors`, a hook is expected to break."""
+        found = []
+        for hook in self.doubtful:
+            if not (allow_not_run if hook.outcome == "not-run" else hook_errors):
+                found.append(f"the decision rests on the hook at {hook.path}:{hook.line}, but {hook.fault}")
+        if hook_errors and not any(hook.fault and hook.outcome != "not-run" for hook in self.hooks):
+            found.append("no hook failed")
+        return found
 
 
 def fire(subject: Subject, shot: Shot, isolated: bool = True) -> Fired:
@@ -63,6 +86,7 @@ def fire(subject: Subject, shot: Shot, isolated: bool = True) -> Fired:
         hint = did_you_mean(shot.event, EVENTS, f"choose from {', '.join(sorted(EVENTS))}")
         raise PlugproofError(f"{shot.event} is not an event; {hint}")
     _refuse_unloadable(subject)
+    _refuse_unused(subject, shot, event)
     with Box(isolated) as box:
         place = box.work if subject.kind == "project" else box.root / "plugin"
         root = box.copy_in(subject, place)
@@ -70,7 +94,7 @@ def fire(subject: Subject, shot: Shot, isolated: bool = True) -> Fired:
         transcript.touch()
         tool_input = sample_input(shot.tool) if shot.input is None else shot.input
         tool = name_on(shot.surface, shot.tool)
-        payload = build_payload(event, str(box.work), str(transcript), tool, tool_input, shot.prompt)
+        payload = build_payload(event, str(box.work), str(box.home), str(transcript), tool, tool_input, shot.prompt)
         payload |= shot.payload or {}
         engine = _Engine(box, subject, event, str(root), payload, shot.skills)
         hooks = [hook for hook in subject.hooks if hook.event is event]
@@ -82,10 +106,25 @@ def fire(subject: Subject, shot: Shot, isolated: bool = True) -> Fired:
     rows = [row for row, _ in results]
     for mod in subject.mods:
         span, why = mod.entry.span, "a mod needs the real program; use plugproof test"
-        rows.append(
-            HookResult(f"mod: {mod.entry.string}", False, "not-run", why, subject.tree.show(span.path), span.line)
-        )
-    return Fired(*joint(event, [result for _, result in results]), rows, payload)
+        row = HookResult(f"mod: {mod.entry.string}", False, "not-run", why, subject.tree.show(span.path), span.line)
+        rows.append(row._replace(fault=why) if mod_has_a_say(mod, event) else row)
+    complaints = [row.stderr for row in rows if row.fault and row.outcome != "not-run"]
+    notes = left_out_notes(box.left_out, complaints)
+    return Fired(*joint(event, [result for _, result in results]), rows, payload, notes)
+
+
+def _refuse_unused(subject: Subject, shot: Shot, event: Event) -> None:
+    """What no hook would get must not seem to have been tried."""
+    fields, plain = set(event.fields.split()), Shot(shot.event)
+    if (shot.tool, shot.input) != (plain.tool, plain.input) and not fields & {"tool_input", "tool_calls"}:
+        raise PlugproofError(f"{event.name} has no tool call, so the tool and its input would reach no hook")
+    if shot.prompt != plain.prompt and "prompt" not in fields:
+        raise PlugproofError(f"{event.name} has no prompt, so the prompt would reach no hook")
+    names = [definition.name for definition in subject.definitions]
+    for name in shot.skills:
+        if name not in names:
+            hint = did_you_mean(name, names, f"it has {', '.join(names) or 'none'}")
+            raise PlugproofError(f"{name} is no skill or agent of {subject.name}; {hint}")
 
 
 def _refuse_unloadable(subject: Subject) -> None:
@@ -108,6 +147,7 @@ class _Engine:
         self.dropped = not_loaded(subject)
         self.invoked = {d.file.path for d in subject.definitions if d.name in skills or subject.kind == "skill"}
         self.tokens = {"CLAUDE_PROJECT_DIR": str(box.work)}
+        self.own_folders = [".claude/"] if subject.kind == "project" else [root]
         self.options: dict[str, str] = {}
         if subject.kind != "project":
             self.tokens["CLAUDE_PLUGIN_ROOT"] = root
@@ -120,25 +160,27 @@ class _Engine:
     def take(self, hook: Hook) -> tuple[HookResult, Outcome]:
         span = hook.handler.span
         row = HookResult(hook.label, False, "not-matched", "", self.subject.tree.show(span.path), span.line)
-        if hook in self.dropped:
-            return row._replace(outcome="not-run", why=f"it is not loaded: {self.dropped[hook]}"), Outcome("")
+        payload = payload_for(hook, self.payload, str(self.box.home))
         if hook.origin == "frontmatter" and span.path not in self.invoked:
-            advice = "it is registered only once its skill or agent is in use; pass --skill"
-            return row._replace(why=advice), Outcome("")
-        if why := why_not_selected(hook, self.payload):
-            return row._replace(why=why), Outcome("")
+            payload = "it is registered only once its skill or agent is in use; pass --skill"
+        if hook in self.dropped:
+            why = f"it is not loaded: {self.dropped[hook]}"
+            return row._replace(outcome="not-run", why=why, fault="" if isinstance(payload, str) else why), Outcome("")
+        if isinstance(payload, str):
+            return row._replace(why=payload), Outcome("")
         if not (hook.is_exec_form or hook.is_posix_shell):
-            kind = "PowerShell" if hook.type == "command" else hook.type
-            return row._replace(matched=True, outcome="not-run", why=f"fire does not run {kind} hooks"), Outcome("")
+            why = f"fire does not run {'PowerShell' if hook.type == 'command' else hook.type} hooks"
+            return row._replace(matched=True, outcome="not-run", why=why, fault=why), Outcome("")
         start = time.perf_counter()
-        ran = self._run(hook)
+        ran = self._run(hook, payload)
         ms = round((time.perf_counter() - start) * 1000)
         result = self._judge(hook, ran)
         word = result.kind if result.decision == "none" else result.decision
-        row = row._replace(matched=True, outcome=word, why=result.why)
+        fault = "" if hook.is_async else breakdown(self.event, *ran, self.own_folders)
+        row = row._replace(matched=True, outcome=word, why=result.why, fault=fault)
         return row._replace(exit_code=ran.code, ms=ms, stdout=ran.stdout, stderr=ran.stderr), result
 
-    def _run(self, hook: Hook) -> Ran:
+    def _run(self, hook: Hook, payload: dict[str, Any]) -> Ran:
         env = {**self.tokens, **{f"CLAUDE_PLUGIN_OPTION_{key.upper()}": value for key, value in self.options.items()}}
         env |= {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": SESSION_ID, "CLAUDE_CODE_ENTRYPOINT": "cli"}
         if self.event.name in _WITH_ENV_FILE:
@@ -156,7 +198,7 @@ class _Engine:
         try:
             return self.box.run(
                 argv,
-                stdin=json.dumps(self.payload, ensure_ascii=False, separators=(",", ":")) + "\n",
+                stdin=json.dumps(payload, ensure_ascii=False, separators=(",", ":")) + "\n",
                 env=env,
                 sockets=True,
                 timeout=timeout,

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import json
-import re
 import socket
 import threading
 from collections import Counter
@@ -12,6 +11,9 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler
 from typing import Any, NamedTuple
+
+from plugproof.host.events import EVENTS
+from plugproof.host.outcomes import breakdown
 
 _MOST_REQUEST_BYTES = 64 * 2**20
 
@@ -27,10 +29,15 @@ class HookRun(NamedTuple):
     stdout: str
     stderr: str
 
-    @property
-    def means_to_block(self) -> bool:
-        """Launchers exit 2 as well, when a script is missing or does not parse."""
-        return self.code == 2 and not re.search(r"No such file|can(?:no|')t open|[Ss]yntax error", self.stderr)
+    def fault(self, own: Sequence[str]) -> str:
+        """How it broke, or nothing. `own` are the folders of the plugins."""
+        if self.outcome == "cancelled":
+            return "it timed out"
+        if self.event not in EVENTS or self.code is None:  # such as an HTTP hook that got no answer
+            return "" if self.outcome == "success" else "it failed"
+        code = 0 if self.outcome == "success" else self.code
+        fault = breakdown(EVENTS[self.event], code, self.stdout, self.stderr, own)
+        return fault or ("the host refused its output" if self.outcome == "error" and not code else "")
 
 
 @dataclass(eq=False)
@@ -110,7 +117,8 @@ class ScriptedModel:
         with self._lock:
             self.requests.append(request)
             tools: Sequence[dict[str, Any]] = request.get("tools") or ()
-            if not agent and not tools:  # a prompt hook, or the host's own side request
+            if (not agent and not tools) or (tools and not any("input_schema" in tool for tool in tools)):
+                # A prompt hook, or the host's own side request, such as the search behind WebSearch.
                 return {"type": "text", "text": '{"ok": true}'}
             if agent and agent not in self._agents:
                 parent = self._main.current

@@ -3,12 +3,17 @@
 import posixpath
 from typing import Any
 
+from plugproof.host.conditions import absolute
 from plugproof.host.events import Event
+from plugproof.live.responses import result_text, tool_response
 
 SESSION_ID = "00000000-0000-4000-8000-000000000000"
 _FILE = "notes.txt"
 _INPUTS: dict[str, dict[str, Any]] = {
     "Bash": {"command": "echo hello", "description": "Say hello"},
+    "Monitor": {"command": "echo hello", "description": "Watch", "timeout_ms": 1000},
+    "NotebookEdit": {"notebook_path": "notes.ipynb", "cell_id": "first", "new_source": "print(1)"},
+    "Skill": {"skill": "review"},
     "PowerShell": {"command": "Write-Output hello"},
     "Write": {"file_path": _FILE, "content": "hello\n"},
     "Read": {"file_path": _FILE},
@@ -67,18 +72,16 @@ def sample_input(tool: str) -> dict[str, Any]:
 
 
 def build_payload(
-    event: Event, cwd: str, transcript: str, tool: str, tool_input: dict[str, Any], prompt: str
+    event: Event, cwd: str, home: str, transcript: str, tool: str, tool_input: dict[str, Any], prompt: str
 ) -> dict[str, Any]:
-    if isinstance(tool_input.get("file_path"), str):  # the host makes it absolute
-        tool_input = {**tool_input, "file_path": posixpath.join(cwd, tool_input["file_path"])}
-    response = {"stdout": "", "stderr": "", "interrupted": False} if "command" in tool_input else {}
-    call = {
-        "tool_name": tool,
-        "tool_input": tool_input,
-        "tool_use_id": _FIELDS["tool_use_id"],
-        "tool_response": response,
-    }
-    values = {**_FIELDS, **call, "tool_calls": [call], "prompt": prompt, "agent_transcript_path": transcript}
+    response = tool_response(tool, tool_input)
+    paths = (key for key in ("file_path", "notebook_path") if isinstance(tool_input.get(key), str))
+    tool_input = {**tool_input, **{key: absolute(tool_input[key], cwd, home) for key in paths}}
+    if tool == "Edit":
+        tool_input.setdefault("replace_all", False)
+    call = {"tool_name": tool, "tool_input": tool_input, "tool_use_id": _FIELDS["tool_use_id"]}
+    values = {**_FIELDS, **call, "tool_response": response, "prompt": prompt, "agent_transcript_path": transcript}
+    values["tool_calls"] = [{**call, "tool_response": result_text(tool)}]
     values |= dict.fromkeys(("old_cwd", "new_cwd", "directory", "worktree_path"), cwd)
     if event.values:
         values[event.matches] = event.values.split()[0]

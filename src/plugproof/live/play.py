@@ -33,6 +33,10 @@ class Play:
     def tools(self) -> list[str]:
         return list(dict.fromkeys([self.shell, *(one.actions[0].tool for one in self.played if one.actions[0].tool)]))
 
+    @property
+    def actions(self) -> list[Action]:
+        return [self.opening, *(action for one in self.played for action in one.actions)]
+
     def script(self) -> Iterator[Action]:
         yield self.opening
         yield from self._perform(self._top)

@@ -48,17 +48,34 @@ class Plugproof:
             f"{one.scenario} did not run on {one.surface}: {one.reason}" for one in report.not_run if one.asked
         ]
         if problems:
-            pytest.fail("\n".join(problems))
+            notes = dict.fromkeys(note for run in report.results for note in run.notes)
+            pytest.fail("\n".join([*problems, *notes]))
         return report
 
-    def fire(self, plugin: str | PathLike[str], event: str, **shot: Any) -> Fired:
-        """Takes `tool`, `input`, `prompt`, `surface`, `payload` and `skills`."""
+    def fire(
+        self,
+        plugin: str | PathLike[str],
+        event: str,
+        *,
+        hook_errors: bool = False,
+        allow_not_run: bool = False,
+        **shot: Any,
+    ) -> Fired:
+        """Takes `tool`, `input`, `prompt`, `surface`, `payload` and `skills`.
+
+        It fails the test if the decision rests on a hook that broke or was not run, unless told to expect that.
+        """
+        __tracebackhide__ = True
         from plugproof.live.fire import Shot, fire
         from plugproof.model.choose import one_subject
         from plugproof.source.local import open_path
 
         with open_path(fspath(plugin)) as opened:
-            return fire(one_subject(opened), Shot(event, **shot), self._isolated)
+            fired = fire(one_subject(opened), Shot(event, **shot), self._isolated)
+        if problems := fired.objections(hook_errors, allow_not_run):
+            said = [hook.stderr.strip()[-500:] for hook in fired.doubtful if hook.stderr.strip()]
+            pytest.fail("\n".join([*problems, *said, *fired.notes]))
+        return fired
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -1,16 +1,21 @@
 """Whether the host would run a hook for a payload, and if not, why."""
 
 import posixpath
-import re
-from fnmatch import translate
 from typing import Any
 
+from plugproof.analysis.mod import scan_mod
 from plugproof.analysis.shell import parse_shell
-from plugproof.host.matchers import BadMatcher, Condition, parse_condition, selected
-from plugproof.model.hook import Hook
+from plugproof.host import mod_api
+from plugproof.host.conditions import holds
+from plugproof.host.events import Event
+from plugproof.host.matchers import BadMatcher, parse_condition, selected
+from plugproof.host.tool_names import as_bash
+from plugproof.model.hook import Hook, Mod
 from plugproof.model.hook_shape import shape_faults
 from plugproof.model.subject import Subject
 from plugproof.source.text import File
+
+_MOD_NOUNS = {"UserPromptSubmit": "prompt.submit", "PreCompact": "session.compact", "Stop": "turn.complete"}
 
 
 def not_loaded(subject: Subject) -> dict[Hook, str]:
@@ -29,62 +34,62 @@ def not_loaded(subject: Subject) -> dict[Hook, str]:
     return dropped
 
 
-def why_not_selected(hook: Hook, payload: dict[str, Any]) -> str | None:
-    event, matcher = hook.event, hook.matcher.string
-    value = str(payload.get(event.matches, ""))
-    value = posixpath.basename(value) if event.name == "FileChanged" else value
+def payload_for(hook: Hook, payload: dict[str, Any], home: str) -> dict[str, Any] | str:
+    """What the hook is given or, as text, why it is not run."""
+    event, matcher, text = hook.event, hook.matcher.string, hook.handler["if"].string
+    value = _matched_value(event, payload)
     try:
-        if (
-            event.matches
-            and not selected(matcher, [value])
-            and not (event.name == "FileChanged" and value in matcher.split("|"))
-        ):
-            return f'the matcher "{matcher}" does not select {value}'
+        given = next((view for view in _views(payload) if _selects(event, matcher, _matched_value(event, view))), None)
     except BadMatcher as problem:
         return f'the matcher "{matcher}" selects nothing: {problem}'
-    text = hook.handler["if"].string
-    if text and not event.is_tool_event:
+    if given is None:
+        return f'the matcher "{matcher}" does not select {value}'
+    if not text:
+        return given
+    if not event.is_tool_event:
         return f'{event.name} has no tool call for "if" to filter'
-    if text and not ((condition := parse_condition(text)) and _holds(condition, payload)):
-        return f'"if": "{text}" does not hold for this {value} call'
-    return None
+    condition = parse_condition(text)
+    if condition and any(holds(condition, view, home, simple_commands) for view in _views(given)):
+        return given
+    return f'"if": "{text}" does not hold for this {value} call'
 
 
-def _holds(condition: Condition, payload: dict[str, Any]) -> bool:
-    tool, pattern, arguments = payload["tool_name"], condition.pattern, payload.get("tool_input")
-    if {"Task": "Agent"}.get(condition.tool, condition.tool) != tool:
-        return condition.tool.startswith("mcp__") and tool.startswith(condition.tool.removesuffix("__*") + "__")
-    if pattern in ("", "*") or not isinstance(arguments, dict):
+def is_selected(hook: Hook, payload: dict[str, Any], home: str) -> bool:
+    return not isinstance(payload_for(hook, payload, home), str)
+
+
+def _views(payload: dict[str, Any]) -> list[dict[str, Any]]:
+    return [payload, other] if (other := as_bash(payload)) else [payload]
+
+
+def _matched_value(event: Event, payload: dict[str, Any]) -> str:
+    value = str(payload.get(event.matches, ""))
+    return posixpath.basename(value) if event.name == "FileChanged" else value
+
+
+def _selects(event: Event, matcher: str, value: str) -> bool:
+    if not event.matches or selected(matcher, [value]):
         return True
-    if tool in ("Bash", "PowerShell"):
-        return _command_matches(pattern, str(arguments.get("command", "")))
-    if path := arguments.get("file_path") or arguments.get("notebook_path"):
-        return _path_matches(pattern, str(path), payload["cwd"])
-    if pattern.startswith("domain:"):
-        from urllib.parse import urlsplit
-
-        return bool(re.match(translate(pattern[7:]), urlsplit(str(arguments.get("url"))).hostname or ""))
-    return pattern in (arguments.get("subagent_type"), arguments.get("skill"))
+    return event.name == "FileChanged" and value in matcher.split("|")
 
 
-def _command_matches(pattern: str, command: str) -> bool:
-    """Any one subcommand will do. Where a pattern with arguments meets an expansion, the host runs the hook anyway."""
-    script = parse_shell(File("", command).snippet())
-    prefix = re.sub(r"[ :]\*$", "", pattern)
-    if script.gaps or (" " in prefix and re.search(r"\$[({\w]|`", command)):
-        return True
-    regex = ".*".join(map(re.escape, prefix.split("*", 8))) + ("(?: .*)?" if prefix != pattern else "")
-    return any(re.fullmatch(regex, " ".join(word.value for word in one.words), re.DOTALL) for one in script.commands)
+def simple_commands(line: str) -> list[list[str]] | None:
+    """Each as its words were typed, with those in substitutions, but none from the text of `eval` or `sh -c`.
+
+    None when the line does not parse.
+    """
+    script = parse_shell(File("", line).snippet())
+    return None if script.gaps else [[word.text for word in one.words] for one in script.commands if one.words]
 
 
-def _path_matches(pattern: str, path: str, cwd: str) -> bool:
-    """As in .gitignore: a pattern without a slash matches at any depth."""
-    if not pattern.startswith("//"):
-        path = posixpath.relpath(path, cwd)
-    if pattern.startswith(("/", "./")):
-        pattern = pattern.partition("/")[2]
-    elif "/" not in pattern:
-        pattern = f"**/{pattern}"
-    wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-    regex = "".join(wildcards.get(part) or re.escape(part) for part in re.findall(r"\*\*/?|.", pattern))
-    return bool(re.fullmatch(regex + "(?:/.*)?", path))
+def mod_has_a_say(mod: Mod, event: Event) -> bool:
+    """Whether it hooks the event, or the same moment under the mods' own name for it."""
+    noun = "tool." if event.is_tool_event else _MOD_NOUNS.get(event.name)
+    names = [f"classic.{event.name}", *(name for name in mod_api.EVENTS if noun and name.startswith(noun))]
+    patterns = mod_events(mod) or ["*"]  # it could not be read
+    return any(mod_api.selects(pattern, name) for pattern in patterns for name in names)
+
+
+def mod_events(mod: Mod) -> list[str]:
+    """The patterns that a mod passes to `on`."""
+    return list(scan_mod(mod).events)

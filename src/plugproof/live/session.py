@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import re
 import socket
 import subprocess
 import threading
@@ -29,6 +30,7 @@ _STREAMS = (
     "--include-hook-events",
 )
 _MOST_STREAM_BYTES = 256 * 2**20
+UNREPORTED_EVENTS = ("SessionEnd", "PreCompact")
 USUAL_TOOLS = ("Bash", "Read", "Write", "Edit", "Skill", "Agent")
 
 
@@ -68,6 +70,15 @@ class Transcript:
             text_of([request.get("system"), *(m for m in request["messages"] if m["role"] != "assistant")])
             for request in self.requests
         )
+
+    @property
+    def unreported_failures(self) -> list[str]:
+        """Of hooks on the events that leave no row. Only the debug log has them."""
+        ended = re.findall(
+            rf"(?m)\[DEBUG\] ({'|'.join(UNREPORTED_EVENTS)})\S* \[(.*)\] (completed with status \S+|cancelled)$",
+            self.debug,
+        )
+        return [f"the {event} hook `{command[:120]}` {how}" for event, command, how in ended if not how.endswith(" 0")]
 
     @property
     def loaded_plugins(self) -> list[str]:

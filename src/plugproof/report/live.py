@@ -12,7 +12,13 @@ _COLOURS = {"block": "red", "error": "yellow", "timeout": "yellow", "ask": "yell
 
 def fire_document(fired: Fired) -> dict[str, Any]:
     hooks = [{**hook._asdict(), "slow": (hook.ms or 0) > SLOW_MS} for hook in fired.hooks]
-    return {"decision": fired.decision, "context": fired.context, "hooks": hooks, "payload": fired.payload}
+    return {
+        "decision": fired.decision,
+        "context": fired.context,
+        "hooks": hooks,
+        "payload": fired.payload,
+        "notes": fired.notes,
+    }
 
 
 def _block(label: str, text: str) -> Iterator[str]:
@@ -35,6 +41,8 @@ def fire_text(fired: Fired) -> str:
             else f"{'no exit' if hook.exit_code is None else f'exit {hook.exit_code}'} after {hook.ms} ms: "
         )
         lines.append(f"    {ran}{safe(hook.why)}")
+        if hook.fault and hook.outcome not in ("error", "timeout", "not-run"):
+            lines.append("    " + paint(f"broken: {safe(hook.fault)}", "yellow"))
         if (hook.ms or 0) > SLOW_MS and hook.outcome != "async":
             lines.append("    " + paint(f"slow: over {SLOW_MS} ms, and Claude waits for it each time", "yellow"))
         lines += [*_block("stdout:", hook.stdout), *_block("stderr:", hook.stderr)]
@@ -42,4 +50,7 @@ def fire_text(fired: Fired) -> str:
     lines.append(f"\ndecision: {paint(fired.decision, _COLOURS.get(fired.decision))}")
     if skipped := sum(hook.outcome == "not-run" for hook in fired.hooks):
         lines[-1] += f" (without {count(skipped, 'hook')} that did not run)"
-    return "\n".join([*lines, *(line[4:] for text in fired.context for line in _block("reaches the model:", text))])
+    if broken := sum(hook.outcome != "not-run" for hook in fired.doubtful):
+        lines[-1] += f" (resting on {count(broken, 'broken hook')})"
+    lines += [line[4:] for text in fired.context for line in _block("reaches the model:", text)]
+    return "\n".join([*lines, *map(safe, fired.notes)])

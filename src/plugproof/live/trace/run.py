@@ -83,18 +83,18 @@ def trace(plugins: Sequence[Plugin], scenario: Scenario, claude: Path) -> Trace:
         compare(p.name, footprints[p.name], seen, places)._replace(not_fired=_not_fired(p, transcript)) for p in plugins
     ]
     problems = _problems(plugins, scenario, transcript, log, watchdog.breach)
-    failures = _failures(plugins, transcript)
+    failures = _failures(plugins, transcript, list(roots))
     if not any(sighting.kind == "network" for sighting in seen):  # else the sandbox may be the cause
         problems += failures
     notes = left_out_notes(box.left_out, [*problems, *failures])
     return Trace(results, problems, transcript.init.get("claude_code_version", ""), tuple(failures), tuple(notes))
 
 
-def _failures(plugins: Sequence[Plugin], transcript: Transcript) -> list[str]:
+def _failures(plugins: Sequence[Plugin], transcript: Transcript, roots: list[str]) -> list[str]:
     found = [
         ": ".join([f"a {hook.event} hook failed with exit {hook.code}", *hook.stderr.strip().splitlines()[-1:]])[:300]
         for hook in transcript.hooks
-        if hook.outcome == "error" and not hook.means_to_block
+        if hook.outcome == "error" and hook.code != 0 and hook.fault(roots)
     ]
     connected = {server["name"] for server in transcript.init.get("mcp_servers", ()) if server["status"] == "connected"}
     for plugin in plugins:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from plugproof.analysis.mod import scan_mod
 from plugproof.host.matchers import parse_condition, selects
 from plugproof.live.payload import sample_input
 from plugproof.live.scenario import Scenario, Step
+from plugproof.live.selection import mod_events
 from plugproof.live.smoke import harmless_steps
 from plugproof.model.plugin import Plugin
 
@@ -23,9 +23,7 @@ _ON_DEMAND: list[tuple[Step, str]] = [
 def default_scenario(plugins: Sequence[Plugin]) -> Scenario:
     hooks = [hook for plugin in plugins for hook in plugin.hooks]
     events = {hook.event.name for hook in hooks}
-    events |= {
-        name.removeprefix("classic.") for plugin in plugins for mod in plugin.mods for name in scan_mod(mod).events
-    }
+    events |= {name.removeprefix("classic.") for plugin in plugins for mod in plugin.mods for name in mod_events(mod)}
     steps: list[Step] = []
     for definition in (
         definition for plugin in plugins for definition in plugin.definitions if definition.kind != "agent"

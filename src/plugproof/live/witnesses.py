@@ -1,0 +1,120 @@
+"""The hooks of a run as witnesses: which of the plugin's each was, which broke, and which an expectation rests on."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from plugproof.host.events import EVENTS
+from plugproof.host.outcomes import outcome
+from plugproof.live.model import Action, HookRun
+from plugproof.live.play import Play
+from plugproof.live.selection import is_selected, not_loaded
+from plugproof.live.session import Transcript
+from plugproof.model.hook import Hook
+
+_GUARD_EVENTS = ("PreToolUse", "PermissionRequest", "UserPromptSubmit", "UserPromptExpansion")
+_ABOUT_THE_CALL = {"blocked", "failed", "output_contains", "output_lacks"}
+
+
+def listed(value: Any) -> list[str]:
+    return [value] if isinstance(value, str) else list(value or ())
+
+
+def quote(text: str) -> str:
+    text = " ".join(text.split())
+    cut = f"{text[:240]}…" if len(text) > 240 else text
+    return f'"{cut}"' if text else "nothing"
+
+
+class Witnesses:
+    def __init__(self, play: Play, transcript: Transcript) -> None:
+        self._play, self._transcript, self._dropped = play, transcript, not_loaded(play.plugin)
+        self._folders = [str(folder) for folder in play.lane.setup.plugins]
+        self._actions = {id(ran): action for action in play.actions for ran in action.hooks}
+
+    def fault(self, ran: HookRun) -> str:
+        """An async hook that the end of the session cut short has none."""
+        return "" if ran.outcome == "cancelled" and self._is_async(ran) else ran.fault(self._folders)
+
+    def describe(self, ran: HookRun) -> str:
+        if (event := EVENTS.get(ran.event)) is None:
+            return f"a {ran.event} hook ended with {ran.outcome}"
+        hook = self._hook_of(ran)
+        name = f"the {ran.event} hook `{hook.label[:120]}`" if hook else f"a {ran.event} hook"
+        called = f", called for {ran.subject}," if event.is_tool_event else ""
+        said = f" (stderr: {quote(ran.stderr)})" if ran.stderr.strip() else ""
+        if ran.outcome == "cancelled" or ran.code is None:
+            return f"{name}{called} gave no answer: {ran.fault(self._folders) or ran.outcome}{said}"
+        why = outcome(event, ran.code, ran.stdout, ran.stderr).why
+        return f"{name}{called} exited {ran.code}: {(ran.code == 2 and self.fault(ran)) or why}{said}"
+
+    @property
+    def mod_faults(self) -> list[str]:
+        skipped = re.findall(r"(?m)\[\w+\] (.*hook skipped:.*)", self._transcript.debug)
+        return [f"the mod: {line[:400]}" for line in dict.fromkeys(skipped)]
+
+    def unlisted_relied_on(self, expect: dict[str, Any]) -> list[str]:
+        """Faults that only the program's log has, and that belong to no step in particular."""
+        no_file = False in expect.get("files", {}).values()
+        on_mods = no_file or expect.keys() & {*_ABOUT_THE_CALL, "model_never_sees", "hook_errors"}
+        return [*(self.mod_faults if on_mods else ()), *(self._transcript.unreported_failures if no_file else ())]
+
+    def relied_on(self, expect: dict[str, Any], calls: Sequence[Action], hooks: Sequence[HookRun]) -> Iterator[HookRun]:
+        """The broken hooks without which an expectation might not have held.
+
+        `calls` are the calls or the prompt that it is about, and `hooks` all that ran meanwhile.
+        """
+        if _ABOUT_THE_CALL & expect.keys():
+            for action in calls:
+                guards = [ran for ran in action.hooks if ran.event in _GUARD_EVENTS and not self._is_async(ran)]
+                if not (action.blocked and any(map(self._blocks_soundly, guards))):
+                    yield from filter(self.fault, guards)
+        for ran in filter(self.fault, hooks):
+            said = ran.stdout + ran.stderr
+            if (
+                "model_never_sees" in expect
+                or ("output_lacks" in expect and ran.event.startswith("PostTool"))
+                or ran.event in listed(expect.get("hooks_fired"))
+                or any(text in said for text in listed(expect.get("model_sees")))
+            ):
+                yield ran
+        if False in expect.get("files", {}).values():  # files are looked at when the run has ended
+            yield from filter(self.fault, self._transcript.hooks)
+
+    def absent_guards(self, expect: dict[str, Any], action: Action) -> Iterator[str]:
+        """The plugin's hooks that should have judged a call or prompt that went ahead, and were never started."""
+        event = "PreToolUse" if action.tool else "UserPromptSubmit"
+        is_local = action.prompt.startswith("/")  # the host handles some of these itself
+        if not (_ABOUT_THE_CALL & expect.keys()) or action.blocked or action.failed or is_local:
+            return
+        none_ran = not any(ran.event == event for ran in action.hooks)
+        for hook in self._selected(event, action.tool, action):
+            name = f"the {event} hook `{hook.label[:120]}`"
+            if hook in self._dropped:
+                yield f"{name} was not loaded: {self._dropped[hook]}"
+            elif none_ran and hook.type == "command" and hook.origin != "frontmatter" and "if" not in hook.handler:
+                yield f"{name} was not run; if a policy is meant to turn it off, expect hooks_not_fired: {event}"
+
+    def _blocks_soundly(self, ran: HookRun) -> bool:
+        decision = outcome(EVENTS[ran.event], ran.code or 0, ran.stdout, ran.stderr).decision
+        return decision in ("block", "ask") and not self.fault(ran)
+
+    def _is_async(self, ran: HookRun) -> bool:
+        if hook := self._hook_of(ran):
+            return hook.is_async
+        own = [hook for hook in self._play.plugin.hooks if hook.event.name == ran.event]
+        return bool(own) and all(hook.is_async for hook in own)
+
+    def _selected(self, name: str, subject: str, action: Action) -> list[Hook]:
+        if (event := EVENTS.get(name)) is None:
+            return []
+        payload = {event.matches: subject, "tool_input": action.input, "cwd": self._play.lane.outputs}
+        payload["hook_event_name"] = name
+        return [hook for hook in self._play.plugin.hooks if hook.event is event and is_selected(hook, payload, "/")]
+
+    def _hook_of(self, ran: HookRun) -> Hook | None:
+        """The program does not say which hook a row is about, but starts commands as listed, and then HTTP hooks."""
+        own = self._selected(ran.event, ran.subject, self._actions.get(id(ran), Action()))
+        started = [hook for kind in ("command", "http") for hook in own if hook.type == kind]
+        started = [hook for hook in started if hook not in self._dropped]
+        return started[ran.position] if ran.position < len(started) else None
