@@ -153,3 +153,9 @@ def test_a_killed_trace_leaves_no_process(make, claude, tmp_path):
     living = f"ps -o stat= -p {','.join(map(str, started))} | grep -qv Z"
     assert len(started) > 3
     assert subprocess.run(["timeout", "30", "sh", "-c", f"while {living}; do sleep 0.1; done"]).returncode == 0
+
+
+def test_fire_names_what_was_left_out_when_it_disappoints(make, run, claude):
+    make(plugin({".gitignore": ".env", ".env": "", **hook(f'[ -e "{ROOT}/.env" ] && exit 2; true')}))
+    assert "git ignores it: .env" in run("fire", "PreToolUse", "--expect", "block").stdout
+    assert "git ignores" not in run("fire", "PreToolUse", "--expect", "none").stdout

@@ -197,3 +197,31 @@ def test_only_the_plugin_blocks(failures):
     assert "not blocked" in failures(plugin(), risky)[0]
     ask = {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}
     assert not failures(plugin(hook(f"echo '{json.dumps(ask)}'")), risky)
+
+
+def managed(tmp_path, settings):
+    return "--managed", write(tmp_path, {"policy.json": settings}) / "policy.json"
+
+
+@pytest.mark.parametrize("surface", ["cli", "cowork-local"])
+def test_a_policy_alone(failures, tmp_path, surface):
+    scenario = {"steps": [bash("echo no", blocked=True)]}
+    assert not failures({}, scenario, *managed(tmp_path, {"hooks": hook_table("exit 2")}), surface=surface)
+    assert "not blocked" in failures({}, scenario, *managed(tmp_path, {}), surface=surface)[0]
+    missing = managed(tmp_path, {"hooks": hook_table("python3 /etc/claude-code/gone.py")})
+    assert "is missing" in failures({}, scenario, *missing, surface=surface)[0]
+
+
+def test_a_named_folder_must_hold_a_plugin(make, run, tmp_path):
+    make({})
+    assert run("test", ".", *managed(tmp_path, {})).exit_code == 2
+
+
+def test_a_policy_that_bars_sideloading(failures, tmp_path):
+    option = {"word": {"type": "string", "title": "Word", "description": "A word"}}
+    files = plugin({**hook(f'echo "$CLAUDE_PLUGIN_OPTION_WORD in {ROOT}" >&2; exit 2'), **skill()}, userConfig=option)
+    steps = [bash("true", blocked=True, output_contains="given in /")]
+    scenario = {"options": {"word": "given"}, "steps": steps, "expect": {"loaded": {"skills": "greet"}}}
+    policy = managed(tmp_path, {"disableSideloadFlags": True})
+    assert not failures(files, scenario, *policy)
+    assert "did not start" in failures(files, scenario, *policy, surface="cowork-local")[0]

@@ -76,9 +76,10 @@ def command(
         fired = fire(
             one_subject(opened), Shot(event, tool, tool_input, prompt, surface, payload, skills), not no_isolation
         )
-    show(to_json(fire_document(fired)) if output_format == "json" else fire_text(fired))
+    disappoints = expect not in (None, fired.decision)
+    show(to_json(fire_document(fired)) if output_format == "json" else fire_text(fired, disappoints))
     problems = fired.objections(hook_errors, allow_not_run or not expect) if expect or hook_errors else []
-    if expect not in (None, fired.decision):
+    if disappoints:
         problems.insert(0, f"expected {expect}, but the decision is {fired.decision}")
     elif fired.doubtful and problems:
         options = {"--allow-not-run" if hook.outcome == "not-run" else "--hook-errors" for hook in fired.doubtful}

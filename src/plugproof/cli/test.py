@@ -9,7 +9,7 @@ from plugproof.live.lanes import LANES
 from plugproof.live.program import find_claude
 from plugproof.live.scenario import SCHEMA, read_scenarios
 from plugproof.live.suite import Options, run_suite
-from plugproof.model.choose import one_plugin
+from plugproof.model.choose import holds_plugin, one_plugin
 from plugproof.model.policy import DROP_INS
 from plugproof.policy.load import require_policy
 from plugproof.report.safe import to_json
@@ -18,7 +18,7 @@ from plugproof.source.anywhere import open_source
 
 
 @click.command("test")
-@click.argument("path", default=".", type=click.Path())
+@click.argument("path", required=False, type=click.Path())
 @click.option("--scenario", "files", multiple=True, type=click.Path(), help="A YAML scenario, or a folder of them.")
 @click.option(
     "--surface", "surfaces", multiple=True, type=click.Choice([*LANES, "all"]), help="Instead of the scenario's."
@@ -37,7 +37,7 @@ from plugproof.source.anywhere import open_source
 @isolation_option
 @format_option("junit")
 def command(
-    path: str,
+    path: str | None,
     files: tuple[str, ...],
     surfaces: tuple[str, ...],
     fidelity: str,
@@ -52,6 +52,7 @@ def command(
     """Run a plugin on the real Claude Code, offline, against a scripted model.
 
     Without a scenario, run a smoke test: everything loads, every skill expands, and no hook fails on a harmless call.
+    With --managed, no PATH and no plugin in this folder, the policy is tested alone.
     """
     if schema:
         show(SCHEMA.read_text("utf-8").rstrip())
@@ -67,8 +68,9 @@ def command(
     options = Options(
         find_claude(claude), LANES if "all" in surfaces else surfaces, fidelity, desktop, managed, not no_isolation
     )
-    with open_source(path) as opened:
-        plugin = one_plugin(opened)
+    with open_source(path or ".") as opened:
+        is_policy_alone = managed and path is None and not holds_plugin(opened)
+        plugin = None if is_policy_alone else one_plugin(opened)
         if not scenarios:
             from plugproof.live.smoke import smoke_scenarios
 

@@ -46,7 +46,8 @@ class Judge:
         transcript = self.transcript
         errors = [error.get("message", "") for error in transcript.init.get("plugin_errors", ())]
         yield from (f"loading: {error}" for error in errors if "marketplace" not in error.lower())
-        if not errors and not transcript.loaded_plugins:
+        loaded = [one.get(key) for one in transcript.init.get("plugins", ()) for key in ("name", "path")]
+        if self.plugin and not errors and self.plugin.name not in loaded and self.play.lane.plugin not in loaded:
             yield "loading: the plugin was not loaded; a policy or another mod refused it"
         for line in dict.fromkeys(re.findall(r"(?m)\[\w+\] (.*hooks module.*failed to load.*)", transcript.debug)):
             yield f"the mod: {line[:400]}"
@@ -140,7 +141,7 @@ class Judge:
                 yield f"{name} lacks {quote(wanted)}; it holds {quote(read_left(found[0]))}"
 
     def _loaded(self, expected: dict[str, Any]) -> Iterator[str]:
-        init, prefix = self.transcript.init, self.plugin.name
+        init, prefix = self.transcript.init, self.plugin.name if self.plugin else ""
         servers = {server["name"].removeprefix("plugin:"): server["status"] for server in init.get("mcp_servers", ())}
         present = {
             "skills": [*init.get("skills", ()), *init.get("slash_commands", ())],

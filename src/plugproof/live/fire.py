@@ -62,7 +62,12 @@ class Fired(NamedTuple):
     context: list[str]
     hooks: list[HookResult]
     payload: dict[str, Any]
-    notes: Sequence[str] = ()
+    left_out: Sequence[str] = ()
+
+    def notes(self, disappoints: bool = False) -> list[str]:
+        """What the sandbox lacked, when a hook broke or the decision is not the expected one."""
+        broken = any(hook.fault and hook.outcome != "not-run" for hook in self.hooks)
+        return left_out_notes(self.left_out, [hook.stderr for hook in self.hooks]) if broken or disappoints else []
 
     @property
     def doubtful(self) -> list[HookResult]:
@@ -108,9 +113,7 @@ def fire(subject: Subject, shot: Shot, isolated: bool = True) -> Fired:
         span, why = mod.entry.span, "a mod needs the real program; use plugproof test"
         row = HookResult(f"mod: {mod.entry.string}", False, "not-run", why, subject.tree.show(span.path), span.line)
         rows.append(row._replace(fault=why) if mod_has_a_say(mod, event) else row)
-    complaints = [row.stderr for row in rows if row.fault and row.outcome != "not-run"]
-    notes = left_out_notes(box.left_out, complaints)
-    return Fired(*joint(event, [result for _, result in results]), rows, payload, notes)
+    return Fired(*joint(event, [result for _, result in results]), rows, payload, box.left_out)
 
 
 def _refuse_unused(subject: Subject, shot: Shot, event: Event) -> None:

@@ -8,6 +8,7 @@ from plugproof.host.fact import fact
 from plugproof.live.box import Box, Mount, Ran
 from plugproof.live.session import Setup
 from plugproof.model.plugin import Plugin
+from plugproof.source.tree import Tree
 
 LANES = ("cli", "cowork-local", "cowork-cloud")
 _SESSION = "/sessions/calm-bright-owl"
@@ -26,10 +27,19 @@ class Lane(NamedTuple):
 
     @property
     def plugin(self) -> str:
-        return str(self.setup.plugins[-1])
+        return str(self.setup.plugins[-1]) if self.setup.plugins else ""
 
 
-def build_lane(box: Box, plugin: Plugin, surface: str, fidelity: str = "hostloop", desktop: str = "") -> Lane:
+def build_lane(box: Box, plugin: Plugin | None, surface: str, fidelity: str = "hostloop", desktop: str = "") -> Lane:
+    if plugin:
+        return _lane_around(box, plugin, surface, fidelity, desktop)
+    (empty := box.private / "no-plugin").mkdir()
+    lane = _lane_around(box, Plugin(Tree(str(empty), packed=True), ""), surface, fidelity, desktop)
+    lane.setup.plugins = []
+    return lane
+
+
+def _lane_around(box: Box, plugin: Plugin, surface: str, fidelity: str, desktop: str) -> Lane:
     name = re.sub(r"[^\w-]", "-", plugin.name)
     if surface == "cli":
         copy = box.copy_in(plugin, box.root / "plugins" / name)

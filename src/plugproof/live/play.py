@@ -22,7 +22,7 @@ class Played(NamedTuple):
 
 
 class Play:
-    def __init__(self, scenario: Scenario, plugin: Plugin, lane: Lane) -> None:
+    def __init__(self, scenario: Scenario, plugin: Plugin | None, lane: Lane) -> None:
         self.plugin, self.lane = plugin, lane
         self.shell = COWORK_SHELL if lane.setup.shell else "Bash"
         self.opening = say(scenario.prompt)
@@ -43,6 +43,8 @@ class Play:
 
     def scoped(self, name: str, kind: str) -> str:
         """The plugin's own skills and agents may be named without its prefix."""
+        if not self.plugin:
+            return name
         own = (d.listed_name for d in self.plugin.definitions if (d.kind == "agent") == (kind == "agent"))
         return f"{self.plugin.name}:{name}" if f"{self.plugin.name}:{name}" in own else name
 

@@ -48,8 +48,10 @@ def admit(box: Box, claude: Path) -> str:
 
 def did_not_start(claude: Path, said: str) -> str:
     """A wrapper or a shim may need files of the user's, which no sandbox holds."""
-    advice = "if it is a wrapper, name the program itself with --claude PATH"
-    return f"Claude Code ({claude}) did not start: {' '.join(said.split())[-300:] or 'it said nothing'}; {advice}"
+    with claude.open("rb") as program:
+        is_wrapper = program.read(2) == b"#!" or "shims" in claude.parts
+    advice = "; if it is a wrapper, name the program itself with --claude PATH" if is_wrapper else ""
+    return f"Claude Code ({claude}) did not start: {' '.join(said.split())[-300:] or 'it said nothing'}{advice}"
 
 
 def run_claude(box: Box, claude: Path, *arguments: str | Path) -> Ran:

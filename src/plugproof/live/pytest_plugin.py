@@ -74,7 +74,7 @@ class Plugproof:
             fired = fire(one_subject(opened), Shot(event, **shot), self._isolated)
         if problems := fired.objections(hook_errors, allow_not_run):
             said = [hook.stderr.strip()[-500:] for hook in fired.doubtful if hook.stderr.strip()]
-            pytest.fail("\n".join([*problems, *said, *fired.notes]))
+            pytest.fail("\n".join([*problems, *said, *fired.notes()]))
         return fired
 
 

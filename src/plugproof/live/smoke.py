@@ -22,18 +22,19 @@ def needs_network(server: McpServer) -> bool:
     return server.transport != "stdio" or any(kind == "network" for kind, _ in effects_of(argv))
 
 
-def smoke_scenarios(plugin: Plugin) -> list[Scenario]:
+def smoke_scenarios(plugin: Plugin | None) -> list[Scenario]:
     """Everything loads, every skill expands with no token left over, and no hook fails on a harmless call."""
+    steps = [{**step, "expect": {"blocked": False}} for step in harmless_steps()]
+    expect = {"blocked": False, "hook_errors": False}
+    if not plugin:
+        return [Scenario("smoke", steps, expect)]
     skills = [definition for definition in plugin.definitions if definition.kind != "agent"]
     loaded = {
         "skills": [skill.listed_name for skill in skills if skill.frontmatter["user-invocable"].raw is not False],
         "agents": [agent.listed_name for agent in plugin.agents],
         "servers": [server.name for server in plugin.servers if not needs_network(server)],
     }
-    steps = [{**step, "expect": {"blocked": False}} for step in harmless_steps()]
-    scenarios = [
-        Scenario("smoke", steps, {"blocked": False, "hook_errors": False, "loaded": loaded}, expands_only=True)
-    ]
+    scenarios = [Scenario("smoke", steps, {**expect, "loaded": loaded}, expands_only=True)]
     for first in range(0, len(skills), _SKILLS_A_RUN):
         name = "smoke: skills" + (f" from {first + 1}" if len(skills) > _SKILLS_A_RUN else "")
         scenarios.append(

@@ -1,23 +1,21 @@
 """Run scenarios on the real program, each on each of its surfaces, side by side."""
 
 import json
-import os
 import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from plugproof.live.box import Box, Mount, side_by_side
+from plugproof.live.box import Box, side_by_side
 from plugproof.live.expectations import Judge
 from plugproof.live.lanes import LANES, Lane, build_lane
+from plugproof.live.managed import apply_policy, install_instead
 from plugproof.live.play import Play
 from plugproof.live.scenario import Scenario
 from plugproof.live.session import Transcript, run_session
 from plugproof.live.shipped import left_out_notes
-from plugproof.model.json_file import read_settings_file
 from plugproof.model.plugin import Plugin
 from plugproof.rules.upload import plugin_has_bin
-from plugproof.source.tree import Tree
 
 
 class Options(NamedTuple):
@@ -56,7 +54,8 @@ class Report(NamedTuple):
     not_run: list[NotRun]
 
 
-def run_suite(plugin: Plugin, scenarios: Sequence[Scenario], options: Options) -> Report:
+def run_suite(plugin: Plugin | None, scenarios: Sequence[Scenario], options: Options) -> Report:
+    """Without a plugin, what is tested is the policy."""
     jobs: list[tuple[Scenario, str]] = []
     not_run = []
     for scenario in scenarios:
@@ -70,18 +69,23 @@ def run_suite(plugin: Plugin, scenarios: Sequence[Scenario], options: Options) -
     return Report(next((version for _, version in done if version), ""), [run for run, _ in done], not_run)
 
 
-def _run(plugin: Plugin, scenario: Scenario, surface: str, options: Options) -> tuple[Run, str]:
+def _run(plugin: Plugin | None, scenario: Scenario, surface: str, options: Options) -> tuple[Run, str]:
     start, notes = time.perf_counter(), []
     with Box(options.isolated) as box:
         lane = build_lane(box, plugin, surface, options.fidelity, options.desktop)
         if options.managed and lane.policy_reaches:
-            apply_policy(box, options.managed)
+            bars_sideloading = apply_policy(box, options.managed)
+            if bars_sideloading and plugin and surface == "cli":  # Desktop has no way in but the flag
+                install_instead(box, options.claude, plugin, lane)
+                notes.append("the policy bars --plugin-dir, so the plugin was installed from a local marketplace")
         elif options.managed:
             notes.append("a device's managed settings do not reach this surface, so they were not applied")
+        if not plugin:
+            notes.append("no plugin is here, so the policy was tested alone")
         play = Play(scenario, plugin, lane)
         transcript = perform(box, options.claude, scenario, play, lane)
         failures = list(dict.fromkeys(Judge(scenario, play, transcript).failures()))
-    if surface != "cli":
+    if plugin and surface != "cli":
         failures += [f"loading: {finding.message}" for finding in plugin_has_bin(plugin)]
     notes += left_out_notes(box.left_out, failures)
     seconds, ended = round(time.perf_counter() - start, 2), transcript.code is not None and not transcript.no_start
@@ -95,21 +99,11 @@ def perform(box: Box, claude: Path, scenario: Scenario, play: Play, lane: Lane) 
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text, "utf-8")
     settings = {**lane.settings, **({"disableSkillShellExecution": True} if scenario.expands_only else {})}
-    if scenario.options:
-        settings["pluginConfigs"] = {f"{play.plugin.name}@inline": {"options": scenario.options}}
+    if scenario.options and play.plugin:
+        settings["pluginConfigs"] = {
+            f"{play.plugin.name}@{lane.setup.marketplace or 'inline'}": {"options": scenario.options}
+        }
     setup = lane.setup
     setup.allowed, setup.timeout, setup.approves = play.tools, scenario.timeout, True
     setup.arguments = [*setup.arguments, *(["--settings", json.dumps(settings)] if settings else [])]
     return run_session(box, claude, play.script(), setup)
-
-
-def apply_policy(box: Box, managed: str) -> None:
-    """The marketplaces that the policy keeps in folders of this machine come along, read-only."""
-    box.set_policy(managed)
-    tree = Tree(str(box.private / "policy"))
-    for path in tree.files():
-        for _, marketplace in read_settings_file(tree, path)["extraKnownMarketplaces"].items():
-            folder = marketplace["source"]["path"].string
-            if os.path.isabs(folder) and os.path.isdir(os.path.join(folder, ".claude-plugin")):
-                copy = box.copy_folder(Tree(folder, folder), "", box.private / f"marketplace{len(box.mounts)}")
-                box.mounts.append(Mount(copy, folder))

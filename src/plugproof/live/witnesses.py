@@ -6,6 +6,7 @@ from typing import Any
 
 from plugproof.host.events import EVENTS
 from plugproof.host.outcomes import outcome
+from plugproof.host.settings import POLICY_FOLDERS
 from plugproof.live.model import Action, HookRun
 from plugproof.live.play import Play
 from plugproof.live.selection import is_selected, not_loaded
@@ -28,8 +29,9 @@ def quote(text: str) -> str:
 
 class Witnesses:
     def __init__(self, play: Play, transcript: Transcript) -> None:
-        self._play, self._transcript, self._dropped = play, transcript, not_loaded(play.plugin)
-        self._folders = [str(folder) for folder in play.lane.setup.plugins]
+        self._play, self._transcript = play, transcript
+        self._hooks, self._dropped = (play.plugin.hooks, not_loaded(play.plugin)) if play.plugin else ([], {})
+        self._folders = [*map(str, play.lane.setup.plugins), POLICY_FOLDERS["linux"]]
         self._actions = {id(ran): action for action in play.actions for ran in action.hooks}
 
     def fault(self, ran: HookRun) -> str:
@@ -102,7 +104,7 @@ class Witnesses:
     def _is_async(self, ran: HookRun) -> bool:
         if hook := self._hook_of(ran):
             return hook.is_async
-        own = [hook for hook in self._play.plugin.hooks if hook.event.name == ran.event]
+        own = [hook for hook in self._hooks if hook.event.name == ran.event]
         return bool(own) and all(hook.is_async for hook in own)
 
     def _selected(self, name: str, subject: str, action: Action) -> list[Hook]:
@@ -110,7 +112,7 @@ class Witnesses:
             return []
         payload = {event.matches: subject, "tool_input": action.input, "cwd": self._play.lane.outputs}
         payload["hook_event_name"] = name
-        return [hook for hook in self._play.plugin.hooks if hook.event is event and is_selected(hook, payload, "/")]
+        return [hook for hook in self._hooks if hook.event is event and is_selected(hook, payload, "/")]
 
     def _hook_of(self, ran: HookRun) -> Hook | None:
         """The program does not say which hook a row is about, but starts commands as listed, and then HTTP hooks."""

@@ -33,6 +33,12 @@ def one_plugin(opened: Opened) -> Plugin:
     return plugin
 
 
+def holds_plugin(opened: Opened) -> bool:
+    tree, focus = opened
+    places = (subject.location for subject in discover(tree) if subject.kind == "plugin")
+    return any(is_under(focus, place) or is_under(place, focus) for place in places)
+
+
 def all_plugins(opened: Opened) -> list[Plugin]:
     """The plugin at the path itself, or else each one below it."""
     tree, focus = opened

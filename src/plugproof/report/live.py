@@ -17,7 +17,7 @@ def fire_document(fired: Fired) -> dict[str, Any]:
         "context": fired.context,
         "hooks": hooks,
         "payload": fired.payload,
-        "notes": fired.notes,
+        "left_out": fired.left_out,
     }
 
 
@@ -29,7 +29,7 @@ def _block(label: str, text: str) -> Iterator[str]:
         yield f"    {' ' * len(label)} and {count(len(lines) - 8, 'more line')}"
 
 
-def fire_text(fired: Fired) -> str:
+def fire_text(fired: Fired, disappoints: bool = False) -> str:
     payload = fired.payload
     lines = [paint(safe(f"{payload['hook_event_name']} {payload.get('tool_name', '')}".strip()), "bold")]
     for hook in fired.hooks:
@@ -53,4 +53,4 @@ def fire_text(fired: Fired) -> str:
     if broken := sum(hook.outcome != "not-run" for hook in fired.doubtful):
         lines[-1] += f" (resting on {count(broken, 'broken hook')})"
     lines += [line[4:] for text in fired.context for line in _block("reaches the model:", text)]
-    return "\n".join([*lines, *map(safe, fired.notes)])
+    return "\n".join([*lines, *map(safe, fired.notes(disappoints))])
