@@ -120,9 +120,12 @@ def serve():
             self.end_headers()
             self.wfile.write(body)
 
-    def serve(routes):
+    def serve(routes, tls=None):
         servers.append(server := ThreadingHTTPServer(("127.0.0.1", 0), Handler))
-        server.routes, server.requests, server.url = routes, [], f"http://127.0.0.1:{server.server_port}"
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        server.routes, server.requests = routes, []
+        server.url = f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         return server
 

@@ -7,11 +7,11 @@ import time
 from typing import Any, NamedTuple
 
 import httpx
+import socksio
 
 from plugproof.errors import PlugproofError
-from plugproof.source.remote.http import Token
+from plugproof.source.remote.http import Token, http_client
 from plugproof.source.remote.spec import without_login
-from plugproof.version import VERSION
 
 MANIFESTS = ("plugin.json", "marketplace.json")
 RESULT_CAP = 1000  # for one query, however many match
@@ -42,9 +42,8 @@ def discover_repositories() -> tuple[list[str], list[str]]:
     headers = {
         "accept": "application/vnd.github+json",
         "x-github-api-version": "2022-11-28",
-        "user-agent": f"plugproof/{VERSION}",
     }
-    with httpx.Client(headers=headers, timeout=60) as client:
+    with http_client(headers, timeout=60) as client:
         search = _Search(client, token)
         try:
             for name in MANIFESTS:
@@ -100,7 +99,7 @@ class _Search:
                 response = self.client.get(url, headers={"authorization": authorization})
             except (httpx.InvalidURL, ValueError):
                 raise _StoppedError(f"{without_login(url)} is not a valid URL") from None
-            except httpx.HTTPError as error:
+            except (httpx.HTTPError, socksio.SOCKSError) as error:
                 failure = f"{without_login(self.token.url)} cannot be reached: {type(error).__name__}"
                 self.pause = 2**attempt
                 continue

@@ -18,11 +18,12 @@ from plugproof.source.git import git
 from plugproof.source.layout import MANIFEST
 from plugproof.source.remote.cache import quietly, without_keeping
 from plugproof.source.remote.catalog import Catalog, catalog_in, open_catalog
-from plugproof.source.remote.fetch import Fetched, current_commit, fetch, inside
+from plugproof.source.remote.fetch import Fetched, fetch, inside
 from plugproof.source.remote.http import Token
 from plugproof.source.remote.opening import open_fetched, resolve
+from plugproof.source.remote.repository import current_commit
 from plugproof.source.remote.spec import Source, parse_source, split_entry
-from plugproof.source.tree import DEPENDENCY_FOLDERS, Tree
+from plugproof.source.tree import DEPENDENCY_FOLDERS, Packing, Tree
 
 BATCH = 100
 _FIXTURES = r"(?:^|/)_*(?:tests?|fixtures?|test[-_]?(?:data|fixtures)|e2e|backups?)_*/"
@@ -178,13 +179,13 @@ def _place(plugin: Plugin) -> Place:
 
 
 def _tree(fetched: Fetched, stamp: str) -> Tree:
-    return _cached_tree(str(fetched.folder), stamp, bool(fetched.pin), fetched.modes_known)
+    return _cached_tree(str(fetched.folder), stamp, bool(fetched.pin), fetched.packing)
 
 
 @lru_cache(maxsize=1)
-def _cached_tree(folder: str, stamp: str, packed: bool, modes_known: bool) -> Tree:
+def _cached_tree(folder: str, stamp: str, packed: bool, packing: Packing) -> Tree:
     """`stamp` is only a part of the cache's key."""
-    return Tree(folder, "source", packed=packed, modes_known=modes_known)
+    return Tree(folder, "source", packed=packed, packing=packing)
 
 
 @lru_cache(maxsize=4)

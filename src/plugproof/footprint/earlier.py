@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from contextlib import suppress
 
 from plugproof.errors import PlugproofError
 from plugproof.footprint.survey import Survey, survey
@@ -24,8 +25,16 @@ def earlier_surveys(old: str, paths: list[str]) -> list[Survey]:
             except PlugproofError:
                 raise PlugproofError(f"{old} is neither a path nor a git ref of {path}") from None
             os.mkdir(folder := os.path.join(scratch, os.path.basename(tree.root)))
-            export(tree.root, commit, folder, old)
+            _export_all(tree.root, commit, folder, old)
             then = Tree(folder, tree.label, packed=True)
             then.copied_from(tree.root)
             found += [survey(Opened(then, focus))] if any(discover(then)) else []  # new since then: all is added
     return found
+
+
+def _export_all(repository: str, commit: str, into: str, label: str) -> None:
+    """A submodule's files come from its checkout. Without one that has the commit, it stays empty and is unread."""
+    for path, pin in export(repository, commit, into, label).items():
+        if os.path.exists(os.path.join(repository, path, ".git")):
+            with suppress(PlugproofError):
+                _export_all(os.path.join(repository, path), pin, os.path.join(into, path), label)

@@ -55,7 +55,8 @@ class Deadline:
 def end(process: subprocess.Popen[bytes]) -> None:
     """End a process that a box started, and all that it started. In bubblewrap they go with their namespace."""
     if os.name == "nt":
-        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+        taskkill = os.path.join(os.environ["SYSTEMROOT"], "System32", "taskkill.exe")
+        subprocess.run([taskkill, "/F", "/T", "/PID", str(process.pid)], capture_output=True)
     else:
         is_bare = "--unshare-all" not in str(process.args)
         groups = _groups_below(process.pid) if is_bare and process.poll() is None else set()

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from plugproof.errors import PlugproofError
 from plugproof.live.box import Box, Mount, Ran
+from plugproof.source.programs import find_program
 
 OFFLINE = {"ANTHROPIC_API_KEY": "dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"}
 
@@ -23,8 +24,8 @@ def bundled_claude() -> Path | None:
 
 def default_claude() -> Path | None:
     """The user's own, or else the one from the extra."""
-    own = shutil.which("claude")
-    return Path(own) if own and os.path.isabs(own) else bundled_claude()  # never one from the working folder
+    own = find_program("claude", batch_files=True)
+    return Path(own) if own else bundled_claude()
 
 
 def find_claude(given: str | None = None) -> Path:

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 
 from plugproof.host.manifest import DEFAULT_PLACES
+from plugproof.model.plugin import Plugin
+from plugproof.model.server import command_words
 from plugproof.model.subject import Subject
-from plugproof.rules.base import Finding, error, refusal, rule
+from plugproof.rules.base import Finding, error, note, refusal, rule, warning
 from plugproof.source.layout import CATALOG, MANIFEST
 from plugproof.source.text import whole
 from plugproof.source.tree import is_under
@@ -27,3 +29,19 @@ def file_is_utf16(subject: Subject) -> Iterator[Finding]:
             yield error(whole(path), f"{name} is UTF-16, so nothing in it loads", help=help, on=["code", "cowork"])
         elif subject.kind != "marketplace" and re.fullmatch(_DEFINITION, name):
             yield error(whole(path), f"{name} is UTF-16, so its frontmatter is not read", help=help)
+
+
+@rule(fact="zip-names")
+def zip_name_garbled(plugin: Plugin) -> Iterator[Finding]:
+    """A zip does not mark its names as UTF-8, as happens on macOS, so Claude Code unpacks a file under another name."""
+    if plugin.tree.packing.marks_names:
+        return
+    loaded = [definition.file for definition in plugin.definitions]
+    texts = [file.text for file in loaded] + [hook.label for hook in plugin.hooks]
+    texts += [word.string for server in plugin.servers for word in command_words(server.config)]
+    for path in plugin.shipped:
+        name = plugin.relative(path)
+        if steps := [step for step in name.split("/") if not step.isascii()]:
+            is_used = any(file.path == path for file in loaded) or any(steps[-1] in text for text in texts)
+            message = f"the zip does not mark {name} as UTF-8, so Claude Code unpacks it under a garbled name"
+            yield (warning if is_used else note)(whole(path), message, help="make the zip with plugproof pack")

@@ -12,12 +12,15 @@ from typing import IO
 
 from plugproof.errors import PlugproofError
 from plugproof.source import limits
+from plugproof.source.tree import Packing
 
 _UNIX = 3  # ZipInfo.create_system
+_UTF8_NAME = 0x800  # in ZipInfo.flag_bits
+_APPLE_DOUBLE = b"\0\5\x16\7"  # starts a ._NAME file, in which macOS keeps the attributes of NAME
 
 
-def unpack(archive: str, into: str, label: str) -> bool:
-    """A zip or a gzipped tar. Returns whether it keeps run bits."""
+def unpack(archive: str, into: str, label: str) -> Packing:
+    """A zip or a gzipped tar."""
     with open(archive, "rb") as stream:
         is_tar = stream.read(2) == b"\x1f\x8b"
     return _unpack_tar(archive, into, label) if is_tar else _unpack_zip(archive, into, label)
@@ -31,7 +34,7 @@ class _Gzip(gzip.GzipFile):
         return super().read(size)
 
 
-def _unpack_tar(archive: str, into: str, label: str) -> bool:
+def _unpack_tar(archive: str, into: str, label: str) -> Packing:
     links, size = [], 0
     try:
         with _Gzip(archive, "rb") as stream, tarfile.open(fileobj=stream, mode="r:") as bundle:
@@ -50,18 +53,31 @@ def _unpack_tar(archive: str, into: str, label: str) -> bool:
     except (tarfile.TarError, zlib.error, OSError, EOFError, ValueError, RecursionError) as error:
         raise PlugproofError(f"{label} cannot be unpacked: {error}") from None
     _refuse_links_that_leave(into, links, label)
-    return True
+    return Packing()
 
 
 def _write(content: IO[bytes], target: Path, mode: int) -> None:
-    with content, target.open("wb") as copy:
-        shutil.copyfileobj(content, copy)
+    with content:
+        head = content.read(len(_APPLE_DOUBLE))
+        if head == _APPLE_DOUBLE and target.name.startswith("._"):
+            return
+        with target.open("wb") as copy:
+            copy.write(head)
+            shutil.copyfileobj(content, copy)
     target.chmod(0o755 if mode & 0o111 else 0o644)
 
 
-def _unpack_zip(archive: str, into: str, label: str) -> bool:
+def _open_zip(archive: str) -> zipfile.ZipFile:
+    """Names without the mark of UTF-8 are UTF-8 all the same from macOS, and in a DOS code page from Windows."""
     try:
-        with zipfile.ZipFile(archive) as bundle:
+        return zipfile.ZipFile(archive, metadata_encoding="utf-8")
+    except UnicodeDecodeError:
+        return zipfile.ZipFile(archive)
+
+
+def _unpack_zip(archive: str, into: str, label: str) -> Packing:
+    try:
+        with _open_zip(archive) as bundle:
             entries = [entry for entry in bundle.infolist() if not entry.filename.startswith("__MACOSX/")]
             check_size(label, len(entries), sum(entry.file_size for entry in entries))
             if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):
@@ -69,15 +85,19 @@ def _unpack_zip(archive: str, into: str, label: str) -> bool:
             links = []
             for entry in entries:
                 target, mode = place(into, entry.filename, label), entry.external_attr >> 16
-                (target if entry.is_dir() else target.parent).mkdir(parents=True, exist_ok=True)
+                is_folder = entry.filename.endswith(("/", "\\"))  # Windows PowerShell writes backslashes
+                (target if is_folder else target.parent).mkdir(parents=True, exist_ok=True)
                 if stat.S_ISLNK(mode):
                     with bundle.open(entry) as content:
                         links.append((target, os.fsdecode(content.read(4096))))
-                elif not entry.is_dir():
+                elif not is_folder:
                     _write(bundle.open(entry), target, mode)
             make_links(links)
             _refuse_links_that_leave(into, links, label)
-            return any(entry.create_system == _UNIX for entry in entries)
+            return Packing(
+                keeps_modes=any(entry.create_system == _UNIX for entry in entries),
+                marks_names=all(entry.filename.isascii() or entry.flag_bits & _UTF8_NAME for entry in entries),
+            )
     except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError) as error:
         raise PlugproofError(f"{label} cannot be unpacked: {error}") from None
 

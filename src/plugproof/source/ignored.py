@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from plugproof.source import limits
+from plugproof.source.programs import find_program
 
 # These would point git at another repository, as they do inside a git hook.
 LOCATING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
@@ -99,8 +100,10 @@ class Ignored:
         """Start git. The result waits for the paths that it prints, or None if it fails."""
         from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
+        if (program := find_program("git")) is None:
+            return lambda: None
         # core.fsmonitor names a program, and the repository's configuration is not ours to trust.
-        command = ["git", "-c", "core.fsmonitor=false", *arguments]
+        command = [program, "-c", "core.fsmonitor=false", *arguments]
         env = {name: value for name, value in os.environ.items() if name not in LOCATING_VARIABLES}
         try:
             git = Popen(command, cwd=f"{self._root}/{folder}", env=env, stdin=DEVNULL, stdout=PIPE, stderr=DEVNULL)

@@ -19,6 +19,7 @@ MENTIONS = 10_000  # of one pattern in one Markdown file
 HOOKS = 1_000  # in one file
 SERVERS = 1_000
 SETTINGS = 1_000  # keys that are searched for slips
+SUBMODULES = 100  # of one source, at all depths
 MODS = 100
 ENTRIES = 20_000  # in one marketplace
 FINDINGS = 5_000  # of one rule in one subject

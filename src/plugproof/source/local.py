@@ -45,8 +45,8 @@ def open_path(path: str) -> Iterator[Opened]:
                 scratch, os.path.splitext(os.path.basename(path))[0].removesuffix(".tar").lstrip(".") or "archive"
             )
             os.mkdir(folder)
-            modes_known = unpack(path, folder, path)
-            yield Opened(Tree(folder, shown(path), packed=True, modes_known=modes_known))
+            packing = unpack(path, folder, path)
+            yield Opened(Tree(folder, shown(path), packed=True, packing=packing))
         return
     full = os.path.abspath(path)
     root = _enclosing_subject(full)

@@ -38,6 +38,13 @@ class Unread(NamedTuple):
     reason: str
 
 
+class Packing(NamedTuple):
+    """What an archive says about its files: their run bits, and that their names are UTF-8 where that matters."""
+
+    keeps_modes: bool = True
+    marks_names: bool = True
+
+
 def join(*parts: str) -> str:
     """Join and normalise tree paths. The result starts with `..` when it leaves the tree."""
     path = "/".join(filter(None, parts))
@@ -62,11 +69,12 @@ class Tree:
     it by. Looking for anything in it lists it as unread, and what was looked for seems to exist.
     """
 
-    def __init__(self, root: str, label: str = "", *, packed: bool = False, modes_known: bool = True) -> None:
+    def __init__(self, root: str, label: str = "", *, packed: bool = False, packing: Packing | None = None) -> None:
         self.root = os.path.realpath(root)
         self.label = label
         self.packed = packed
-        self.modes_known = modes_known and os.name != "nt"
+        self.packing = packing or Packing()
+        self.modes_known = self.packing.keeps_modes and os.name != "nt"
         self.unread: list[Unread] = []
         self._entries: dict[str, dict[str, Kind]] = {}
         self._links: dict[str, set[str]] = {}  # by folder

@@ -1,5 +1,7 @@
 """Probes of plugin.json and of where a plugin's components are found."""
 
+import json
+import zipfile
 from typing import Any
 
 from plugproof.live.probes.lab import Lab, expect, probe
@@ -117,6 +119,20 @@ def skill_file_among_commands(lab: Lab) -> None:
     found = lab.session(plugins).init["slash_commands"]
     expect_names(found, "commands", prefix="p:")
     expect_names(found, "c", "sub:d", prefix="q:")
+
+
+@probe
+def zip_names(lab: Lab) -> None:
+    archives = []
+    for name, spelled in (("marked", "é"), ("unmarked", "~~")):
+        archives.append(archive := lab.folder("zips", {}) / f"{name}.zip")
+        with zipfile.ZipFile(archive, "w") as bundle:
+            bundle.writestr(MANIFEST, json.dumps({"name": name}))
+            bundle.writestr(f"commands/caf{spelled}.md", "Order.")
+        archive.write_bytes(archive.read_bytes().replace(b"caf~~", "café".encode()))  # zipfile would set the mark
+    commands = lab.session(archives).init["slash_commands"]
+    expect("marked:café" in commands, "a marked name is kept")
+    expect("unmarked:café" not in commands and "unmarked:caf" in str(commands), "an unmarked name is garbled")
 
 
 @probe

@@ -64,10 +64,14 @@ def quietly() -> Iterator[None]:
         _is_quiet.reset(token)
 
 
+def printable(text: str) -> str:
+    return "".join(character if character.isprintable() else "?" for character in text)
+
+
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
     """Yields a function that takes the bytes so far, and the total where it is known."""
-    label = "fetching " + "".join(character if character.isprintable() else "?" for character in label)
+    label = "fetching " + printable(label)
     if _is_quiet.get() or not sys.stderr.isatty():
         if not _is_quiet.get():
             print(label, file=sys.stderr)

@@ -13,7 +13,7 @@ from plugproof.source.remote.cache import scratch
 from plugproof.source.remote.fetch import Fetched, fetch, inside
 from plugproof.source.remote.http import Token, download
 from plugproof.source.remote.registry import find_marketplace, read_object
-from plugproof.source.remote.spec import Source, checked, format_source, without_login
+from plugproof.source.remote.spec import Source, checked, format_source, is_remote_url, without_login
 
 _FILES = (CATALOG, "catalog.json")
 
@@ -53,8 +53,7 @@ class Catalog(NamedTuple):
                 url = f"https://github.com/{url}.git"
             source = {**source, "source": "git", "url": url}
         is_here = self.source["source"] in ("directory", "file") or str(self.source.get("url")).startswith("file:")
-        is_remote = re.match(r"(?:https?|ssh|git)://|[\w.-]+@[\w.-]+:", str(source.get("url")))
-        if "url" in source and not is_here and not is_remote:
+        if "url" in source and not is_here and not is_remote_url(str(source["url"])):
             raise PlugproofError(f"the entry {entry['name']} points at this machine's files")
         return checked(source)
 

@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Callable
-from typing import IO, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlsplit
 
 from plugproof.errors import PlugproofError
 from plugproof.source.remote.spec import without_login
 from plugproof.version import VERSION
+
+if TYPE_CHECKING:
+    import httpx
 
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -34,6 +37,18 @@ def _origin(url: str) -> tuple[str, str | None, int]:
     return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
 
 
+def http_client(headers: dict[str, str], **options: Any) -> "httpx.Client":
+    """It goes through the proxy that the environment names."""
+    import httpx
+
+    try:
+        return httpx.Client(headers={"user-agent": f"plugproof/{VERSION}", **headers}, **options)
+    except (ValueError, httpx.InvalidURL):  # whose text would show the proxy's login
+        raise PlugproofError(
+            "ALL_PROXY, HTTPS_PROXY, HTTP_PROXY or NO_PROXY is not valid; a proxy starts with http://, https:// or socks5://"
+        ) from None
+
+
 def download(
     url: str,
     into: IO[bytes],
@@ -42,20 +57,24 @@ def download(
     advance: Callable[[int, int | None], None] = lambda done, total: None,
 ) -> None:
     import httpx
+    import socksio
+
+    shown, schemes = without_login(url), set[str]()
 
     def authorize(request: httpx.Request) -> None:  # asked again at each redirect
+        if "https" in schemes and request.url.scheme != "https":
+            raise PlugproofError(f"{shown} redirects from https to {without_login(str(request.url))}, which is refused")
+        schemes.add(request.url.scheme)
         if token:
             request.headers.pop("authorization", None)
             if header := token.header_for(str(request.url)):
                 request.headers["authorization"] = header
 
-    shown, headers = without_login(url), {"user-agent": f"plugproof/{VERSION}", "accept-encoding": "identity"}
+    headers = {"accept-encoding": "identity"}
     too_large = PlugproofError(f"{shown} is larger than the limit of {most >> 20:,} MiB")
     try:
         with (
-            httpx.Client(
-                follow_redirects=True, timeout=30, headers=headers, event_hooks={"request": [authorize]}
-            ) as client,
+            http_client(headers, follow_redirects=True, timeout=30, event_hooks={"request": [authorize]}) as client,
             client.stream("GET", url) as response,
         ):
             if not response.is_success:
@@ -67,7 +86,7 @@ def download(
                 if (done := done + into.write(chunk)) > most:
                     raise too_large
                 advance(done, total or None)
-    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+    except (httpx.HTTPError, httpx.InvalidURL, socksio.SOCKSError, ValueError) as error:
         raise PlugproofError(
             f"{shown} cannot be fetched: {str(error).replace(url, shown) or type(error).__name__}"
         ) from None

@@ -62,7 +62,7 @@ def stage(fetched: Fetched, into: Path) -> None:
 def open_fetched(fetched: Fetched) -> Iterator[Opened]:
     """A marketplace's plugin is opened in a marketplace of its own, because its entry may declare its components."""
     if fetched.entry is None:
-        yield Opened(Tree(str(fetched.folder), fetched.label, packed=True, modes_known=fetched.modes_known))
+        yield Opened(Tree(str(fetched.folder), fetched.label, packed=True, packing=fetched.packing))
         return
     with tempfile.TemporaryDirectory(prefix="plugproof-") as folder:
         stage(fetched, Path(folder, "plugin"))
@@ -71,6 +71,6 @@ def open_fetched(fetched: Fetched) -> Iterator[Opened]:
         catalog = {"name": fetched.marketplace, "owner": {"name": name}, "plugins": [{**entry, "source": "./plugin"}]}
         Path(folder, META_FOLDER).mkdir()
         Path(folder, CATALOG).write_text(json.dumps(catalog, indent=2), "ascii")
-        tree = Tree(folder, fetched.label, packed=True, modes_known=fetched.modes_known)
+        tree = Tree(folder, fetched.label, packed=True, packing=fetched.packing)
         tree.copied_from(str(fetched.folder), "plugin")
         yield Opened(tree, "plugin")

@@ -19,6 +19,10 @@ def without_login(url: str) -> str:
     return re.sub(r"^(https?://)[^/]*@|^(\w+://[^/:@]*):[^/@]*(?=@)|\?[^#]*", lambda m: m[1] or m[2] or "", url)
 
 
+def is_remote_url(url: str) -> bool:
+    return bool(re.match(r"(?:https?|ssh|git)://|[\w.-]+@[\w.-]+:", url))
+
+
 def parse_source(spec: str) -> Source | None:
     """None for what names a plugin in a marketplace, or nothing at all."""
     if os.path.exists(spec):
