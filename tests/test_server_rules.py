@@ -126,3 +126,33 @@ def test_own_tools_need_the_prefix(found, tools, count):
 )
 def test_lsp_files(found, config, count):
     assert len(found("lsp-config-invalid", plugin({".lsp.json": config}))) == count
+
+
+@pytest.mark.parametrize(
+    ("address", "count"),
+    [
+        ("example.com/mcp", 1),
+        ("https://<host>/", 1),
+        ("http://a:99999", 1),
+        ("${URL}", 0),
+        ("", 0),
+        ("http://[::1]:80", 0),
+    ],
+)
+def test_address_that_is_no_url(found, address, count):
+    files = plugin({".mcp.json": {"a": {"type": "http", "url": address}}})
+    assert len(found("mcp-url-invalid", files)) == count
+
+
+@pytest.mark.parametrize(
+    ("later", "count"),
+    [
+        ('{"db": {"command": "db"}}', 0),
+        ('{"other": {"command": "db"}}', 1),
+        ('{"db": {"command": 7}}', 1),
+        ('\ufeff{"db": {"command": "db"}}', 1),
+    ],
+)
+def test_only_a_server_that_loads_replaces_an_earlier_one(found, later, count):
+    files = {".mcp.json": {"db": {"type": "http", "url": "nowhere"}}, "later.json": later}
+    assert len(found("mcp-url-invalid", plugin(files, mcpServers="./later.json"))) == count

@@ -1,32 +1,39 @@
 """What Claude Code accepts in plugin.json and marketplace.json. Each shape was measured on the real program."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from plugproof.host.servers import LSP_SERVER, MCP_SERVER
 from plugproof.host.shapes import (
     BOOLEAN,
+    FILLED,
     NUMBER,
     OBJECT,
     STRING,
+    STRINGS,
+    URL,
     Fault,
     Shape,
     Trail,
     anything,
     array,
+    each,
     either,
+    filled,
+    holding,
+    number,
     one_of,
+    or_null,
     record,
     refined,
     table,
     tagged,
     text,
+    url,
 )
 
-_STRINGS = array(STRING)
-_FILLED = text((r".", "must not be empty"))
-_PERSON = record({"name": _FILLED, "email": STRING, "url": STRING}, required=["name"])
+_PERSON = record({"name": FILLED, "email": STRING, "url": STRING}, required=["name"])
 _WORD = r"[A-Za-z0-9][A-Za-z0-9._-]*"
 _ID = text((_WORD + r"\Z", 'must start with a letter or digit and hold only letters, digits, ".", "_" and "-"'))
 
@@ -43,6 +50,11 @@ def _paths(path: Shape, inline: Shape | None = None) -> Shape:
     """One path or a list of them. Some fields take an inline definition wherever they take a path."""
     one: dict[type, Shape] = {str: path, dict: inline} if inline else {str: path}
     return either({**one, list: array(either(one))})
+
+
+def _differ(names: Iterable[str]) -> bool:
+    listed = list(names)
+    return len(set(listed)) == len(listed)
 
 
 def _choices(option: dict[str, Any], trail: Trail) -> Iterator[Fault]:
@@ -67,8 +79,8 @@ _OPTION = record(
         **dict.fromkeys(("title", "description"), STRING),
         **dict.fromkeys(("required", "multiple", "sensitive"), BOOLEAN),
         **dict.fromkeys(("min", "max"), NUMBER),
-        "default": either({str: anything, int: anything, float: anything, bool: anything, list: _STRINGS}),
-        "options": _STRINGS,
+        "default": either({str: anything, int: anything, float: anything, bool: anything, list: STRINGS}),
+        "options": holding(array(FILLED), lambda words: _differ(word.lower() for word in words), "must not repeat"),
     },
     required=["type", "title", "description"],
     closed=True,
@@ -77,23 +89,29 @@ _USER_CONFIG = table(
     refined(_OPTION, _choices),
     key=text((r"[A-Za-z_][A-Za-z0-9_]*\Z", "must be named with letters, digits and _ only, and no digit first")),
 )
-_COMMAND = refined(record({"source": _PATH, "content": STRING, "allowedTools": _STRINGS}), _one_body)
+_COMMAND = refined(
+    record({"source": _PATH, **each(STRING, "content description argumentHint model"), "allowedTools": STRINGS}),
+    _one_body,
+)
 _MONITOR = record(
     {
-        **dict.fromkeys(("name", "command", "description"), STRING),
+        **dict.fromkeys(("name", "command", "description"), FILLED),
         "when": text((r"always\Z|on-skill-invoke:.", 'must be "always" or "on-skill-invoke:<skill>"')),
     },
     required=["name", "command", "description"],
     closed=True,
 )
-_MONITORS = either({str: _JSON_PATH, list: array(_MONITOR)})
+MONITORS = holding(
+    array(_MONITOR), lambda some: _differ(one["name"] for one in some), "must give each monitor its own name"
+)
+_MONITOR_FIELD = either({str: _JSON_PATH, list: MONITORS})
 _DEPENDENCY = either(
     {
         str: text((rf"{_WORD}(@{_WORD})?(@\^[^@]*)?\Z", "must name another plugin, as name or name@marketplace")),
-        dict: record({"name": _ID}, required=["name"]),
+        dict: record({"name": _ID, "marketplace": _ID}, required=["name"]),
     }
 )
-_EXPERIMENTAL = record({"themes": _paths(_PATH), "monitors": _MONITORS, "evals": _paths(STRING)})
+_EXPERIMENTAL = record({"themes": _paths(_PATH), "monitors": _MONITOR_FIELD, "evals": _paths(STRING)})
 
 
 def _experimental(value: Any, trail: Trail) -> Iterator[Fault]:
@@ -104,8 +122,8 @@ def _experimental(value: Any, trail: Trail) -> Iterator[Fault]:
 _DISPLAY_FIELDS: dict[str, Shape] = {
     **dict.fromkeys(("$schema", "displayName", "description", "repository", "license"), STRING),
     "author": _PERSON,
-    "homepage": text((r"\s*[A-Za-z][A-Za-z0-9+.-]*:.", "must be a full URL")),
-    "keywords": _STRINGS,
+    "homepage": URL,
+    "keywords": STRINGS,
 }
 _LOADED_FIELDS: dict[str, Shape] = {
     "version": STRING,
@@ -117,11 +135,15 @@ _LOADED_FIELDS: dict[str, Shape] = {
     "mcpServers": _paths(_MCP_PATH, table(MCP_SERVER)),
     "lspServers": _paths(_JSON_PATH, table(LSP_SERVER)),
     **dict.fromkeys(("outputStyles", "workflows", "themes"), _paths(_PATH)),
-    "monitors": _MONITORS,
+    "monitors": _MONITOR_FIELD,
     "experimental": _experimental,
     "userConfig": _USER_CONFIG,
     "channels": array(
-        record({"server": STRING, "displayName": STRING, "userConfig": _USER_CONFIG}, ["server"], closed=True)
+        record(
+            {"server": FILLED, "displayName": STRING, "userConfig": table(refined(_OPTION, _choices))},
+            ["server"],
+            closed=True,
+        )
     ),
     "dependencies": array(_DEPENDENCY),
     "settings": OBJECT,
@@ -152,6 +174,10 @@ MANIFEST = record(
 MANIFEST_DISPLAY = record(_DISPLAY_FIELDS)
 """A fault here fails the validator. Older versions refuse the plugin; newer ones drop the field."""
 
+_VERSION = r"[<>=~^]*+\s*+v?(?:\d++|[xX*])(?:\.(?:\d++|[xX*]))*+(?:[-+][\w.+-]++)?"
+ENGINES = record({"claude-code": text((rf"(?:{_VERSION}|\|\||[\s-])*+\Z", 'must be a range such as ">=2.1.0"'))})
+"""A fault here fails only the validator."""
+
 _PIN: dict[str, Shape] = {
     "ref": STRING,
     "sha": text((r"[0-9a-f]{40}\Z", "must be a whole commit hash of 40 lowercase digits")),
@@ -159,17 +185,35 @@ _PIN: dict[str, Shape] = {
 _SOURCES: dict[str, Shape] = {
     "github": record({"repo": STRING, **_PIN}, required=["repo"]),
     "url": record({"url": STRING, **_PIN}, required=["url"]),
-    "git-subdir": record({"url": STRING, "path": _FILLED, **_PIN}, required=["url", "path"]),
-    "npm": record(dict.fromkeys(("package", "version", "registry"), STRING), required=["package"]),
+    "git-subdir": record({"url": STRING, "path": FILLED, **_PIN}, required=["url", "path"]),
+    "npm": record(
+        {**each(STRING, "package version"), "registry": url("https?", "must be an http or https URL")},
+        required=["package"],
+    ),
     "archive": record(
         {
-            "url": text((r"(?i)https://", "must be an https URL")),
+            "url": url("https", "must be an https URL"),
             "sha256": text((r"[0-9A-Fa-f]{64}\Z", "must be 64 hex digits with no prefix")),
         },
         required=["url"],
     ),
-    "command": record({"command": _FILLED, "timeout": NUMBER, "mode": one_of("copy", "link")}, required=["command"]),
+    "command": record(
+        {"command": FILLED, "timeout": number(above=0, most=600, whole=True), "mode": one_of("copy", "link")},
+        required=["command"],
+    ),
 }
+_SIGNAL_TYPES = record(
+    {
+        **each(STRINGS, "cli hosts filesRead cwd"),
+        "manifestDeps": array(record(each(STRING, "file pattern"), ["file", "pattern"])),
+    }
+)
+
+
+def _relevance(value: Any, trail: Trail) -> Iterator[Fault]:
+    if isinstance(value, dict):  # any other type is ignored
+        yield from record({"topic": STRING, "signals": _SIGNAL_TYPES})(value, trail)
+
 
 ENTRY = record(
     {
@@ -178,8 +222,10 @@ ENTRY = record(
         "name": _ID,
         "source": either({str: anything, dict: tagged("source", _SOURCES)}),
         "category": STRING,
-        "tags": _STRINGS,
+        "tags": STRINGS,
         "strict": BOOLEAN,
+        "headers": table(STRING),
+        "relevance": _relevance,
     },
     required=["name", "source"],
 )
@@ -190,13 +236,29 @@ MARKETPLACE = record(
         "name": _ID,
         "owner": _PERSON,
         "plugins": array(anything),
-        **dict.fromkeys(("description", "version"), STRING),
+        **each(STRING, "$schema description version"),
+        "forceRemoveDeletedPlugins": BOOLEAN,
         "metadata": record(dict.fromkeys(("description", "version", "pluginRoot"), STRING)),
-        "allowCrossMarketplaceDependenciesOn": _STRINGS,
+        "allowCrossMarketplaceDependenciesOn": STRINGS,
     },
     required=["name", "owner", "plugins"],
 )
 """A fault here keeps the marketplace from being added."""
+
+_SIGNALS = {
+    **each(array(FILLED), "cli filesRead cwd"),
+    "hosts": array(text((r"[a-z0-9.-]+\Z", "must be a host's name alone, in lower case"))),
+    "manifestDeps": filled(array(record(each(FILLED, "file pattern")))),
+}
+RELEVANCE = record(
+    {
+        "topic": FILLED,
+        "signals": holding(record(_SIGNALS), lambda signals: any(map(signals.get, _SIGNALS)), "must hold a signal"),
+    },
+    required=["signals"],
+)
+RENAMES = table(or_null(STRING))
+"""The validator asks these of an entry's `relevance` and a catalog's `renames`."""
 
 ENTRY_COMPONENTS = ("commands", "agents", "skills", "hooks", "outputStyles", "themes")
 """Entry fields that add to a plugin.json, or conflict with it under `"strict": false`."""

@@ -3,46 +3,84 @@
 import re
 from typing import NamedTuple
 
-from plugproof.host.shapes import BOOLEAN, NUMBER, OBJECT, STRING, Shape, anything, array, one_of, record
+from plugproof.host.shapes import (
+    BOOLEAN,
+    FILLED,
+    NUMBER,
+    STRING,
+    STRINGS,
+    Shape,
+    anything,
+    array,
+    each,
+    holding,
+    number,
+    one_of,
+    record,
+    table,
+    text,
+)
 from plugproof.host.tool_names import ALIASES, BUILT_IN
 
 RULE_LISTS = ("allow", "ask", "deny")
-_STRINGS = array(STRING)
+_VARIABLE = text((r"[A-Za-z_][A-Za-z0-9_]*\Z", "must be the name of a variable"))
+_MODE = one_of("deny", "mask")
+_AWS_KEYS = "accessKeyIdVar secretAccessKeyVar sessionTokenVar"
 
 
-def _each(shape: Shape, keys: str) -> dict[str, Shape]:
-    return dict.fromkeys(keys.split(), shape)
+def _names_each_once(pairs: list[dict[str, str]]) -> bool:
+    names = [pair[key] for pair in pairs for key in _AWS_KEYS.split() if key in pair]
+    return len(set(names)) == len(names)
 
 
 # The keys of each section, apart from the sections inside it. The lists grow.
 SECTIONS: dict[str, dict[str, Shape]] = {
     "permissions": {
         **dict.fromkeys(RULE_LISTS, array(anything)),  # a bad entry costs only itself
-        **_each(one_of("disable"), "disableAutoMode disableBypassPermissionsMode"),
-        "additionalDirectories": _STRINGS,
+        **each(one_of("disable"), "disableAutoMode disableBypassPermissionsMode"),
+        **each(BOOLEAN, "blockReadsOutsideWorkingDirectories blockWritesOutsideWorkingDirectories"),
+        **each(BOOLEAN, "denyInsteadOfPrompting webFetchAllowRulesSkipAsk"),
+        "additionalDirectories": STRINGS,
         "defaultMode": one_of("default", "manual", "acceptEdits", "plan", "auto", "dontAsk", "bypassPermissions"),
     },
     "sandbox": {
-        **_each(BOOLEAN, "enabled failIfUnavailable autoAllowBashIfSandboxed allowUnsandboxedCommands"),
-        **_each(BOOLEAN, "enableWeakerNestedSandbox enableWeakerNetworkIsolation allowAppleEvents"),
-        **_each(OBJECT, "ignoreViolations ripgrep"),
-        **_each(STRING, "bwrapPath socatPath"),
-        "excludedCommands": _STRINGS,
+        **each(BOOLEAN, "enabled failIfUnavailable autoAllowBashIfSandboxed allowUnsandboxedCommands"),
+        **each(BOOLEAN, "enableWeakerNestedSandbox enableWeakerNetworkIsolation allowAppleEvents"),
+        **each(BOOLEAN, "allowManagedExcludedCommandsOnly allowNestedUserNamespaces allowNewRepositories"),
+        **each(anything, "bwrapPath socatPath"),
+        "excludedCommands": STRINGS,
+        "ignoreViolations": table(STRINGS),
+        "ripgrep": record({"command": STRING, "args": STRINGS}, ["command"]),
     },
     "sandbox.filesystem": {
-        **_each(_STRINGS, "allowRead allowWrite denyRead denyWrite"),
-        **_each(BOOLEAN, "allowManagedReadPathsOnly disabled"),
+        **each(STRINGS, "allowRead allowWrite denyRead denyWrite"),
+        **each(BOOLEAN, "allowManagedReadPathsOnly disabled"),
     },
     "sandbox.network": {
-        **_each(_STRINGS, "allowedDomains deniedDomains allowUnixSockets allowMachLookup"),
-        **_each(BOOLEAN, "allowAllUnixSockets allowLocalBinding allowManagedDomainsOnly strictAllowlist"),
-        **_each(NUMBER, "httpProxyPort socksProxyPort"),
-        "tlsTerminate": OBJECT,
+        **each(STRINGS, "allowedDomains deniedDomains allowUnixSockets allowMachLookup trustGitOverSsh"),
+        **each(BOOLEAN, "allowAllUnixSockets allowLocalBinding allowManagedDomainsOnly strictAllowlist"),
+        **each(NUMBER, "httpProxyPort socksProxyPort"),
+        "allowLocalPorts": array(number(least=1, most=65535, whole=True)),
+        "tlsTerminate": record(
+            {
+                **each(FILLED, "caCertPath caKeyPath"),
+                "excludeDomains": STRINGS,
+                "extraCaCertPaths": array(FILLED),
+                "onlyWhereNeeded": BOOLEAN,
+            }
+        ),
     },
     "sandbox.credentials": {
-        **_each(array(OBJECT), "files envVars awsPairs"),
         "allowPlaintextInject": BOOLEAN,
-        "sigv4": OBJECT,
+        "awsPairs": holding(
+            array(record(each(_VARIABLE, _AWS_KEYS), ["accessKeyIdVar", "secretAccessKeyVar"])),
+            _names_each_once,
+            "must name each variable once",
+        ),
+        "envVars": array(record({"name": _VARIABLE, "mode": _MODE}, ["name", "mode"])),
+        "files": array(record({"path": FILLED, "mode": _MODE}, ["path", "mode"])),
+        "preset": one_of("standard", "none"),
+        "sigv4": record(each(one_of("deny", "passthrough"), "streaming presigned sigv4a")),
     },
 }
 

@@ -1,59 +1,68 @@
 """The shape that Claude Code demands of MCP and LSP servers."""
 
-from collections.abc import Iterator
-from typing import Any
-
 from plugproof.host.shapes import (
     BOOLEAN,
-    NUMBER,
+    FILLED,
+    POSITIVE,
     STRING,
-    Fault,
-    Trail,
+    STRINGS,
+    Shape,
     anything,
     array,
+    each,
+    filled,
+    is_url,
+    number,
     one_of,
     record,
-    refined,
     table,
     tagged,
     text,
+    url,
 )
 
 RESERVED_SERVER_NAMES = ("workspace", "claude-in-chrome", "computer-use", "Claude Preview", "Claude Browser")
 
-_FILLED = (r".", "must not be empty")
-_PROCESS = {"args": array(STRING), "env": table(STRING)}
-_REMOTE = record({"url": STRING, "headers": table(STRING), "timeout": NUMBER}, required=["url"])
+_ANY_SERVER: dict[str, Shape] = {"timeout": POSITIVE, "alwaysLoad": BOOLEAN}
+_REMOTE: dict[str, Shape] = {**_ANY_SERVER, **each(STRING, "url headersHelper"), "headers": table(STRING)}
+_OAUTH = record(
+    {
+        "clientId": STRING,
+        "callbackPort": POSITIVE,
+        "authServerMetadataUrl": url("https", "must be an https URL"),
+        "scopes": FILLED,
+    }
+)
 
 MCP_SERVER = tagged(
     "type",
     {
-        "stdio": record({"command": text(_FILLED), **_PROCESS, "timeout": NUMBER}, required=["command"]),
-        **dict.fromkeys(("http", "streamable-http", "sse", "ws"), _REMOTE),
+        "stdio": record({**_ANY_SERVER, "command": FILLED, "args": STRINGS, "env": table(STRING)}, ["command"]),
+        **each(record({**_REMOTE, "oauth": _OAUTH}, ["url"]), "http streamable-http sse"),
+        "ws": record(_REMOTE, ["url"]),
         "sdk": anything,
     },
     default="stdio",
 )
 
-
-def _has_extensions(extensions: dict[str, Any], trail: Trail) -> Iterator[Fault]:
-    if not extensions:
-        yield Fault(trail, "must not be empty")
-
-
 LSP_SERVER = record(
     {
-        "command": text(_FILLED, (r"/|[^ ]*\Z", 'must have no space: arguments go in "args"')),
-        "extensionToLanguage": refined(
-            table(STRING, key=text((r"\.", "must be named with a dot first"))), _has_extensions
-        ),
-        **_PROCESS,
+        "command": text((r".", "must not be empty"), (r"/|[^ ]*\Z", 'must have no space: arguments go in "args"')),
+        "extensionToLanguage": filled(table(FILLED, key=text((r"\.", "must be named with a dot first")))),
+        "args": array(FILLED),
+        "env": table(STRING),
         "transport": one_of("stdio", "socket"),
         "workspaceFolder": STRING,
-        **dict.fromkeys(("initializationOptions", "settings"), anything),
-        **dict.fromkeys(("startupTimeout", "shutdownTimeout", "requestTimeout", "maxRestarts"), NUMBER),
-        **dict.fromkeys(("restartOnCrash", "diagnostics"), BOOLEAN),
+        "maxRestarts": number(least=0, whole=True),
+        **each(anything, "initializationOptions settings"),
+        **each(POSITIVE, "startupTimeout shutdownTimeout requestTimeout"),
+        **each(BOOLEAN, "restartOnCrash diagnostics"),
     },
     required=["command", "extensionToLanguage"],
     closed=True,
 )
+
+
+def is_unusable_url(address: str) -> bool:
+    """A variable is filled in first, and a blank address stands for a server that is not set up yet."""
+    return bool(address.strip()) and "${" not in address and not is_url(address)

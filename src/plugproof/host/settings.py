@@ -32,33 +32,36 @@ MANAGED_ONLY = _names("""
     sshHostAllowlist strictKnownMarketplaces strictPluginOnlyCustomization wslInheritsWindowsSettings
 """)
 SWITCHES = _names("""
-    agentPushNotifEnabled allowAllClaudeAiMcps allowManagedHooksOnly allowManagedMcpServersOnly
-    allowManagedPermissionRulesOnly alwaysThinkingEnabled autoCompactEnabled autoMemoryEnabled autoScrollEnabled
-    awaySummaryEnabled axScreenReader channelsEnabled disableAgentView disableAllHooks disableArtifact
-    disableBrowserExternalNavigation disableBundledSkills disableClaudeAiConnectors disableCommandPluginSources
-    disableMobileSimulatorTools disableRemoteControl disableSideloadFlags disableSkillShellExecution
+    agentPushNotifEnabled allowAllClaudeAiMcps allowClaudeInChromeWithManagedMcp allowManagedHooksOnly
+    allowManagedMcpServersOnly allowManagedPermissionRulesOnly allowNestedModelAccessUnderForceLogin
+    alwaysThinkingEnabled autoCompactEnabled autoContinueAtUsageLimit autoDreamEnabled autoMemoryEnabled
+    autoScrollEnabled autoUploadSessions awaySummaryEnabled axScreenReader bashEditDiffEnabled channelsEnabled
+    disableAgentView disableAllHooks disableArtifact disableBrowserExternalNavigation disableBundledSkills
+    disableClaudeAiConnectors disableCommandPluginSources disableMobileSimulatorTools disableRemoteControl
+    disableReplyCheck disableSideloadFlags disableSkillShellExecution disableWindowsBashCommandSplit
     disableWorkflows emojiCompletionEnabled enableAllProjectMcpServers enableArtifact enableWorkflows
     enforceAvailableModels fastMode fastModePerSessionOptIn fileCheckpointingEnabled forceRemoteSettingsRefresh
-    includeCoAuthoredBy includeGitInstructions inputNeededNotifEnabled isolatePeerMachines prefersReducedMotion
-    promptSuggestionEnabled remoteControlAtStartup respectGitignore respondToBashCommands
-    showClearContextOnPlanAccept showThinkingSummaries showTurnDuration skipAutoPermissionPrompt
-    skipDangerousModePermissionPrompt skipWebFetchPreflight spinnerTipsEnabled switchModelsOnFlag
-    syncClaudeAiPlugins syncClaudeAiSkills syntaxHighlightingDisabled terminalProgressBarEnabled
-    terminalTitleFromRename ultracode useAutoModeDuringPlan verbose voiceEnabled wheelScrollAccelerationEnabled
-    workflowKeywordTriggerEnabled wslInheritsWindowsSettings
+    idleCompaction includeCoAuthoredBy includeGitInstructions inputNeededNotifEnabled isolatePeerMachines
+    precomputeCompactionEnabled prefersReducedMotion promptSuggestionEnabled remoteControlAtStartup respectGitignore
+    respondToBashCommands showClearContextOnPlanAccept showMessageTimestamps showThinkingSummaries showTurnDuration
+    skipAutoPermissionPrompt skipDangerousModePermissionPrompt skipWebFetchPreflight spinnerTipsEnabled
+    switchModelsOnFlag syncClaudeAiPlugins syncClaudeAiSkills syntaxHighlightingDisabled terminalProgressBarEnabled
+    terminalTitleFromRename todoFeatureEnabled ultracode useAutoModeDuringPlan verbose voiceEnabled
+    wheelScrollAccelerationEnabled workflowKeywordTriggerEnabled wslInheritsWindowsSettings
 """)
 _OTHERS = _names("""
     additionalMarketplaces advisorModel agent allowedHttpHookUrls allowedMcpServers apiKeyHelper appendPlugins
-    askUserQuestionTimeout attribution autoCompactWindow autoMemoryDirectory autoMode autoUpdatesChannel
-    availableModels awsAuthRefresh awsCredentialExport claudeMdExcludes cleanupPeriodDays companyAnnouncements
-    crossSessionInbound defaultShell deniedMcpServers dialogExpiry disableAutoMode disableDeepLinkRegistration
-    disabledMcpjsonServers editorMode effortLevel enabledMcpjsonServers enabledPlugins env extraKnownMarketplaces
-    fallbackModel feedbackSurveyRate fileSuggestion footerLinksRegexes forceLoginMethod forceLoginOrgUUID
-    gcpAuthRefresh hooks httpHookAllowedEnvVars keybindingFlavor language minimumVersion model modelOverrides
-    otelHeadersHelper outputStyle permissions plansDirectory pluginConfigs prUrlTemplate preferredNotifChannel
-    prependPlugins processWrapper sandbox skillListingBudgetFraction skillListingMaxDescChars skillOverrides
-    spellcheck spinnerTipsOverride spinnerVerbs sshConfigs statusLine subagentStatusLine teammateMode theme tui
-    viewMode vimInsertModeRemaps voice workflowSizeGuideline worktree
+    askUserQuestionTimeout attribution attributionProject autoCompactWindow autoMemoryDirectory autoMode
+    autoUpdatesChannel availableModels awsAuthRefresh awsCredentialExport claudeMdExcludes cleanupPeriodDays
+    companyAnnouncements crossSessionInbound customHeadersHelper daemonColdStart defaultShell deniedMcpServers
+    desktopSessionCleanupPeriodDays dialogExpiry disableAutoMode disableDeepLinkRegistration disabledMcpjsonServers
+    downloadsMirrorUrl editorMode effortLevel enabledMcpjsonServers enabledPlugins env extraKnownMarketplaces
+    fallbackModel feedbackDrafts feedbackSurveyRate fileSuggestion footerLinksRegexes forceLoginMethod
+    forceLoginOrgUUID gcpAuthRefresh hooks httpHookAllowedEnvVars keybindingFlavor language minimumVersion model
+    modelOverrides otelHeadersHelper outputStyle permissions plansDirectory pluginConfigs prUrlTemplate
+    preferredNotifChannel prependPlugins processWrapper proxyAuthHelper sandbox skillListingBudgetFraction
+    skillListingMaxDescChars skillOverrides spellcheck spinnerTipsOverride spinnerVerbs sshConfigs statusLine
+    subagentStatusLine teammateMode theme tui viewMode vimInsertModeRemaps voice workflowSizeGuideline worktree
 """)
 SETTINGS_KEYS = MANAGED_ONLY | SWITCHES | _OTHERS
 

@@ -1,5 +1,6 @@
 """A small vocabulary for saying what a JSON value must look like, and where a value departs from that."""
 
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -54,6 +55,33 @@ STRING = either({str: anything})
 BOOLEAN = either({bool: anything})
 NUMBER = either({int: anything, float: anything})
 OBJECT = either({dict: anything})
+
+
+def number(*, least: float = -math.inf, above: float = -math.inf, most: float = math.inf, whole: bool = False) -> Shape:
+    def check(value: float, trail: Trail) -> Iterator[Fault]:
+        if whole and value % 1:
+            yield Fault(trail, "must be a whole number")
+        elif value < least:
+            yield Fault(trail, f"must be at least {least}")
+        elif value <= above:
+            yield Fault(trail, f"must be above {above}")
+        elif value > most:
+            yield Fault(trail, f"must be at most {most}")
+
+    return either({int: check, float: check})
+
+
+def or_null(shape: Shape) -> Shape:
+    def check(value: Any, trail: Trail) -> Iterator[Fault]:
+        if value is not None:
+            yield from shape(value, trail)
+
+    return check
+
+
+def each(shape: Shape, keys: str) -> dict[str, Shape]:
+    """The same shape for several fields, named with spaces between."""
+    return dict.fromkeys(keys.split(), shape)
 
 
 def text(*demands: tuple[str, str]) -> Shape:
@@ -128,3 +156,41 @@ def tagged(tag: str, shapes: Mapping[str, Shape], default: str = "") -> Shape:
         yield from list(one_of(*shapes)(word, (*trail, tag))) or shapes[word](value, trail)
 
     return either({dict: check})
+
+
+def holding(shape: Shape, test: Callable[[Any], object], problem: str) -> Shape:
+    """A value that has `shape` and passes `test`."""
+
+    def check(value: Any, trail: Trail) -> Iterator[Fault]:
+        if not test(value):
+            yield Fault(trail, problem)
+
+    return refined(shape, check)
+
+
+def filled(shape: Shape) -> Shape:
+    return holding(shape, len, "must not be empty")
+
+
+def is_url(text: str) -> bool:
+    """Whether JavaScript's URL class takes it. That asks for a scheme, and for a host only after a web scheme."""
+    scheme, colon, rest = text.strip().partition(":")
+    if not colon or not re.fullmatch(r"[A-Za-z][A-Za-z0-9+.-]*", scheme):
+        return False
+    is_web = scheme.lower() in ("http", "https", "ws", "wss", "ftp")
+    if not is_web and not rest.startswith("//"):
+        return True
+    authority = re.split(r"[/\\?#]", rest.lstrip("/\\") if is_web else rest[2:])[0]
+    place = re.fullmatch(r"(\[[0-9A-Fa-f:.]+\]|[^\s:<>\[\]^|]*)(?::0*([0-9]{0,5}))?", authority.rpartition("@")[2])
+    return place is not None and bool(place[1] or not is_web) and int(place[2] or 0) <= 65535
+
+
+STRINGS = array(STRING)
+FILLED = filled(STRING)
+POSITIVE = number(above=0, whole=True)
+URL = holding(STRING, is_url, "must be a full URL")
+
+
+def url(scheme: str, problem: str) -> Shape:
+    """A URL whose scheme matches a pattern."""
+    return refined(URL, text((rf"(?i)\s*{scheme}://", problem)))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from plugproof.host.events import ALL_HANDLERS, EVENTS, GUARD_EVENTS
+from plugproof.host.shapes import is_url
 from plugproof.model.hook import HookConfig
 from plugproof.model.value import Value
 
@@ -20,6 +21,8 @@ _TEXT: _Type = ("a string", lambda raw: isinstance(raw, str))
 _FLAG: _Type = ("true or false", lambda raw: isinstance(raw, bool))
 _TEXTS: _Type = ("a list of strings", lambda raw: isinstance(raw, list) and all(isinstance(x, str) for x in raw))
 _OBJECT: _Type = ("an object", lambda raw: isinstance(raw, dict))
+_URL: _Type = ("a full URL with no variable for its scheme or port", lambda raw: isinstance(raw, str) and is_url(raw))
+_HEADERS: _Type = ("an object of strings", lambda raw: isinstance(raw, dict) and _TEXTS[1](list(raw.values())))
 _ON_FAILURE: _Type = ('"block" or "continue"', lambda raw: raw in ("block", "continue"))
 _COMMON: dict[str, _Type] = {
     "if": _TEXT,
@@ -37,7 +40,7 @@ FIELDS: dict[str, dict[str, _Type]] = {
         "asyncRewake": _FLAG,
         "onFailure": _ON_FAILURE,
     },
-    "http": {**_COMMON, "url": _TEXT, "headers": _OBJECT, "allowedEnvVars": _TEXTS, "onFailure": _ON_FAILURE},
+    "http": {**_COMMON, "url": _URL, "headers": _HEADERS, "allowedEnvVars": _TEXTS, "onFailure": _ON_FAILURE},
     "mcp_tool": {**_COMMON, "server": _TEXT, "tool": _TEXT, "input": _OBJECT},
     "prompt": {**_COMMON, "prompt": _TEXT, "model": _TEXT, "continueOnBlock": _FLAG},
     "agent": {**_COMMON, "prompt": _TEXT, "model": _TEXT},
@@ -76,6 +79,9 @@ def shape_faults(config: HookConfig) -> Iterator[Fault]:
                 if name not in ("hooks", "modules") and _may_hide_guard(value.raw):
                     problem = f'"{name}" holds hooks outside the "hooks" object'
                     yield Fault(value, value, problem, 'move them into "hooks", or out of this file', True)
+        if events.is_object and (description := document["description"]) and not isinstance(description.raw, str):
+            problem = f"the file's description is {description.type_name}, not a string"
+            yield Fault(events, description, problem, "write a string, or leave it out", _holds_guard(events))
     if events and not events.is_object and not (config.origin == "frontmatter" and events.raw is None):
         fatal = config.origin == "file" and events.is_list
         yield Fault(
@@ -107,7 +113,7 @@ def _may_hide_guard(raw: Any) -> bool:
 
 
 def _event_faults(name: str, groups: Value) -> Iterator[Fault]:
-    if not groups.is_list:
+    if not groups.is_list and groups.raw is not None:
         yield Fault(groups, groups, f"{name} is {groups.type_name}, not a list of matcher groups", f"write {GROUP}")
     for group in groups.elements():
         if not group["hooks"].is_list:

@@ -5,12 +5,13 @@ import posixpath
 from dataclasses import dataclass
 from functools import cached_property
 
-from plugproof.host.manifest import ENTRY_FALLBACKS
+from plugproof.host.manifest import DEFAULT_PLACES, ENTRY_FALLBACKS
+from plugproof.host.servers import MCP_SERVER
 from plugproof.model.definition import Definition, read_definitions, skill_files
 from plugproof.model.hook import HookConfig, Mod, frontmatter_hooks
 from plugproof.model.json_file import read_json
 from plugproof.model.marketplace import Marketplace
-from plugproof.model.server import LspServer, McpConfig
+from plugproof.model.server import LspServer, McpConfig, McpServer
 from plugproof.model.subject import Subject
 from plugproof.model.value import Value
 from plugproof.source import limits
@@ -136,8 +137,23 @@ class Plugin(Subject):
 
     @cached_property
     def mcp_configs(self) -> list[McpConfig]:
-        values = [*self._documents("mcpServers", ".mcp.json"), *self._inline("mcpServers")]
-        return [McpConfig(self, value) for value in values]
+        """In the order in which they load."""
+        files = {file.file.path: file for file in self._documents("mcpServers", ".mcp.json")}
+        default = files.pop(self.path(".mcp.json"), None)
+        declared = self.declared("mcpServers")
+        values = [value if value.is_object else files.pop(self.path(value.string), None) for value in declared]
+        return [McpConfig(self, value) for value in (default, *values) if value is not None]
+
+    @property
+    def servers(self) -> list[McpServer]:
+        """A valid server replaces the earlier ones of its name."""
+        by_name: dict[str, list[McpServer]] = {}
+        for config in self.mcp_configs:
+            for server in config.servers:
+                if not config.has_refused_mark and not any(MCP_SERVER(server.config.raw, ())):
+                    by_name.pop(server.name, None)
+                by_name.setdefault(server.name, []).append(server)
+        return [server for servers in by_name.values() for server in servers]
 
     @cached_property
     def lsp_configs(self) -> list[Value]:
@@ -146,6 +162,13 @@ class Plugin(Subject):
     @property
     def lsp_servers(self) -> list[LspServer]:
         return [LspServer(self, name, config) for table in self.lsp_configs for name, config in table.items()]
+
+    @cached_property
+    def monitor_files(self) -> list[Value]:
+        """A declaration, inline or by path, replaces the default file."""
+        declared = self.manifest["experimental"]["monitors"] or self.manifest["monitors"]
+        path = self.path(declared.string if declared else DEFAULT_PLACES["monitors"])
+        return [read_json(self.tree, path)] if is_under(path, self.root) and self.tree.is_file(path) else []
 
     def components(self) -> set[str]:
         extras = (("output-style", "output-styles"), ("theme", "themes"), ("settings", "settings.json"))

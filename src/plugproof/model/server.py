@@ -36,6 +36,11 @@ class McpConfig:
         wrapped = self.value["mcpServers"]
         return wrapped if wrapped or self.owner.kind != "plugin" else self.value
 
+    @property
+    def has_refused_mark(self) -> bool:
+        """Whether it is a plugin's own file with a byte order mark, which loads no server."""
+        return self.owner.kind == "plugin" and not self.value.route and bool(self.value.file.bom)
+
     @cached_property
     def servers(self) -> list[McpServer]:
         servers = (McpServer(self.owner, name, config) for name, config in self.table.items() if config.is_object)

@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterator
 
+from plugproof.host.settings import SWITCHES
 from plugproof.host.shapes import Fault, Shape
 from plugproof.model.subject import Subject
 from plugproof.model.value import Value
@@ -29,6 +30,16 @@ _EXAMPLES = {
     "dependencies": '["other-plugin"], which lists plugins, not programs',
     "plugins": '[{"name": "...", "source": "./..."}]',
     "source": '"./folder" or {"source": "github", "repo": "owner/name"}',
+}
+_SOURCE = '{"source": "github", "repo": "OWNER/NAME"}'
+_SETTING_EXAMPLES = {
+    **dict.fromkeys(SWITCHES, "true or false, without quotes"),
+    **dict.fromkeys(("strictKnownMarketplaces", "allowedMarketplaces", "blockedMarketplaces"), f"[{_SOURCE}]"),
+    **dict.fromkeys(("extraKnownMarketplaces", "additionalMarketplaces"), f'{{"NAME": {{"source": {_SOURCE}}}}}'),
+    **dict.fromkeys(("allowedMcpServers", "deniedMcpServers"), '[{"serverUrl": "..."}, {"serverCommand": ["..."]}]'),
+    **dict.fromkeys(("statusLine", "fileSuggestion"), '{"type": "command", "command": "..."}'),
+    "enabledPlugins": '{"PLUGIN@MARKETPLACE": true}',
+    "env": '{"NAME": "value"}',
 }
 
 
@@ -60,6 +71,10 @@ def _help(fault: Fault, span: Span) -> str:
         return f"remove it; the keys are {', '.join(fault.known)}"
     field = str(fault.trail[0]) if fault.trail else "name"
     return f'write "{field}": {_EXAMPLES[field]}' if field in _EXAMPLES else "correct the field, or remove it"
+
+
+def setting_help(key: str) -> str:
+    return f"write {_SETTING_EXAMPLES[key]}" if key in _SETTING_EXAMPLES else "correct the value, or remove it"
 
 
 def missing_path_help(subject: Subject, path: str, otherwise: str) -> str:

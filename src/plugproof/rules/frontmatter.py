@@ -143,6 +143,9 @@ def frontmatter_value_ignored(definition: Definition) -> Iterator[Finding]:
                 yield warning(value.span, f"{key} is not a list of names, so {effect}", help=f"write {key}: Read, Grep")
         elif key in host.SKILL_FLAGS and not is_agent and definition.flag(key) is None:
             yield warning(value.span, f"{key} is not read as true or false", help="write true or false alone")
+        elif key == "shell" and key in choices and value.string.lower() not in choices[key]:
+            message = "shell is neither bash nor powershell, so `claude plugin validate` fails the file"
+            yield warning(value.span, message, help=did_you_mean(value.string, choices[key], "write one of them"))
         elif key in choices and value.string not in choices[key] and (near := nearest(value.string, choices[key])):
             yield warning(value.span, f"{key} cannot be {value.raw}, so it is ignored", help=f"write {near}")
 

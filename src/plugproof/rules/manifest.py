@@ -3,7 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from plugproof.host.manifest import DEFAULT_PLACES, MANIFEST, MANIFEST_DISPLAY, MANIFEST_KEYS, is_reserved_plugin_name
+from plugproof.host.manifest import (
+    DEFAULT_PLACES,
+    ENGINES,
+    MANIFEST,
+    MANIFEST_DISPLAY,
+    MANIFEST_KEYS,
+    MONITORS,
+    is_reserved_plugin_name,
+)
 from plugproof.model.plugin import Plugin
 from plugproof.model.value import Value
 from plugproof.rules._faults import faults, missing_path_help, refusals
@@ -32,6 +40,34 @@ def manifest_metadata_invalid(plugin: Plugin) -> Iterator[Finding]:
         for span, problem, help in faults(MANIFEST_DISPLAY, plugin.manifest):
             message = f"{problem}: `claude plugin validate` fails, and older Claude Code does not load the plugin"
             yield warning(span, message, help=help)
+
+
+@rule(fact="validator-only-checks")
+def manifest_engines_invalid(plugin: Plugin) -> Iterator[Finding]:
+    """The versions of Claude Code under `engines` are not a range, so they are ignored and the validator fails.
+
+    Bad:  "engines": {"claude-code": "latest"}
+    Good: "engines": {"claude-code": ">=2.1.0"}
+    """
+    engines = plugin.manifest["engines"]
+    for span, problem, _ in faults(ENGINES, engines) if engines.is_object else ():
+        message = f"engines.{problem}, so it is ignored and `claude plugin validate` fails"
+        yield warning(span, message, help="write a range as npm does, with spaces between its bounds")
+
+
+@rule(fact="monitors-file-shape")
+def monitors_invalid(plugin: Plugin) -> Iterator[Finding]:
+    """A monitors file does not parse, or a monitor in it has the wrong shape.
+
+    Bad:  {"monitors": [{"command": "tail -F app.log"}]}
+    Good: [{"name": "log", "command": "tail -F app.log", "description": "The application's log"}]
+    """
+    lost, example = "so no monitor in this file starts", '[{"name": "...", "command": "...", "description": "..."}]'
+    for file in plugin.monitor_files:
+        if file.problem:
+            yield error(file.problem.span, f"{file.problem.message}, {lost}", help="write strict JSON")
+        for span, problem, _ in faults(MONITORS, file):
+            yield error(span, f"{problem}, {lost}", help=f"write {example}")
 
 
 @rule(fact="plugin-name-limits")

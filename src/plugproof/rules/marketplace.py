@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from plugproof.host.events import EVENTS
 from plugproof.host.fact import version_key
 from plugproof.host.manifest import (
     ENTRY,
@@ -9,16 +10,21 @@ from plugproof.host.manifest import (
     ENTRY_FALLBACKS,
     MARKETPLACE,
     OFFICIAL_MARKETPLACES,
+    RELEVANCE,
+    RENAMES,
     is_refused_marketplace_name,
     is_reserved_plugin_name,
 )
+from plugproof.host.shapes import record
+from plugproof.model.hook import HookConfig
+from plugproof.model.hook_shape import GROUP, shape_faults
 from plugproof.model.marketplace import Marketplace
 from plugproof.model.plugin import Plugin
 from plugproof.model.value import Value
 from plugproof.rules._faults import faults, missing_path_help, refusals
 from plugproof.rules.base import Finding, did_you_mean, error, note, refusal, rule, warning
 from plugproof.source.layout import CATALOG
-from plugproof.source.text import whole
+from plugproof.source.text import Span, whole
 
 _ARCHIVE_SOURCE = '"source": {"source": "archive", "url": "https://....zip", "sha256": "<hex>"}'
 
@@ -70,10 +76,45 @@ def entry_invalid(marketplace: Marketplace) -> Iterator[Finding]:
     Good: "source": {"source": "archive", "url": "https://example.com/notes.zip"}
     """
     for entry in marketplace.entries:
-        for span, problem, help in faults(ENTRY, entry):
+        for span, problem, help in (*faults(ENTRY, entry), *_hook_faults(marketplace, entry)):
             if "downloadUrl" in entry and problem.startswith("source"):
                 span, help = entry["downloadUrl"].key_span, f"downloadUrl is not read; write {_ARCHIVE_SOURCE}"
             yield error(span, f"{problem}, so {_label(entry)} cannot be installed", help=help)
+
+
+def _hook_faults(marketplace: Marketplace, entry: Value) -> Iterator[tuple[Span, str, str]]:
+    """Elsewhere most of these cost one hook or nothing."""
+    hooks = entry["hooks"]
+    if not hooks.is_object:
+        return
+    for fault in shape_faults(HookConfig(marketplace, "manifest", entry, hooks)):
+        yield fault.at.span, fault.problem, fault.help
+    for name, groups in hooks.items():
+        if name not in EVENTS:
+            yield groups.key_span, f"{name} is not a hook event", did_you_mean(name, EVENTS, "remove it")
+        elif groups.raw is None:
+            yield groups.span, f"{name} is null", f"write {GROUP}"
+
+
+@rule(fact="validator-only-checks")
+def marketplace_hint_invalid(marketplace: Marketplace) -> Iterator[Finding]:
+    """`renames`, or an entry's `relevance`, fails the validator.
+
+    Bad:  "renames": {"jottings": "a-name-that-is-not-listed"}
+    Good: "renames": {"jottings": "notes", "retired": null}
+    """
+    renames, fails = marketplace.catalog["renames"], "so `claude plugin validate` fails"
+    for span, problem, _ in faults(record({"renames": RENAMES}), marketplace.catalog) if renames else ():
+        yield warning(span, f"{problem}, {fails}", help='write "renames": {"OLD": "NEW", "REMOVED": null}')
+    listed = [entry["name"].string for entry in marketplace.entries]
+    for old, new in renames.items():
+        if isinstance(new.raw, str) and new.raw not in renames and new.raw not in listed:
+            help = did_you_mean(new.raw, listed, "name a listed plugin, or write null for one that was removed")
+            yield warning(new.span, f"{old} is renamed to a plugin that is not listed, {fails}", help=help)
+    for entry in marketplace.entries:
+        if entry["relevance"].is_object and not any(faults(ENTRY, entry)):
+            for span, problem, help in faults(record({"relevance": RELEVANCE}), entry):
+                yield warning(span, f"{problem}, {fails}", help=help)
 
 
 def _label(entry: Value) -> str:

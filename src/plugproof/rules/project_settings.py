@@ -1,12 +1,12 @@
 """A project's settings."""
 
+import re
 from collections.abc import Iterator
 
-from plugproof.host.permissions import fields
+from plugproof.host.setting_values import SETTINGS
 from plugproof.host.settings import MANAGED_ONLY
-from plugproof.host.shapes import record
 from plugproof.model.project import Project
-from plugproof.rules._faults import faults
+from plugproof.rules._faults import faults, setting_help
 from plugproof.rules.base import Finding, error, rule, warning
 
 
@@ -29,11 +29,13 @@ def setting_needs_policy(project: Project) -> Iterator[Finding]:
 
 @rule(fact="project-settings-values")
 def setting_value_drops_file(project: Project) -> Iterator[Finding]:
-    """A value under `permissions` or `sandbox` has the wrong type, so the whole settings file is dropped.
+    """A value has the wrong type or is none of the choices, so the whole settings file is dropped.
 
-    Bad:  "sandbox": {"enabled": "true"}
-    Good: "sandbox": {"enabled": true}
+    Bad:  "cleanupPeriodDays": "30", or "sandbox": {"enabled": "true"}
+    Good: "cleanupPeriodDays": 30, or "sandbox": {"enabled": true}
     """
     for file in project.settings:
-        for span, problem, help in faults(record(fields("")), file) if file.is_object else ():
+        for span, problem, help in faults(SETTINGS, file) if file.is_object else ():
+            if not help.startswith("did you"):
+                help = setting_help(re.split(r"[ .\[]", problem)[0])
             yield error(span, f"{problem}, so none of this file applies", help=help)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from plugproof.host.servers import LSP_SERVER, MCP_SERVER, RESERVED_SERVER_NAMES
+from plugproof.host.servers import LSP_SERVER, MCP_SERVER, RESERVED_SERVER_NAMES, is_unusable_url
 from plugproof.model.edits import add_type, wrap_members
 from plugproof.model.plugin import Plugin
 from plugproof.model.server import McpConfig, McpServer
@@ -49,7 +49,7 @@ def mcp_config_invalid(config: McpConfig) -> Iterator[Finding]:
         return
     if value.problem:
         yield error(value.problem.span, f"{value.problem.message}, so no server here loads", help="write strict JSON")
-    elif value.file.bom and config.owner.kind == "plugin":
+    elif config.has_refused_mark:
         message = "the file starts with a byte order mark, which Claude Code refuses here, so no server here loads"
         drop = Fix("remove the byte order mark", _STARTS, value.file.path, action="drop-bom")
         yield error(value.file.span(), message, help="save it as UTF-8 without a byte order mark").fixed_by(drop)
@@ -62,6 +62,19 @@ def mcp_config_invalid(config: McpConfig) -> Iterator[Finding]:
         for span, problem, fix in faults(MCP_SERVER, server):
             finding = error(span, f"{problem}, so {name} is not loaded", help=_likely_slip(name, server) or fix)
             yield finding.fixed_by(_add_transport(server))
+
+
+@rule(fact="mcp-config-shape")
+def mcp_url_invalid(server: McpServer) -> Iterator[Finding]:
+    """A remote server's address is no URL, so it never connects.
+
+    Bad:  "url": "example.com/mcp"
+    Good: "url": "https://example.com/mcp"
+    """
+    address = server.config["url"]
+    if server.transport not in ("stdio", "sdk") and is_unusable_url(address.string):
+        message = f"this is not a full URL, so {server.name} never connects"
+        yield error(address.span, message, help="write it as https://HOST/PATH, or a variable as ${NAME}")
 
 
 @rule(fact="mcp-reserved-names")

@@ -159,3 +159,32 @@ def utf16_files(lab: Lab) -> None:
     )
     expect("unseen-words" not in str(run.requests), "the frontmatter is not seen")
     expect(lab.command("plugin", "marketplace", "add", marketplace).code, "the marketplace is refused")
+
+
+@probe
+def validator_only_checks(lab: Lab) -> None:
+    plugin = lab.plugin("engines", {}, engines={"claude-code": "latest"})
+    expect(lab.command("plugin", "validate", plugin).code == 1, "the validator fails the range")
+    expect_names(lab.session([plugin]).loaded_plugins, "engines")
+    listed = {"name": "p", "source": "./p"}
+    faults: dict[str, dict[str, Any]] = {
+        "renames": {"renames": {"old": "gone"}},
+        "hint": {"plugins": [{**listed, "relevance": {}}]},
+    }
+    for name, fault in faults.items():
+        catalog = {"name": name, "owner": {"name": "A"}, "plugins": [listed]}
+        folder = lab.folder(
+            name, {".claude-plugin/marketplace.json": {**catalog, **fault}, "p/skills/s/SKILL.md": page()}
+        )
+        expect(lab.command("plugin", "validate", folder).code == 1, f"the validator fails {name}")
+        lab.command("plugin", "marketplace", "add", folder)
+        expect(lab.command("plugin", "install", f"p@{name}").code == 0, f"the plugin installs from {name}")
+
+
+@probe
+def monitors_file_shape(lab: Lab) -> None:
+    good = {"name": "a", "command": "true", "description": "D"}
+    files = {"good": [good], "twice": [good, good], "key": [{**good, "nope": 1}]}
+    run = lab.session([lab.plugin(name, {"monitors/monitors.json": rows}) for name, rows in files.items()])
+    expect_names(run.loaded_plugins, *files)
+    expect_names([error["plugin"] for error in run.init["plugin_errors"]], "twice@inline", "key@inline")

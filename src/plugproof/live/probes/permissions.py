@@ -69,3 +69,5 @@ def project_settings_values(lab: Lab) -> None:
     expect(not _runs_under(lab, {"permissions": {**_DENY, "ask": [7, "bash("]}}), "bad rules leave the rest")
     expect(_runs_under(lab, {"permissions": {**_DENY, "defaultMode": "ask"}}), "a bad mode loses the deny rule")
     expect(_runs_under(lab, {"permissions": _DENY, "sandbox": {"enabled": "true"}}), "so does a quoted switch")
+    expect(_runs_under(lab, {"permissions": _DENY, "cleanupPeriodDays": "30"}), "and a quoted number")
+    expect(not _runs_under(lab, {"permissions": _DENY, "theme": 7, "effortLevel": 7}), "some keys cost only themselves")

@@ -23,6 +23,18 @@ def mcp_config_shape(lab: Lab) -> None:
     run = lab.session([plugin, marked, lab.plugin("q", {}, mcpServers={"s": {"url": CLOSED_URL}})], arguments=APPROVE)
     expect_names(servers_of(run), *(f"plugin:p:{name}" for name in ("stdio", *good)))
     expect_names(run.loaded_plugins, "bom", "p")
+    bare = lab.plugin("bare", {}, mcpServers={"s": {"type": "http", "url": "no-scheme"}})
+    expect_text(lab.command("plugin", "validate", bare).stdout, ["not a valid absolute URL"])
+
+
+@probe
+def mcp_same_name(lab: Lab) -> None:
+    files = {
+        ".mcp.json": {"a": toucher("default"), "b": toucher("kept")},
+        "more.json": {"a": toucher("last"), "b": {"command": 7}},
+    }
+    lab.session([lab.plugin("p", files, mcpServers=[{"a": toucher("inline")}, "./more.json"])])
+    expect_names([name for name in ("default", "inline", "last", "kept") if lab.made(name)], "kept", "last")
 
 
 @probe

@@ -2,37 +2,41 @@
 
 from collections.abc import Iterable, Iterator
 
-from plugproof.host.permissions import fields
+from plugproof.host.setting_values import SOURCES, VALUES
 from plugproof.host.settings import DESKTOP_ONLY, SETTINGS_KEYS, SWITCHES
-from plugproof.host.shapes import BOOLEAN, OBJECT, STRING, Shape, anything, array, either, one_of, record, table, tagged
+from plugproof.host.shapes import (
+    BOOLEAN,
+    OBJECT,
+    STRING,
+    STRINGS,
+    Shape,
+    anything,
+    array,
+    each,
+    either,
+    one_of,
+    record,
+    table,
+    tagged,
+)
 from plugproof.model.policy import DROP_INS, MAIN_FILE, Policy
 from plugproof.model.value import Value
-from plugproof.rules._faults import faults
+from plugproof.rules._faults import faults, setting_help
 from plugproof.rules.base import Finding, error, nearest, note, refusal, rule, warning
 from plugproof.source import limits
 from plugproof.source.guard import PastLimitError
 from plugproof.source.text import whole
 
-_NEEDS = {"github": "repo", "git": "url", "url": "url", "npm": "package", "file": "path", "directory": "path"}
-_SOURCES = {kind: record({key: STRING}, [key]) for kind, key in _NEEDS.items()} | {"settings": anything}
-_PATTERNS = {kind: record({kind: STRING}, [kind]) for kind in ("hostPattern", "pathPattern")}
-_SOURCE_LIST = array(tagged("source", {**_SOURCES, **_PATTERNS, "skills-dir": anything}))
-_REGISTRY = table(record({"source": tagged("source", _SOURCES)}, ["source"]))
-_SERVERS = array(record({"serverName": STRING, "serverUrl": STRING, "serverCommand": array(STRING)}, closed=True))
-_STRINGS = array(STRING)
+_REGISTRY = table(record({"source": tagged("source", SOURCES)}, ["source"]))
+_SERVERS = array(record({"serverName": STRING, "serverUrl": STRING, "serverCommand": STRINGS}, closed=True))
+# Beside the values that drop another settings file, those that are skipped alone.
 _SHAPES: dict[str, Shape] = {
+    **VALUES,
     **dict.fromkeys(SWITCHES, BOOLEAN),
-    **dict.fromkeys(("strictKnownMarketplaces", "allowedMarketplaces", "blockedMarketplaces"), _SOURCE_LIST),
-    **dict.fromkeys(("extraKnownMarketplaces", "additionalMarketplaces"), _REGISTRY),
-    **dict.fromkeys(("allowedMcpServers", "deniedMcpServers"), _SERVERS),
-    **dict.fromkeys(("allowedHttpHookUrls", "httpHookAllowedEnvVars", "prependPlugins", "appendPlugins"), _STRINGS),
-    **dict.fromkeys(("availableModels", "disabledMcpjsonServers", "enabledMcpjsonServers"), _STRINGS),
-    **dict.fromkeys(("env", "skillOverrides", "policyHelper"), OBJECT),
-    **dict.fromkeys(("disableAutoMode", "disableDeepLinkRegistration"), one_of("disable")),
-    **dict.fromkeys(("parentSettingsBehavior", "managedSourcesBehavior"), one_of("first-wins", "merge")),
-    "enabledPlugins": table(either({bool: anything, list: _STRINGS})),
-    "pluginConfigs": table(OBJECT),
-    **fields(""),
+    **each(_REGISTRY, "extraKnownMarketplaces additionalMarketplaces"),
+    **each(_SERVERS, "allowedMcpServers deniedMcpServers"),
+    **each(STRINGS, "prependPlugins appendPlugins disabledMcpjsonServers enabledMcpjsonServers"),
+    "policyHelper": OBJECT,
     "strictPluginOnlyCustomization": either({bool: anything, list: array(one_of("skills", "agents", "hooks", "mcp"))}),
 }
 
@@ -111,20 +115,8 @@ def policy_value_invalid(policy: Policy) -> Iterator[Finding]:
                 for span, problem, help in faults(_SHAPES[key], value):
                     rest = problem.removeprefix("the entry")
                     field = key + (rest if rest.startswith((" ", "[")) else f".{rest}")
-                    help = help if help.startswith("did you") else _example(key)
+                    help = help if help.startswith("did you") else setting_help(key)
                     if key == "sandbox" and "a boolean, not" in problem and span.text in ('"true"', '"false"'):
                         yield note(span, f"{field}, though a policy's is read as meant", help="remove the quotes")
                     else:
                         yield error(span, f"{field}, so it may not act as written", help=help)
-
-
-def _example(key: str) -> str:
-    source = '{"source": "github", "repo": "OWNER/NAME"}'
-    examples = {
-        BOOLEAN: "true or false, without quotes",
-        _SOURCE_LIST: f"[{source}]",
-        _REGISTRY: f'{{"NAME": {{"source": {source}}}}}',
-        _SERVERS: '[{"serverUrl": "..."}, {"serverCommand": ["..."]}]',
-        _SHAPES["enabledPlugins"]: '{"PLUGIN@MARKETPLACE": true}',
-    }
-    return f"write {examples[_SHAPES[key]]}" if _SHAPES[key] in examples else "correct the value, or remove it"
