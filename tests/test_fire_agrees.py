@@ -93,7 +93,8 @@ def test_exit_codes_outputs_and_matchers(lab, event, code, stdout, options):
     script += f"printf %s {shlex.quote(stdout)}\necho STDERR-7 >&2\nexit {code}"
     files = {"x.sh": script, **hook(f'sh "{ROOT}/x.sh"', event, **options)}
     command = {"command": "true && A=1 touch ran"}
-    assert_agrees(lab, files, event, call("Bash", **command), Shot(event, input=command))
+    shot = Shot(event, input=command if event.endswith("ToolUse") else None)
+    assert_agrees(lab, files, event, call("Bash", **command), shot)
 
 
 @pytest.mark.parametrize("event", ["PreToolUse", "UserPromptSubmit", "Stop"])
