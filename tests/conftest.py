@@ -46,7 +46,7 @@ def check(make):
 @pytest.fixture
 def found(check):
     """The findings of one rule."""
-    from plugproof.rules.base import all_rules
+    from plugproof.rules.registry import all_rules
 
     def found(rule, files=None, **options):
         assert rule in all_rules()

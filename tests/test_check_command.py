@@ -10,7 +10,7 @@ from plugproof.checker.config import Config
 from plugproof.checker.run import check_paths
 from plugproof.host.fact import fact, fact_ids
 from plugproof.host.surfaces import SURFACES, expand
-from plugproof.rules.base import all_rules
+from plugproof.rules.registry import all_rules
 from plugproof.source.secrets import mask
 
 BROKEN = plugin(hook(f'python3 "{ROOT}/gone.py"', matcher="Edit"))

@@ -11,7 +11,7 @@ import pytest
 from support import REPOSITORY, ROOT, hook, hook_table, plugin, skill, write
 
 from plugproof.report.check_sarif import _rule
-from plugproof.rules.base import all_rules
+from plugproof.rules.registry import all_rules
 
 SCHEMA = json.loads((REPOSITORY / "tests/schemas/sarif-schema-2.1.0.json").read_text(encoding="utf-8"))
 FORMATS = ["sarif", "github", "html"]

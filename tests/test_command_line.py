@@ -2,13 +2,14 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import sysconfig
 
 import click
 import pytest
-from support import REPOSITORY, need
+from support import REPOSITORY, need, write
 
 from plugproof.cli.main import SECTIONS, main
 
@@ -120,3 +121,11 @@ def test_completion(shell, line, expected, tmp_path):
     environment = {"PATH": path, "HOME": str(tmp_path), "LINE": line}
     result = subprocess.run([shell, "-c", COMPLETE[shell]], env=environment, capture_output=True, text=True)
     assert sorted(result.stdout.split()) == expected, result.stderr
+
+
+def test_stray_files_among_the_rules_are_left_alone(tmp_path):
+    shutil.copytree(REPOSITORY / "src/plugproof", tmp_path / "plugproof", ignore=shutil.ignore_patterns("__pycache__"))
+    write(tmp_path / "plugproof/rules", dict.fromkeys(["skills.py.orig", "skills.orig.py", "policy/files.py~"], "<<<"))
+    code = "from plugproof.rules import registry; print(registry.__file__, 'policy-unreadable' in registry.all_rules())"
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert done.stdout.split() == [str(tmp_path / "plugproof/rules/registry.py"), "True"]

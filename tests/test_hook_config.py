@@ -179,3 +179,10 @@ def test_pairs(found, rule, bad, good):
 def test_hooks_under_another_top_level_key(found, extra, refuses):
     findings = found("hook-shape-invalid", plugin({"hooks/hooks.json": {"hooks": {}, "_disabled": extra}}))
     assert [(f.refuses, f.fix) for f in findings] == [(True, None)] * refuses
+
+
+@pytest.mark.parametrize(
+    ("event", "count"), [("SessionStart", 1), ("Stop", 1), ("PermissionRequest", 0), ("PostToolUse", 0)]
+)
+def test_where_on_failure_counts(found, event, count):
+    assert len(found("hook-option-without-effect", plugin(hook("true", event, onFailure="block")))) == count

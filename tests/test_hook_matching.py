@@ -116,3 +116,14 @@ def test_an_old_tool_name_beside_a_current_one(found, other, count):
         len(found("hook-matcher-never-matches", plugin({"hooks/hooks.json": {"hooks": {"PreToolUse": groups}}})))
         == count
     )
+
+
+@pytest.mark.parametrize("matcher", ['tool == "Edit" || tool == "Write"', "mcp__a__.*|", "|^Bash$"])
+def test_empty_branch_selects_every_tool(found, matcher):
+    assert found("hook-matcher-always-matches", plugin(hook("true", matcher=matcher)))
+    assert not found(RULE)
+
+
+@pytest.mark.parametrize("matcher", ["", "Edit||Write", "Edit|", "^(Multi|)Edit$", r"a\|", "[|]", "*||a"])
+def test_other_bars_do_not(found, matcher):
+    assert not found("hook-matcher-always-matches", plugin(hook("true", matcher=matcher)))

@@ -50,7 +50,7 @@ jobs:
           python-version: "3.12"
       - run: pip install .
       # A cache entry cannot be replaced, so each run saves its own, and the next restores the newest.
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: last-capture.json
           key: docs-${{ matrix.site }}-${{ github.run_id }}-${{ github.run_attempt }}
@@ -74,7 +74,7 @@ jobs:
             plugproof docs diff last-capture.json capture.json --format html > changes.html || [ -s changes.html ]
           fi
           mv capture.json last-capture.json
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: changes-${{ matrix.site }}
           path: changes.html

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from plugproof.errors import PlugproofError
 from plugproof.host.surfaces import DEFAULT_TARGETS, DEPLOYMENTS, SURFACES, expand
-from plugproof.rules.base import all_rules, did_you_mean, usual_rules
+from plugproof.rules.base import did_you_mean
+from plugproof.rules.registry import all_rules, usual_rules
 
 FILE_NAME = "plugproof.toml"
 _KEYS = {

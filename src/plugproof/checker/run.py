@@ -14,7 +14,8 @@ from plugproof.host.fact import HOST_NAMES, fact, version_key
 from plugproof.host.surfaces import expand
 from plugproof.model.discover import none_found, subjects_at
 from plugproof.model.subject import Subject
-from plugproof.rules.base import Finding, Rule, all_rules, usual_rules
+from plugproof.rules.base import Finding, Rule
+from plugproof.rules.registry import all_rules, usual_rules
 from plugproof.source import limits
 from plugproof.source.anywhere import open_source
 from plugproof.source.guard import PastLimitError, give_up, guarded

@@ -5,7 +5,7 @@ from click.shell_completion import BashComplete, CompletionItem, FishComplete, Z
 
 from plugproof.host.fact import fact, fact_ids
 from plugproof.host.surfaces import SURFACES
-from plugproof.rules.base import all_rules
+from plugproof.rules.registry import all_rules
 
 _SHELLS = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}
 # For values that a command checks itself, to give a better message than a list of choices.

@@ -33,6 +33,16 @@ class Event(NamedTuple):
     def is_tool_event(self) -> bool:
         return self.matches == "tool_name"
 
+    @property
+    def is_stop(self) -> bool:
+        """Whether a block keeps an agent working, so that a broken hook would hold it for ever."""
+        return self.name in ("Stop", "SubagentStop", "TaskCompleted", "TeammateIdle")
+
+    @property
+    def heeds_on_failure(self) -> bool:
+        """Whether "onFailure": "block" makes a failure block. It denies a permission, though exit 2 does not."""
+        return not self.is_stop and (self.exit_2 != "nothing" or self.name == "PermissionRequest")
+
 
 def _gate(name: str, fields: str, stops: str, matches: str = "", outputs: str = "additionalContext") -> Event:
     return Event(name, fields, matches, "", "blocks", stops, outputs, decision=True, handlers=ALL_HANDLERS)
@@ -77,6 +87,7 @@ _EVENTS = (
         "expansion_type command_name command_args command_source prompt",
         "the command",
         "command_name",
+        "additionalContext suppressOriginalPrompt",
     )._replace(plain_stdout=True),
     _gate("Stop", _STOP, "the end of the turn"),
     _gate("SubagentStop", f"{_STOP} agent_transcript_path", "the end of the sub-agent", "agent_type"),

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from plugproof.host.events import Event
 
 # Events on which the host notices that exit 2 came from a missing script, and lets it pass.
-_EXCUSED = ("Stop", "SubagentStop", "TaskCompleted", "TeammateIdle")
 
 
 def missing_script_exit(launcher: str) -> int:
@@ -17,7 +16,7 @@ def missing_script_exit(launcher: str) -> int:
 
 
 def excuses_missing_script(event: Event, in_plugin: bool) -> bool:
-    return event.name in _EXCUSED or (in_plugin and event.name == "UserPromptSubmit")
+    return event.is_stop or (in_plugin and event.name == "UserPromptSubmit")
 
 
 def blocks_when_missing(event: Event, launcher: str, in_plugin: bool) -> bool:

@@ -113,8 +113,7 @@ _TYPES |= dict.fromkeys(("reason", "stopReason", "systemMessage", "additionalCon
 
 
 def outcome(event: Event, code: int | None, stdout: str, stderr: str, *, fails_closed: bool = False) -> Outcome:
-    """Of a hook that is waited for. `code` is None after a timeout; `fails_closed` is "onFailure": "block"."""
-    fails_closed = fails_closed and event.name not in ("Stop", "SubagentStop") and event.exit_2 != "nothing"
+    """Of a hook that is waited for. `code` is None after a timeout; `fails_closed`: onFailure is heeded."""
     data, problem, ignored = _parse(event, stdout) if code is not None else (None, "it timed out", "")
     problem = problem or (f"exit {code} is a failure" if code not in (0, 2) else "")
     nested = (data or {}).get("hookSpecificOutput") or {}

@@ -17,8 +17,9 @@ TOKENS = {
 # All that Cowork expands in an MCP server's configuration.
 COWORK_MCP_VARIABLES = frozenset({"HOME", "LOGNAME", "PATH", "SHELL", "TERM", "USER", "CLAUDE_PLUGIN_ROOT"})
 
-# `$N` stands for word N of the arguments, counted from 0. One backslash before it keeps it as typed.
-POSITIONAL = r"\$(?<!(?<!\\)\\\$)([0-9])(?![0-9A-Za-z_])"
+# `$N` stands for word N of the arguments, counted from 0. One backslash before it keeps it as typed, and so
+# does a word of one or two capitals, as in US$5.
+POSITIONAL = r"\$(?<!(?<!\\)\\\$)(?<!\b[A-Z]\$)(?<!\b[A-Z]{2}\$)([0-9])(?![0-9A-Za-z_])"
 
 
 def is_replaced(name: str, kind: str, in_plugin: bool) -> bool:

@@ -49,8 +49,13 @@ class Hook:
         return self.handler["async"].raw is True or self.handler["asyncRewake"].raw is True
 
     @property
-    def blocks_on_failure(self) -> bool:
+    def asks_to_block_on_failure(self) -> bool:
         return self.handler["onFailure"].string == "block"
+
+    @property
+    def blocks_on_failure(self) -> bool:
+        is_heeded = self.type in ("command", "http") and self.event.heeds_on_failure and not self.is_async
+        return self.asks_to_block_on_failure and is_heeded
 
     @property
     def label(self) -> str:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from plugproof.errors import PlugproofError
 from plugproof.host.events import EVENTS, Event
-from plugproof.host.launchers import excuses_missing_script
 from plugproof.host.matchers import BadMatcher, exact_names, search, selected, selects_all
 from plugproof.host.tool_names import BUILT_IN, SHELL_TOOLS
 from plugproof.policy.deploy import deployed, is_absolute, is_for_users
@@ -50,8 +49,7 @@ def managed_hook(
     if system == "windows" and words[0] == "python3":  # a name that Python's own installer does not provide there
         words[0] = "python"
     handler: Table = {"type": "command", "command": words[0], "args": words[1:]}
-    is_stop = excuses_missing_script(event, in_plugin=False)
-    if (event.exit_2 == "blocks" and not is_stop) or event.name == "PermissionRequest":
+    if event.heeds_on_failure and event.exit_2 != "tells-model":
         handler["onFailure"] = "block"
     group = {} if selects_all(matcher) else {"matcher": _widened(matcher, event)}
     return {**group, "hooks": [handler]}, deployment

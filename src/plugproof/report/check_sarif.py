@@ -14,7 +14,7 @@ from plugproof.host.fact import fact
 from plugproof.report.explain import rule_text, summary
 from plugproof.report.github_paths import from_top, repository_top
 from plugproof.report.safe import safe
-from plugproof.rules.base import all_rules
+from plugproof.rules.registry import all_rules
 from plugproof.source.secrets import mask, masked
 from plugproof.version import VERSION
 

@@ -7,7 +7,8 @@ from typing import Any
 from plugproof.errors import PlugproofError
 from plugproof.host.fact import Fact, fact, fact_ids
 from plugproof.host.surfaces import expand
-from plugproof.rules.base import Rule, all_rules, did_you_mean
+from plugproof.rules.base import Rule, did_you_mean
+from plugproof.rules.registry import all_rules
 
 
 def rule_text(rule: Rule) -> str:

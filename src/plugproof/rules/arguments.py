@@ -17,6 +17,7 @@ _AMOUNT_AFTER = (
 )
 _AMOUNT_BEFORE = r"(?i)(?:\b(?:costs?|price[ds]?|pays?|spends?|worth|fees?|every|budget|revenue)\b[\s:*~]*|[~≈]|\d-)$"
 _OWN_PARAMETERS = r"(?m)^\s*(?:#!|function \w+|[\w-]+ ?\(\) ?\{)"
+_SQL = r"(?s)\b(?:SELECT|UPDATE|DELETE|INSERT)\b.*\b(?:WHERE|VALUES|SET)\b"
 _PROSE_FENCES = ("", "!", "text", "txt", "markdown", "md", "json", "yaml", "yml")
 
 
@@ -46,7 +47,8 @@ def _literal_meaning(page: Page, match: re.Match[str]) -> str:
         return "code"
     if code.language in SHELL_LANGUAGES:
         return "code" if re.search(_OWN_PARAMETERS, earlier) else ""
-    if code.language != "!" and re.search(r"\b(?:SELECT|UPDATE|DELETE|INSERT)\b.*\b(?:WHERE|VALUES|SET)\b", before):
+    statement = re.split(r";|\n\s*\n", earlier)[-1]
+    if code.language != "!" and re.search(_SQL, statement):
         return "code"
     return "" if code.language in _PROSE_FENCES else "code"
 

@@ -1,4 +1,4 @@
-"""How a rule is written, and the registry of all rules.
+"""How a rule is written.
 
 A rule is a generator over one argument. The annotation of that argument says what it is run on: a kind of subject,
 or one of `Subject.parts`. The function's name is the rule's name, and its docstring is its documentation: a line of
@@ -6,10 +6,7 @@ summary, then optional prose and examples. Every module outside policy/ is impor
 expressions as strings until they are used.
 """
 
-import os
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
-from importlib import import_module
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from plugproof.source.fix import Fix
@@ -42,7 +39,7 @@ class Rule(NamedTuple):
     run: Callable[[Any], Iterator[Finding]]
 
 
-_RULES: dict[str, Rule] = {}
+REGISTERED: dict[str, Rule] = {}
 
 
 def rule(fact: str, *, also: Iterable[str] = ()) -> Callable[[_Function], _Function]:
@@ -51,27 +48,12 @@ def rule(fact: str, *, also: Iterable[str] = ()) -> Callable[[_Function], _Funct
     def register(function: _Function) -> _Function:
         name = function.__name__.replace("_", "-")
         takes = next(iter(function.__annotations__.values()))
-        if name in _RULES or isinstance(takes, str):
+        if name in REGISTERED or isinstance(takes, str):
             raise TypeError(f"{name}: a rule needs a name of its own and an annotation that is not postponed")
-        _RULES[name] = Rule(name, (fact, *also), takes, function)
+        REGISTERED[name] = Rule(name, (fact, *also), takes, function)
         return function
 
     return register
-
-
-@cache
-def all_rules() -> dict[str, Rule]:
-    import_module("plugproof.rules.policy")
-    return usual_rules()
-
-
-@cache
-def usual_rules() -> dict[str, Rule]:
-    """At least the rules for subjects other than policies, which most runs never meet."""
-    for file in sorted(os.listdir(os.path.dirname(__file__))):
-        if not file.startswith(("_", ".")) and file != "policy":
-            import_module(f"plugproof.rules.{file.removesuffix('.py')}")
-    return _RULES
 
 
 def error(span: Span, message: str, *, help: str, on: Iterable[str] = (), fact: str = "") -> Finding:

@@ -154,11 +154,12 @@ def hook_key_ignored(hook: Hook) -> Iterator[Finding]:
 @rule(fact="hook-on-failure", also=["hook-once"])
 def hook_option_without_effect(hook: Hook) -> Iterator[Finding]:
     """`onFailure` or `once` is set where it does nothing."""
-    if hook.blocks_on_failure and (hook.is_async or hook.event.name in ("Stop", "SubagentStop")):
-        where = "an async hook" if hook.is_async else hook.event.name
+    if hook.asks_to_block_on_failure and not hook.blocks_on_failure:
+        where = f"{hook.type} hooks" if hook.event.heeds_on_failure else hook.event.name
+        where = "an async hook" if hook.is_async else where
         message = f"onFailure has no effect on {where}, so a failure still lets Claude go on"
         yield warning(
-            hook.handler["onFailure"].key_span, message, help="guard with a PreToolUse hook that is not async"
+            hook.handler["onFailure"].key_span, message, help="guard with a PreToolUse command hook that is not async"
         )
     if hook.handler["once"].raw is True and hook.origin != "frontmatter":
         message = "once is honoured only in a skill's frontmatter, so this hook runs every time"

@@ -26,6 +26,11 @@ def _alternatives(matcher: str) -> list[str]:
     return branches
 
 
+def _has_empty_branch(matcher: str) -> bool:
+    """A valid regular expression with one matches every name. In a plain list, an empty name is skipped."""
+    return "|" in matcher and "" in _alternatives(matcher) and selects(matcher, "")
+
+
 def _dead_tool_name(name: str, others: list[str]) -> str | None:
     """Why an exact name selects no tool, as help."""
     if name.startswith("mcp__"):
@@ -60,6 +65,19 @@ def _dead_tool_pattern(branch: str) -> str | None:
 
 
 @rule(fact="hook-matchers")
+def hook_matcher_always_matches(hook: Hook) -> Iterator[Finding]:
+    """A matcher is a regular expression with an empty branch, so it selects everything.
+
+    Bad:  "tool == \\"Edit\\" || tool == \\"Write\\"", "mcp__github__.*|"
+    Good: "Edit|Write", "mcp__github__.*"
+    """
+    if hook.event.matches and _has_empty_branch(hook.matcher.string):
+        every = "tool" if hook.event.is_tool_event else hook.event.matches
+        message = f"the matcher is a regular expression with an empty branch, so the hook runs for every {every}"
+        yield warning(hook.matcher.span, message, help='put one | between names, as in "Edit|Write"')
+
+
+@rule(fact="hook-matchers")
 def hook_matcher_never_matches(hook: Hook) -> Iterator[Finding]:
     """A matcher, or one branch of it, selects nothing.
 
@@ -69,7 +87,7 @@ def hook_matcher_never_matches(hook: Hook) -> Iterator[Finding]:
     Good: "Bash" with "if": "Bash(git push *)", "Edit|Write", "mcp__github__.*"
     """
     matcher, event = hook.matcher.string, hook.event
-    if selects_all(matcher) or not (event.is_tool_event or event.values):
+    if selects_all(matcher) or _has_empty_branch(matcher) or not (event.is_tool_event or event.values):
         return
     known = event.values.split() or BUILT_IN
     names, branches = exact_names(matcher), _alternatives(matcher)

@@ -18,6 +18,18 @@ _NEEDS_APPROVAL = (
     r"|(?:npm|pnpm|yarn) (?:run|test|install)\b|git (?:add|commit|push|pull|fetch|checkout)\b)"
 )
 
+_EXACT = (
+    r"(?i)\b(?:verbatim|word[ -]for[ -]word|exactly as (?:written|is)|exact word\w+|unchanged|unmodified|as-is)\b"
+    r"|\b(?:not|never|without) (?:paraphras|reword|rephras|summari[sz])\w+"
+)
+_ORDER_TO_SHOW = (
+    r"(?i)(?:^[\W\d]*|[,:]\W+|\b(?:then|and|always|must|should|please|just|only)\W+)"
+    r"(?:show|display|present|relay|reply|respond|return|output|print|report|(?:tell|give) the user)\b(?! (?:is|are)\b)"
+    r"|\bbe (?:shown|displayed|presented|relayed|returned|printed)\b"
+    r"|\byour (?:\w+ )?(?:reply|response|answer|message|output)\b"
+)
+_OTHER_DEED = r"(?i)\b(?:cop(?:y|ies|ied)|pass\w*|leaves?|left|keeps?|kept|stays?|remains?|that|which|whether|if)\b"
+
 
 @rule(fact="skill-reachability")
 def skill_unreachable(skill: Definition) -> Iterator[Finding]:
@@ -69,19 +81,25 @@ def skill_listing_over_budget(plugin: Plugin) -> Iterator[Finding]:
         yield note(span, f"{takes}, more than all skills together get with a 200k context", help=fix)
 
 
+def _asks_to_show(before: str, after: str) -> bool:
+    """Whether the words around a demand for exactness order that something be shown, and not copied or saved."""
+    if re.search(r"(?i)\b(?:write|save)\b.*(?:\bfile\b|\w\.\w{2,4}\b)", f"{before} {after}"):
+        return False
+    sentence = re.split(r"[.!?;]\s", before)[-1]
+    if re.fullmatch(r"(?i)\W*(?:do)?\W*", sentence):  # as in "Show the notice. Do not paraphrase it."
+        sentence = before
+    orders = list(re.finditer(_ORDER_TO_SHOW, sentence))
+    return bool(orders) and not re.search(_OTHER_DEED, sentence[orders[-1].end() :])
+
+
 @rule(fact="fork-result-rewritten")
 def fork_expects_exact_output(skill: Definition) -> Iterator[Finding]:
     """A skill with `context: fork` wants exact words to reach the user, but the main model rewrites its result."""
     if skill.kind == "agent" or skill.frontmatter["context"].raw != "fork":
         return
     page = body_page(skill)
-    exact = (
-        r"(?i)\b(?:verbatim|word[ -]for[ -]word|exactly as (?:written|is)|exact word\w+|unchanged|unmodified|as-is)\b"
-    )
-    for match in page.matches(exact + r"|\b(?:not|never|without) (?:paraphras|reword|rephras|summari[sz])\w+"):
-        line = " ".join(page.around(match))
-        shown = re.search(r"(?i)\b(?:user|show\w*|display|present|relay|repl(?:y|ies)|respon\w+|return|output)\b", line)
-        if shown and not re.search(r"(?i)\b(?:write|save)\b.*(?:\bfile\b|\w\.\w{2,4}\b)", line):
+    for match in page.matches(_EXACT):
+        if _asks_to_show(*page.around(match)):
             message = "the main model rewrites a forked skill's last message, so exact wording does not reach the user"
             yield warning(page.span(match), message, help="remove context: fork, or have the skill write a file")
             return

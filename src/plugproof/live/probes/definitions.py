@@ -210,6 +210,8 @@ def inline_shell_permission(lab: Lab) -> None:
 def positional_arguments(lab: Lab) -> None:
     for text in expand(lab, "$0 $1 $5/month $9 \\$1 $1k $12\n```bash\necho $1\n```", "A B C D E F"):
         expect_text(text, ["A B F/month $9 $1 $1k $12", "echo B"])
+    for text in expand(lab, "US$1 R$1 USD$1 v$1", "A B"):
+        expect_text(text, ["US$1 R$1 USDB vB"])
 
 
 @probe

@@ -134,6 +134,13 @@ def hook_on_failure(lab: Lab) -> None:
     ran = lab.session([plugin], touch("async"))
     expect(lab.made("async"), "an async hook does not block")
     expect([run.code for run in ran.hooks if run.event == "Stop"] == [1], "a Stop hook does not block")
+    asks = ["--settings", '{"permissions": {"ask": ["Bash"]}}']
+    answer = {"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}}
+    allow = hook(f"sleep 0.5; echo '{json.dumps(answer)}'")
+    for on_failure in ("continue", "block"):
+        asked = hooked(lab, on_failure, PermissionRequest=[*group(hook("exit 1", onFailure=on_failure)), *group(allow)])
+        lab.session([asked], touch(on_failure), arguments=[*asks, "--permission-mode", "default"])
+    expect(lab.made("continue") and not lab.made("block"), "a PermissionRequest hook that fails denies")
 
 
 @probe
