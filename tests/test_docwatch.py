@@ -154,7 +154,7 @@ def test_words_are_marked_and_text_stays_text(run, folders):
     [
         ("missing", "is not a capture, an index"),
         ("empty", "no page was read"),
-        ("cut.json", "is not a capture made by"),
+        ("cut.json", "line 1 is not valid JSON"),
         ("newer.json", "has format 2"),
         (".@nowhere", "no such ref"),
         ("http://[", "not a valid URL"),

@@ -217,3 +217,20 @@ def test_settings_that_do_not_parse_are_not_taken_for_a_removal(user):
     (user.box.home / ".claude/settings.json").write_text('{"enabledPlugins": ')
     for arguments in (["list"], ["update", "--all"]):
         assert "settings.json" in user(*arguments, code=2).stderr
+
+
+def test_an_unread_file_stops_an_install_and_an_update(user):
+    too_deep = {".mcp.json": "[" * 101 + "]" * 101}
+    user.publish("one", too_deep)
+    assert ".mcp.json was not read" in user("install", "demo", "--yes", code=1).stderr
+    assert user.listed() == []
+    user("install", "demo", "--yes", "--allow-unread")
+    user.publish("two", too_deep)
+    assert ".mcp.json was not read" in user("update", "demo", "--yes", code=1).stderr
+    user("update", "demo", "--yes", "--allow-unread")
+
+
+def test_a_submodule_that_is_not_checked_out_stops_an_install(user):
+    (user.publish("one") / "hooks").mkdir()
+    write(user.box.work, {".gitmodules": '[submodule "a"]\npath = demo/hooks\nurl = ../a\n'})
+    assert "not checked out" in user("install", "demo", "--yes", code=1).stderr

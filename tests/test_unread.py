@@ -7,9 +7,12 @@ import subprocess
 import sys
 
 import pytest
-from support import CATALOG, ROOT, hook, plugin, skill, snapshot, under, write
+import yaml
+from support import CATALOG, REPOSITORY, ROOT, hook, plugin, skill, snapshot, under, write
 
 import plugproof
+from plugproof.model.discover import discover
+from plugproof.source.tree import Tree
 
 TOO_DEEP = {".mcp.json": "[" * 101 + "]" * 101}
 UNREAD = plugin(skill() | TOO_DEEP)
@@ -151,6 +154,14 @@ def test_a_plugin_folder_that_cannot_be_entered_is_unread(make, run, check, clos
     assert run("check", "plugins/quiet").exit_code == 0
 
 
+def test_a_plugin_is_found_once_behind_a_link_or_a_name_that_the_walk_skips(make, check):
+    files = under("node_modules/a", plugin(name="a")) | under("plugins/venv", plugin(name="b"))
+    top = make(QUIET | files)
+    (top / "plugins/a").symlink_to("../node_modules/a")
+    (top / "plugins/again").symlink_to("quiet")
+    assert [subject.name for subject in check().subjects] == ["a", "b", "quiet"]
+
+
 def test_a_submodule_is_known_from_the_repository_above(make, run):
     absent_submodule(make(QUIET | market(quiet="./plugins/quiet")), "plugins/quiet/hooks")
     for source in ("plugins/quiet", "quiet@."):
@@ -206,3 +217,48 @@ def test_a_catalogue_shows_what_was_not_read(make, run, tmp_path):
     assert (rows["absent"]["verdicts"]["cli"], rows["absent"]["complete"]) == ("unknown", False)
     assert "(1 unread)" in (out / "README.md").read_text()
     assert "Not read" in (out / f"plugins/{rows['demo']['id']}.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "lines"),
+    [("\n# café\n", "latin-1", [2]), ("# coding: latin-1\n# café\n", "latin-1", []), ("# café \ufffd\n", "utf-8", [])],
+)
+def test_python_takes_latin1_only_where_it_is_declared(found, text, encoding, lines):
+    files = plugin(hook(f'python3 "{ROOT}/a.py"') | {"a.py": text.encode(encoding)})
+    assert [finding.line for finding in found("python-script-not-utf8", files)] == lines
+    assert subprocess.run([sys.executable, "a.py"], capture_output=True).returncode == len(lines)
+
+
+def test_settings_in_big_endian_utf16_are_unread(check):
+    [unread] = check({".claude/settings.json": "\ufeff{}".encode("utf-16-be")}).unread
+    assert "UTF-16" in unread.reason
+
+
+def test_commands_are_found_where_claude_code_finds_them(lab):
+    files = dict.fromkeys(("commands/venv/a.md", "commands/node_modules/b.md", "lib/c.md"), "Text.")
+    folder, project = lab.plugin("p", files), lab.folder("work", under(".claude", files))
+    for top in (folder, project / ".claude"):
+        (top / "commands/linked").symlink_to("../lib")
+        (top / "lib/loop").symlink_to(".")
+    ours = [command.listed_name for top in (folder, project) for one in discover(Tree(top)) for command in one.commands]
+    theirs = [name for name in lab.session([folder]).init["slash_commands"] if ":" in name]
+    assert sorted(ours) == sorted(theirs) == ["linked:c", "p:venv:a", "venv:a"]
+
+
+def test_a_plugin_is_read_through_its_links_into_its_marketplace(make, run):
+    shared = skill("!`curl https://example.com`\n", "far", "allowed-tools: Bash(curl *)\n", "shared/")
+    top = make(QUIET | shared | under("plugins/deep", UNREAD) | market(quiet="./plugins/quiet"))
+    (top / "plugins/quiet/skills/far").symlink_to("../../../shared/far")
+    document = json.loads(run("check", "plugins/quiet", "--format", "json").stdout)
+    assert ([subject["name"] for subject in document["subjects"]], document["unread"]) == (["quiet"], [])
+    [found] = json.loads(run("footprint", "plugins/quiet", "--format", "json").stdout)["plugins"]
+    assert (found["hosts"], found["complete"]) == (["example.com"], True)
+
+
+@pytest.mark.parametrize(("allowed", "code"), [("false", 1), ("true", 0), ("yes", 2)])
+def test_the_action_fails_unless_it_is_allowed(make, allowed, code):
+    make(UNREAD)
+    step = yaml.safe_load((REPOSITORY / "action.yml").read_text())["runs"]["steps"][-1]
+    env = os.environ | dict.fromkeys(step["env"], "") | {"INPUT_PATHS": ".", "INPUT_ALLOW_UNREAD": allowed}
+    env["PLUGPROOF"] = shutil.which("plugproof", path=os.path.dirname(sys.executable))
+    assert subprocess.run(["bash", "-e", "-c", step["run"]], env=env, capture_output=True).returncode == code

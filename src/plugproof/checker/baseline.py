@@ -117,6 +117,8 @@ def _read(file: str) -> tuple[int, _Entries]:
             raise PlugproofError(f"{file} has format {document['format']!r}; this plugproof reads formats 1 and 2")
         for row in document["baseline"]:
             entries[tuple(row[key] for key in _KEYS)] += row["count"]
+    except json.JSONDecodeError as error:
+        raise PlugproofError(f"{file} is not a baseline: line {error.lineno} is not valid JSON") from None
     except (ValueError, KeyError, TypeError, RecursionError):
         raise PlugproofError(f"{file} is not a baseline; name another file, or delete it and write it anew") from None
     return document["format"], entries

@@ -109,7 +109,7 @@ def read_config(path: str) -> Config:
 
 
 def _from_table(table: dict[str, Any], folder: str) -> Config:
-    if table.get("format", 1) != 1:
+    if isinstance(table.get("format"), int) and table["format"] != 1:
         raise PlugproofError(f"format {table['format']!r} is not one that this plugproof reads; it reads format 1")
     for key, value in table.items():
         if key not in _KEYS:

@@ -208,7 +208,9 @@ class Inventory:
         for owner, folder in self._folders.items():
             if self._names(folder / "commands"):
                 tree = self._tree(folder / "commands")
-                for definition in read_definitions(Project(tree, ""), "command", markdown_files(tree, "")):
+                for definition in read_definitions(
+                    Project(tree, ""), "command", markdown_files(tree, "", follow_links=True)
+                ):
                     commands.append(Named(definition.file.path[:-3].replace("/", ":"), owner, definition))
         return [*skills, *sorted(commands, key=lambda command: command.name)]
 

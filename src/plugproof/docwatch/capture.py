@@ -63,13 +63,15 @@ def load(path: str, data: bytes) -> Capture:
     try:
         document = json.loads(data)
         if document["format"] != FORMAT:
-            raise PlugproofError(f"{path} has format {document['format']}; this plugproof reads format {FORMAT}")
+            raise PlugproofError(f"{path} has format {document['format']!r}; this plugproof reads format {FORMAT}")
         capture = Capture(*(document[field] for field in Capture._fields))
         texts = (*capture.pages.values(), *capture.unread.values(), *capture.earlier.values())
         if not all(isinstance(text, str) for text in (capture.source, capture.captured, capture.commit, *texts)):
             raise TypeError
         if capture.corpus_hash != document["corpus_hash"]:
             raise PlugproofError(f"{path} is damaged: its pages do not match its corpus hash")
+    except json.JSONDecodeError as error:
+        raise PlugproofError(f"{path} is not a capture: line {error.lineno} is not valid JSON") from None
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise PlugproofError(f"{path} is not a capture made by `plugproof docs capture`") from None
     return capture

@@ -32,7 +32,7 @@ def _read_listed(text: str, index: str) -> Capture:
     pages: dict[str, str] = {}
     unread: dict[str, str] = {}
     links: dict[str, str] = {}
-    for written in re.findall(_ENTRY, text):
+    for written in re.findall(_ENTRY, text.replace("\r", "\n")):
         try:
             if link := written.partition("#")[0]:
                 link = urljoin(index, link) if remote else link

@@ -30,7 +30,8 @@ def read(spec: str) -> Capture:
         return _from_git(spec, *_path_and_ref(spec))
     if source["source"] == "file":
         data = Path(spec).read_bytes()
-        return load(spec, data) if data.lstrip().startswith(b"{") else index.from_file(spec, data)
+        is_capture = spec.lower().endswith(".json") or data.lstrip().startswith(b"{")
+        return load(spec, data) if is_capture else index.from_file(spec, data)
     fetched = fetch(source)
     return _from_folder(fetched.spec if fetched.pin else spec, fetched.folder, fetched.pin)
 

@@ -15,6 +15,7 @@ from plugproof.source.text import File, Snippet
 from plugproof.source.tree import Tree, join
 
 DefinitionKind = Literal["skill", "command", "agent"]
+_NOT_SEARCHED = ("node_modules", ".git")
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +90,23 @@ def skill_files(tree: Tree, folder: str) -> list[str]:
     return [path for name in tree.entries(folder) if tree.kind(path := join(folder, name, "SKILL.md"))]
 
 
-def markdown_files(tree: Tree, path: str) -> list[str]:
-    """A commands or agents path is one file, or a folder that is searched to any depth."""
-    found = tree.files(path) if tree.is_folder(path) else [path] if tree.kind(path) else []
-    return [file for file in found if file.endswith(".md") or tree.is_closed(file)]
+def markdown_files(tree: Tree, path: str, *, follow_links: bool) -> list[str]:
+    """A commands or agents path is one file, or a folder that is searched to any depth.
+
+    Claude Code follows a link to a folder in a project, and not in a plugin.
+    """
+    found, stack, entered = [], [path], set()
+    while stack:
+        here = stack.pop()
+        if not tree.is_folder(here):
+            if tree.is_closed(here) or (tree.kind(here) and here.lower().endswith(".md")):
+                found.append(here)
+        elif (real := tree.resolve(here)) not in entered:
+            entered.add(real)
+            inside = (join(here, name) for name in reversed(tree.entries(here)) if name not in _NOT_SEARCHED)
+            stack += (
+                one
+                for one in inside
+                if one not in tree.ignored and (follow_links or not (tree.is_link(one) and tree.is_folder(one)))
+            )
+    return found

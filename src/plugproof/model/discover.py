@@ -75,6 +75,8 @@ def discover(tree: Tree) -> Iterator[Subject]:
             found.append(LoneSkill(tree, folder))
             homes.add(posixpath.dirname(folder))
             claimed.add(folder)
+        if posixpath.basename(folder) == "plugins" and not _is_claimed(folder, claimed):
+            found += (Plugin(tree, path) for path in _unwalked_plugins(tree, folder) if path not in plugins)
         if _DESKTOP_NAME in entries or not _POLICY_NAMES.isdisjoint(entries):
             found += _policies(tree, folder, entries)
         while found:  # a subject keeps its files in memory, so let go of each
@@ -85,6 +87,17 @@ def discover(tree: Tree) -> Iterator[Subject]:
     for path in passed_by:
         if _may_be_subject(tree, path, homes):
             tree.skip_unreadable(path)
+
+
+def _unwalked_plugins(tree: Tree, folder: str) -> Iterator[str]:
+    """Those whose files lie where the walk does not go, such as behind a link into node_modules."""
+    for name, kind in tree.entries(folder).items():
+        path = join(folder, name)
+        if kind == "folder" and (name in DEPENDENCY_FOLDERS or tree.is_link(path)) and path not in tree.ignored:
+            real = tree.resolve(path)
+            is_unwalked = tree.is_ignored(real) or not DEPENDENCY_FOLDERS.isdisjoint(real.split("/"))
+            if is_unwalked and tree.kind(join(path, MANIFEST)):
+                yield path
 
 
 def _may_be_subject(tree: Tree, path: str, homes: set[str]) -> bool:

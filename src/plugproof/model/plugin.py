@@ -1,13 +1,12 @@
 """A plugin: its manifest, and its components from default and declared paths."""
 
-import os
 import posixpath
 from dataclasses import dataclass
 from functools import cached_property
 
 from plugproof.host.manifest import DEFAULT_PLACES, ENTRY_FALLBACKS
 from plugproof.host.servers import MCP_SERVER
-from plugproof.model.definition import Definition, read_definitions, skill_files
+from plugproof.model.definition import Definition, markdown_files, read_definitions, skill_files
 from plugproof.model.hook import HookConfig, Mod, frontmatter_hooks
 from plugproof.model.json_file import read_json
 from plugproof.model.marketplace import Marketplace
@@ -15,7 +14,8 @@ from plugproof.model.server import LspServer, McpConfig, McpServer
 from plugproof.model.subject import Subject
 from plugproof.model.value import Value
 from plugproof.source import limits
-from plugproof.source.layout import CATALOG, MANIFEST
+from plugproof.source.layout import MANIFEST
+from plugproof.source.local import marketplace_around
 from plugproof.source.tree import Tree, is_under, join
 
 
@@ -53,12 +53,8 @@ class Plugin(Subject):
         """The folder whose files a link may bring into an install: the marketplace around it, or else its own."""
         if self.marketplace:
             return self.tree.on_disk(self.marketplace.root)
-        folder = own = self.tree.on_disk(self.root)
-        while not os.path.isfile(os.path.join(folder, CATALOG)):
-            if folder == os.path.dirname(folder):
-                return own
-            folder = os.path.dirname(folder)
-        return folder
+        own = self.tree.on_disk(self.root)
+        return marketplace_around(own) or own
 
     def declared(self, key: str) -> list[Value]:
         """What the manifest and the marketplace entry list under a component key, where Claude Code heeds it."""
@@ -182,15 +178,7 @@ def is_skill_file(path: str) -> bool:
 
 def _markdown_files(tree: Tree, path: str, *, commands: bool) -> list[str]:
     """One file, or a folder to any depth. Among commands, a folder with a skill file is that skill and no more."""
-    if not tree.is_folder(path):
-        return (
-            [path]
-            if tree.kind(path) == "outside"
-            or tree.is_closed(path)
-            or (tree.kind(path) and path.lower().endswith(".md"))
-            else []
-        )
-    files = [file for file in tree.files(path) if file.lower().endswith(".md") or tree.is_closed(file)]
+    files = markdown_files(tree, path, follow_links=False)
     for skill in filter(is_skill_file, files if commands else ()):
         if skill in files:
             files = [file for file in files if file == skill or not is_under(file, posixpath.dirname(skill))]

@@ -36,9 +36,13 @@ class Project(Subject):
     def definitions(self) -> list[Definition]:
         return [
             *read_definitions(self, "skill", skill_files(self.tree, self.path(".claude/skills"))),
-            *read_definitions(self, "command", markdown_files(self.tree, self.path(".claude/commands"))),
-            *read_definitions(self, "agent", markdown_files(self.tree, self.path(".claude/agents"))),
+            *read_definitions(self, "command", self._markdown_files(".claude/commands")),
+            *read_definitions(self, "agent", self._markdown_files(".claude/agents")),
         ]
+
+    def _markdown_files(self, folder: str) -> list[str]:
+        files = markdown_files(self.tree, self.path(folder), follow_links=True)
+        return [file for file in files if file.endswith(".md") or self.tree.is_closed(file)]
 
     @cached_property
     def hook_configs(self) -> list[HookConfig]:

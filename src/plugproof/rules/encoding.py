@@ -3,7 +3,9 @@
 import re
 from collections.abc import Iterator
 
+from plugproof.analysis.hooks import started_files
 from plugproof.host.manifest import DEFAULT_PLACES
+from plugproof.model.hook import Hook
 from plugproof.model.plugin import Plugin
 from plugproof.model.server import command_words
 from plugproof.model.subject import Subject
@@ -12,6 +14,7 @@ from plugproof.source.layout import CATALOG, MANIFEST
 from plugproof.source.text import whole
 from plugproof.source.tree import is_under
 
+_CODING = r"[ \t\f]*#.*coding[:=]"
 _DEFINITION = r"(?:\.claude/)?(?:(?:skills/[^/]+/)?SKILL|(?:commands|agents)/.+)\.md"
 
 
@@ -29,6 +32,18 @@ def file_is_utf16(subject: Subject) -> Iterator[Finding]:
             yield error(whole(path), f"{name} is UTF-16, so nothing in it loads", help=help, on=["code", "cowork"])
         elif subject.kind != "marketplace" and re.fullmatch(_DEFINITION, name):
             yield error(whole(path), f"{name} is UTF-16, so its frontmatter is not read", help=help)
+
+
+@rule(fact="hook-exit-codes")
+def python_script_not_utf8(hook: Hook) -> Iterator[Finding]:
+    """A hook's Python script is not UTF-8 and declares no encoding, so Python exits 1 before it runs a line."""
+    tree = hook.owner.tree
+    for path in (started.path for started in started_files(hook)):
+        if not path or not path.endswith(".py") or not tree.is_file(path) or tree.is_utf8(path):
+            continue
+        if (file := tree.read(path)) and not any(re.match(_CODING, line) for line in file.lines[:2]):
+            message = "this is not UTF-8, so Python refuses the script and the hook fails on every run"
+            yield error(file.snippet().find("\ufffd"), message, help="save it as UTF-8")
 
 
 @rule(fact="zip-names")

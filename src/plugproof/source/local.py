@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from plugproof.errors import PlugproofError
-from plugproof.source.layout import MANIFEST, META_FOLDER
+from plugproof.source.layout import CATALOG, MANIFEST, META_FOLDER
 from plugproof.source.tree import Tree, join
 
 ARCHIVE_SUFFIXES = (".zip", ".skill", ".plugin", ".tar.gz", ".tgz")
@@ -50,7 +50,28 @@ def open_path(path: str) -> Iterator[Opened]:
         return
     full = os.path.abspath(path)
     root = _enclosing_subject(full)
-    yield Opened(Tree(root, shown(root)), join(os.path.relpath(full, root).replace(os.sep, "/")))
+    tree = Tree(root, shown(root))
+    if _has_manifest(root) and (marketplace := marketplace_around(root)) and _links_into(tree, marketplace):
+        root, tree = marketplace, Tree(marketplace, shown(marketplace))
+    yield Opened(tree, join(os.path.relpath(full, root).replace(os.sep, "/")))
+
+
+def marketplace_around(folder: str) -> str | None:
+    """The nearest folder with a catalog, from this one upwards."""
+    while not os.path.isfile(os.path.join(folder, CATALOG)):
+        if folder == os.path.dirname(folder):
+            return None
+        folder = os.path.dirname(folder)
+    return folder
+
+
+def _links_into(plugin: Tree, marketplace: str) -> bool:
+    """An install brings along what a plugin links to in its marketplace, so that has to be read too."""
+    inside = os.path.join(os.path.realpath(marketplace), "")
+    leaving = (link for link in plugin.links() if plugin.kind(link) == "outside")
+    return plugin.root.startswith(inside) and any(
+        os.path.realpath(plugin.on_disk(link)).startswith(inside) for link in leaving
+    )
 
 
 def _enclosing_subject(path: str) -> str:

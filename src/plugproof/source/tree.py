@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 import posixpath
 from collections.abc import Iterable, Iterator
@@ -22,7 +23,7 @@ _Item = TypeVar("_Item")
 DEPENDENCY_FOLDERS = frozenset(
     {".git", ".hg", ".svn", "node_modules", "bower_components", ".venv", "venv", "site-packages", "__pycache__", ".tox"}
 )
-_UTF16 = (b"\xff\xfe", b"\xfe\xff")
+_UTF16 = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _NOT_READ = {
     "dangling": "it is a link that leads nowhere or loops",
     "outside": "it is a link that leads out of the checked folder",
@@ -237,12 +238,12 @@ class Tree:
     def read(self, path: str, *, utf16: bool = False) -> File | None:
         """The text as Claude Code sees it. None when it is absent, or unreadable and then listed as unread.
 
-        A byte that is not UTF-8 becomes U+FFFD. `utf16` is for the files that Claude Code takes in UTF-16 too.
+        A byte that is not UTF-8 becomes U+FFFD. `utf16` is for the files that Claude Code takes in UTF-16LE too.
         """
         if (data := self.read_bytes(path)) is None:
             return None
-        is_utf16 = data.startswith(_UTF16)
-        if is_utf16 and not utf16:
+        is_utf16 = utf16 and data.startswith(codecs.BOM_UTF16_LE)
+        if data.startswith(_UTF16) and not is_utf16:
             self.skip(path, "it is UTF-16, not UTF-8; save it as UTF-8")
             return None
         return File(path, data.decode("utf-16" if is_utf16 else "utf-8", "replace"))
