@@ -29,7 +29,7 @@ for name in "fcntl resource pwd grp termios tty pty syslog".split():
 for name in '''fork forkpty register_at_fork sched_getaffinity getuid geteuid getgid getpgid killpg setsid mkfifo chown
         fchown uname wait4 pidfd_open O_NOFOLLOW O_NONBLOCK O_CLOEXEC O_DIRECTORY'''.split():
     vars(os).pop(name, None)
-for name in "SIGKILL SIGALRM SIGHUP SIGPIPE SIGVTALRM alarm setitimer".split():
+for name in "SIGKILL SIGALRM SIGHUP SIGPIPE SIGVTALRM alarm setitimer pthread_sigmask".split():
     vars(signal).pop(name, None)
 import builtins, types
 class Elsewhere(types.ModuleType):

@@ -203,7 +203,7 @@ def test_separate_paths_are_held_against_each_other(make):
 
 
 def test_an_unread_drop_in_is_no_pass(make):
-    make({MAIN: {"enabledPlugins": {"a@b": True}}, "managed-settings.d/1.json": b"\xff"})
+    make({MAIN: {"enabledPlugins": {"a@b": True}}, "managed-settings.d/1.json": "[" * 101 + "]" * 101})
     result = check_paths([MAIN], Config())
     assert result.unread and result.subjects[0].verdicts["cli"] == "unknown" and not result.findings
 

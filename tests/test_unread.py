@@ -211,7 +211,7 @@ def test_a_projects_hooks_count_unless_a_plugin_is_written_in_it(make, run, file
 
 def test_a_catalogue_shows_what_was_not_read(make, run, tmp_path):
     absent_submodule(make(QUIET | under("plugins/deep", UNREAD)), "plugins/absent")
-    run("scan", ".", "--out", out := tmp_path / "site")
+    run("scan", ".", "--no-validator", "--out", out := tmp_path / "site")
     rows = {row["name"]: row for row in json.loads((out / "catalog.json").read_text())["plugins"]}
     assert (rows["quiet"]["unread"], [item["path"] for item in rows["demo"]["unread"]]) == ([], [".mcp.json"])
     assert (rows["absent"]["verdicts"]["cli"], rows["absent"]["complete"]) == ("unknown", False)
@@ -262,3 +262,12 @@ def test_the_action_fails_unless_it_is_allowed(make, allowed, code):
     env = os.environ | dict.fromkeys(step["env"], "") | {"INPUT_PATHS": ".", "INPUT_ALLOW_UNREAD": allowed}
     env["PLUGPROOF"] = shutil.which("plugproof", path=os.path.dirname(sys.executable))
     assert subprocess.run(["bash", "-e", "-c", step["run"]], env=env, capture_output=True).returncode == code
+
+
+def test_a_stale_row_that_lists_no_unread_files_is_kept(make, run, tmp_path):
+    top, catalog = make(plugin()), tmp_path / "site/catalog.json"
+    run("scan", ".", "--no-validator", "--out", catalog.parent)
+    catalog.write_text(catalog.read_text().replace('"unread": [], ', ""))
+    (top / ".claude-plugin/plugin.json").rename(top / CATALOG).write_text("{")
+    assert run("scan", ".", "--no-validator", "--out", catalog.parent).exit_code == 1
+    assert [(row["stale"], "unread" in row) for row in json.loads(catalog.read_text())["plugins"]] == [(True, False)]
