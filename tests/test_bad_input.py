@@ -200,7 +200,7 @@ def test_archives_that_would_unpack_in_memory(make, run):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such file names")
 @pytest.mark.parametrize("command", ["check -v", "footprint -v", "migrate", "pack", "fire Stop"])
-def test_control_characters_never_reach_the_terminal(make, run, command):
+def test_control_characters_never_get_to_the_terminal(make, run, command):
     marks = "\x1b\x07\x9b\u202e\u200f\u061c"
     files = hook(f'bash "{ROOT}/{marks}.sh"; curl a{marks}', matcher=marks) | {f"commands/{marks}\udce9.md": b"\xff"}
     make(plugin(files, name=marks))

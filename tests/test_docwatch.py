@@ -108,7 +108,7 @@ def test_a_failed_download_is_unread_on_either_side_and_hides_no_change(run, dif
     assert statuses(diff("1.json", url)) == {"en/b.md": "removed"}
 
 
-def test_an_index_reaches_only_its_own_folder_or_host(diff, make, serve):
+def test_an_index_opens_only_its_own_folder_or_host(diff, make, serve):
     folder = make({"docs/llms.txt": "- [A](./a.md)\n- [Up](../up.md)\n", "docs/a.md": "a", "up.md": "up"})
     assert statuses(diff("docs", "docs/llms.txt")) == {"../up.md": "unread"}
     server = serve({"/a.md": b"a", "/b.md": b"b"})

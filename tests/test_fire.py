@@ -70,7 +70,7 @@ def test_hooks_of_projects_and_skills(fired):
     assert (fired(files)["decision"], fired(files, "PreToolUse", "--skill", "greet")["decision"]) == ("none", "block")
 
 
-def test_a_hook_reaches_nothing_of_ours(fired, tmp_path, monkeypatch):
+def test_a_hook_touches_nothing_of_ours(fired, tmp_path, monkeypatch):
     monkeypatch.setenv("PLANTED", "value")
     (tmp_path / "secret").write_text("x")
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -115,3 +115,9 @@ def test_an_interrupt_leaves_nothing_behind(make, tmp_path, signal, command):
     assert b"Traceback" not in process.communicate(timeout=30)[1]
     wait_until(lambda: not running(mark))
     assert not list(scratch.iterdir())
+
+
+@pytest.mark.parametrize(("days", "runs"), [(30, True), ("30", False)])
+def test_a_settings_file_that_is_dropped_runs_no_hook(fired, days, runs):
+    document = fired({".claude/settings.json": {"cleanupPeriodDays": days, "hooks": hook_table("exit 2")}})
+    assert (document["decision"] == "block") is runs

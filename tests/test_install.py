@@ -80,7 +80,7 @@ def test_life_of_a_plugin(user):
     assert user.in_session() == ["demo:two"]
 
     user.publish("three", CURL, version="2.0.0")
-    assert "+ reaches example.com" in user("update", "--all", code=1).stdout
+    assert "+ contacts example.com" in user("update", "--all", code=1).stdout
     assert "--max-level 2" in user("update", "demo", "--yes", "--max-level", 2, code=1).stderr
     assert user.in_claude() == ["two"]
     user("disable", "demo")

@@ -163,7 +163,7 @@ def test_sound_policies_get_at_most_notes(check, settings, files):
     assert policies and [f.message for f in result.findings if f.severity != "note" and f.subject in policies] == []
 
 
-def test_a_policy_does_not_reach_the_cloud_or_uploads(check):
+def test_a_policy_does_not_apply_to_the_cloud_or_uploads(check):
     (subject,) = check({MAIN: "{,}"}).subjects
     assert [subject.verdicts[s] for s in ("cli", "cowork-cloud", "org-upload")] == ["refused", "n/a", "n/a"]
 

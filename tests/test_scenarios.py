@@ -80,11 +80,11 @@ def test_every_expectation_can_fail(failures):
     assert "exit 1 is a failure" in found[5]
 
 
-def test_a_step_that_is_not_reached_or_takes_too_long_fails(failures):
+def test_a_step_that_is_not_played_or_takes_too_long_fails(failures):
     [failure] = failures(
         plugin(hook("exit 2", "UserPromptSubmit")), {"steps": [bash("true")], "expect": {"blocked": True}}
     )
-    assert "not reached" in failure
+    assert "not played" in failure
     [failure] = failures(plugin(), {"timeout": 3, "steps": [bash("tail -f /dev/null")]}, surface="cowork-local")
     assert "more than 3 seconds" in failure
 

@@ -309,7 +309,7 @@ def test_a_plugins_page_has_its_evidence(visit):
     page = visit(small(), "plugins/p-0000000001.html")
     text, known = page.inner_text("main"), fact(FACT)
     for part in (
-        *("at least 3", "every prompt", "reaches api.example.com", "hooks/run.sh:7", "a compiled program"),
+        *("at least 3", "every prompt", "contacts api.example.com", "hooks/run.sh:7", "a compiled program"),
         *(known.statement, known.checked, known.evidence, "no longer has the fact a-fact-that-is-gone"),
         *("failed on Claude Code 2.1.300", "name: missing", "no author", "(SITE/badges/p-0000000001-reach.svg)"),
     ):

@@ -114,7 +114,7 @@ def test_a_plugins_own_git_is_never_run(make, run, monkeypatch):
 
 @pytest.mark.needs("node")
 @pytest.mark.parametrize("has_script", [True, False])
-def test_a_range_never_reaches_a_batch_file(tmp_path, run, monkeypatch, has_script):
+def test_a_range_never_goes_to_a_batch_file(tmp_path, run, monkeypatch, has_script):
     files = {"npm.cmd": '#!/bin/sh\necho "batch $*" >&2; exit 1\n'}
     if has_script:
         files["node_modules/npm/bin/npm-cli.js"] = "console.error('script', process.argv.at(-1)); process.exit(1)"

@@ -46,7 +46,7 @@ def edges(value):
     if isinstance(value, int):
         return [0, -1, 1.5, 10**7, "5"]
     if isinstance(value, str):
-        return ["", "a b", *(URLS if "://" in value else [])]
+        return ["", "a b", "../a", *(URLS if "://" in value else [])]
     if isinstance(value, list):
         return [value * 2]
     return [{**value, "other": 7}, *({name: inner} for inner in list(value.values())[:1] for name in ("", "a b"))]

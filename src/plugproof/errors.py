@@ -1,4 +1,4 @@
-"""The one exception that reaches users."""
+"""The one exception that users see."""
 
 
 class PlugproofError(Exception):

@@ -100,7 +100,7 @@ class _Search:
             except (httpx.InvalidURL, ValueError):
                 raise _StoppedError(f"{without_login(url)} is not a valid URL") from None
             except (httpx.HTTPError, socksio.SOCKSError) as error:
-                failure = f"{without_login(self.token.url)} cannot be reached: {type(error).__name__}"
+                failure = f"{without_login(self.token.url)} does not answer: {type(error).__name__}"
                 self.pause = 2**attempt
                 continue
             self.pause = _pause(response, attempt)

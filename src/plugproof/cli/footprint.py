@@ -36,7 +36,7 @@ def command(
 ) -> None:
     """Say what a plugin can touch, without running it.
 
-    Reach is its widest effect: 0 draws and remembers, 1 reads, 2 writes, runs programs or drives Claude, 3 reaches
+    Reach is its widest effect: 0 draws and remembers, 1 reads, 2 writes, runs programs or drives Claude, 3 uses
     the network.
     """
     surveys: list[Survey] = []

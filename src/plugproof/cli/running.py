@@ -11,7 +11,7 @@ claude_option = click.option(
 isolation_option = click.option(
     "--no-isolation",
     is_flag=True,
-    help="Run without bubblewrap: the plugin's code can then reach this machine and the network.",
+    help="Run without bubblewrap: the plugin's code can then use this machine and the network.",
 )
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 LEVELS = {"draw": 0, "state": 0, "read": 1, "env": 1, "write": 2, "run": 2, "model": 2, "network": 3}
-LEVEL_NAMES = ("draws and remembers", "reads", "writes, runs programs or drives Claude", "reaches the network")
+LEVEL_NAMES = ("draws and remembers", "reads", "writes, runs programs or drives Claude", "uses the network")
 
 
 class Touch(NamedTuple):

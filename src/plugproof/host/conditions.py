@@ -94,10 +94,10 @@ def _holds_for_path(pattern: str, path: str, cwd: str, home: str) -> bool:
 
 def _starts_with(names: list[str], parts: list[str]) -> bool:
     """A folder that matches takes all in it along."""
-    reached = {0}
+    positions = {0}
     for part in parts:
         if part == "**":
-            reached = set(range(min(reached, default=len(names) + 1), len(names) + 1))
+            positions = set(range(min(positions, default=len(names) + 1), len(names) + 1))
         else:
-            reached = {at + 1 for at in reached if at < len(names) and fnmatchcase(names[at], part)}
-    return bool(reached)
+            positions = {at + 1 for at in positions if at < len(names) and fnmatchcase(names[at], part)}
+    return bool(positions)

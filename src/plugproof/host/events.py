@@ -25,7 +25,7 @@ class Event(NamedTuple):
     stops: str = ""  # what a block stops
     outputs: str = ""  # keys of hookSpecificOutput that it reads
     decision: bool = False  # whether it reads a top-level "decision"
-    plain_stdout: bool = False  # whether stdout that is not JSON reaches the model
+    plain_stdout: bool = False  # whether stdout that is not JSON goes to the model
     handlers: tuple[str, ...] = _NO_MODEL
     timeout: float = 600
 

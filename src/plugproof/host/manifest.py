@@ -185,9 +185,20 @@ _PIN: dict[str, Shape] = {
 _SOURCES: dict[str, Shape] = {
     "github": record({"repo": STRING, **_PIN}, required=["repo"]),
     "url": record({"url": STRING, **_PIN}, required=["url"]),
-    "git-subdir": record({"url": STRING, "path": FILLED, **_PIN}, required=["url", "path"]),
+    "git-subdir": record(
+        {
+            "url": STRING,
+            "path": text((r".", "must not be empty"), (r"(?!\.\.(/|\Z))", "must stay in the repository")),
+            **_PIN,
+        },
+        required=["url", "path"],
+    ),
     "npm": record(
-        {**each(STRING, "package version"), "registry": url("https?", "must be an http or https URL")},
+        {
+            "package": text((r"(?!.*\.\.)", "must not hold ..")),
+            "version": STRING,
+            "registry": url("https?", "must be an http or https URL"),
+        },
         required=["package"],
     ),
     "archive": record(
@@ -225,6 +236,7 @@ ENTRY = record(
         "tags": STRINGS,
         "strict": BOOLEAN,
         "headers": table(STRING),
+        "headersHelper": STRING,
         "relevance": _relevance,
     },
     required=["name", "source"],

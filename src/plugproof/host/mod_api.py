@@ -93,7 +93,7 @@ ENABLING_FLAG = "CLAUDE_CODE_ENABLE_FUNCTION_HOOKS"
 # Globals that a module does not have, and what to use instead.
 MISSING_GLOBALS = {
     "fetch": "use $.http.fetch",
-    "require": "import the plugin's own files, and reach the machine through $",
+    "require": "import the plugin's own files, and use the machine through $",
     "process": "use $.env.get, $.session.cwd or $.process.run",
     "eval": "write the code out",
 }

@@ -97,7 +97,7 @@ def json_decision(event: Event, data: dict[str, Any]) -> Decision:
 
 
 class Outcome(NamedTuple):
-    """`context` is the text that reaches the model. `kind` is ok, error, timeout or async."""
+    """`context` is the text that goes to the model. `kind` is ok, error, timeout or async."""
 
     kind: str
     decision: Decision = "none"

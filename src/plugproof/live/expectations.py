@@ -25,8 +25,8 @@ class Judge:
     def failures(self) -> Iterator[str]:
         transcript, opening = self.transcript, self.play.opening
         if transcript.code is None:
-            reached = [one.label for one in self.play.played if one.actions[0].reached]
-            where = reached[-1] if reached else "its start"
+            started = [one.label for one in self.play.played if one.actions[0].started]
+            where = started[-1] if started else "its start"
             yield f"the run took more than {self.scenario.timeout:g} seconds, at {where}"
             return
         if transcript.no_start:
@@ -54,9 +54,9 @@ class Judge:
 
     def _step(self, step: dict[str, Any], actions: list[Action], everything: list[Action]) -> Iterator[str]:
         expect, first = step.get("expect", {}), actions[0]
-        if not first.reached:
-            last = next(action for action in reversed(everything[: everything.index(first)]) if action.reached)
-            yield f"it was not reached, because the turn ended before it{self._hooks(last.hooks)}"
+        if not first.started:
+            last = next(action for action in reversed(everything[: everything.index(first)]) if action.started)
+            yield f"it was not played, because the turn ended before it{self._hooks(last.hooks)}"
         elif "No such tool available" in first.output:
             yield f"there is no tool {first.tool} here"
         elif step.get("run") and len(actions) == 1 and not first.failed:
@@ -66,7 +66,7 @@ class Judge:
             compared = self._compare({**({"failed": False} if must_work else {}), **expect}, actions, actions[-1])
             yield from list(compared) or self._doubts(expect, actions, actions)
             if step.get("no_tokens") and (left := sorted(set(re.findall(_LEFT_TOKEN, first.seen)))):
-                yield f"{', '.join(left)} reached the model unreplaced"
+                yield f"{', '.join(left)} went to the model unreplaced"
 
     def _compare(self, expect: dict[str, Any], actions: Sequence[Action], last: Action) -> Iterator[str]:
         output = "\n".join(action.output for action in actions[len(actions) > 1 :])
@@ -91,8 +91,8 @@ class Judge:
         for text in listed(expect.get("model_sees")):
             if text not in seen:
                 speakers = [hook for hook in hooks if text in hook.stdout + hook.stderr]
-                yield f"{quote(text)} did not reach the model{self._hooks(speakers)}"
-        yield from (f"{quote(t)} reached the model" for t in listed(expect.get("model_never_sees")) if t in seen)
+                yield f"{quote(text)} was not sent to the model{self._hooks(speakers)}"
+        yield from (f"{quote(t)} was sent to the model" for t in listed(expect.get("model_never_sees")) if t in seen)
         fired = {hook.event for hook in hooks}
         for event in (*listed(expect.get("hooks_fired")), *listed(expect.get("hooks_not_fired"))):
             if event not in EVENTS or event in UNREPORTED_EVENTS:

@@ -120,9 +120,9 @@ def _refuse_unused(subject: Subject, shot: Shot, event: Event) -> None:
     """What no hook would get must not seem to have been tried."""
     fields, plain = set(event.fields.split()), Shot(shot.event)
     if (shot.tool, shot.input) != (plain.tool, plain.input) and not fields & {"tool_input", "tool_calls"}:
-        raise PlugproofError(f"{event.name} has no tool call, so the tool and its input would reach no hook")
+        raise PlugproofError(f"{event.name} has no tool call, so the tool and its input would go to no hook")
     if shot.prompt != plain.prompt and "prompt" not in fields:
-        raise PlugproofError(f"{event.name} has no prompt, so the prompt would reach no hook")
+        raise PlugproofError(f"{event.name} has no prompt, so the prompt would go to no hook")
     names = [definition.name for definition in subject.definitions]
     for name in shot.skills:
         if name not in names:

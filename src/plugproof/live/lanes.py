@@ -23,7 +23,7 @@ class Lane(NamedTuple):
     outputs: str
     shell_outputs: str
     settings: dict[str, Any]
-    policy_reaches: bool = True
+    policy_applies: bool = True
 
     @property
     def plugin(self) -> str:
@@ -58,7 +58,7 @@ def _lane_around(box: Box, plugin: Plugin, surface: str, fidelity: str, desktop:
             Mount(copy, root),
         ]
         setup = Setup([root], arguments=arguments, env={"HOME": "/root"}, cwd="/home/claude")
-        return Lane(setup, (start, box.work), outputs, outputs, {}, policy_reaches=False)
+        return Lane(setup, (start, box.work), outputs, outputs, {}, policy_applies=False)
     version = re.sub(r"[^\w.-]|^\.+", "-", plugin.manifest["version"].string) or "1.0.0"
     root, outputs = f"{_SESSION}/mnt/.local-plugins/cache/local/{name}/{version}", f"{_SESSION}/mnt/outputs"
     in_vm = [Mount(start, _SESSION, True), Mount(box.work, outputs, True), Mount(copy, root)]
@@ -66,7 +66,7 @@ def _lane_around(box: Box, plugin: Plugin, surface: str, fidelity: str, desktop:
     if not is_split:
         box.mounts += in_vm
         setup = Setup([root], arguments=arguments, env={"HOME": _SESSION}, cwd=_SESSION)
-        return Lane(setup, (start, box.work), outputs, outputs, settings, policy_reaches=False)
+        return Lane(setup, (start, box.work), outputs, outputs, settings, policy_applies=False)
     (vm_temp := box.private / "vm-tmp").mkdir()
     maps_paths = not (desktop and fact("cowork-root-host-path").holds_for(desktop))
 

@@ -44,14 +44,14 @@ class HookRun(NamedTuple):
 class Action:
     """A tool call by the model or, without `tool`, a prompt by the user. The session fills in what came of it.
 
-    `inner` is the script of a sub-agent that the call starts. `seen` is the text that newly reached the model.
+    `inner` is the script of a sub-agent that the call starts. `seen` is the text that was newly sent to the model.
     """
 
     tool: str = ""
     input: dict[str, Any] = field(default_factory=dict)
     prompt: str = ""
     inner: Iterable[Action] = ()
-    reached: bool = False
+    started: bool = False
     blocked: bool = False
     failed: bool = False
     output: str = ""
@@ -108,7 +108,7 @@ class ScriptedModel:
                 None,
             )
             if prompt:
-                prompt.reached = prompt.blocked = True  # until a request shows otherwise
+                prompt.started = prompt.blocked = True  # until a request shows otherwise
                 main.current = prompt
             return prompt
 
@@ -137,7 +137,7 @@ class ScriptedModel:
             if action is None or not action.tool:
                 conversation.waiting = conversation.waiting or action
                 return {"type": "text", "text": "Done."}
-            action.reached, conversation.current = True, action
+            action.started, conversation.current = True, action
             self.calls[call_id := f"toolu_{len(self.calls) + 1:04}"] = action
             return {"type": "tool_use", "id": call_id, "name": action.tool, "input": action.input}
 

@@ -9,6 +9,7 @@ from plugproof.host import mod_api
 from plugproof.host.conditions import holds
 from plugproof.host.events import Event
 from plugproof.host.matchers import BadMatcher, parse_condition, selected
+from plugproof.host.setting_values import SETTINGS
 from plugproof.host.tool_names import as_bash
 from plugproof.model.hook import Hook, Mod
 from plugproof.model.hook_shape import shape_faults
@@ -24,6 +25,9 @@ def not_loaded(subject: Subject) -> dict[Hook, str]:
     for config in subject.hook_configs:
         if config.origin == "file" and config.document.file.bom:
             dropped |= dict.fromkeys(config.hooks, "its file starts with a byte order mark")
+        if subject.kind == "project" and config.origin == "settings" and config.document.is_object:
+            for wrong in SETTINGS(config.document.raw, ()):
+                dropped |= dict.fromkeys(config.hooks, f"{wrong.field} {wrong.problem}, so its whole file is dropped")
         for fault in shape_faults(config):
             takes_plugin = fault.fatal and config.origin in ("file", "manifest")
             cause = f"{fault.problem}, so the whole plugin fails to load" if takes_plugin else fault.problem

@@ -66,7 +66,7 @@ class Transcript:
 
     @property
     def sent(self) -> str:
-        """All text that reached the model."""
+        """All text that was sent to the model."""
         return "\n".join(
             text_of([request.get("system"), *(m for m in request["messages"] if m["role"] != "assistant")])
             for request in self.requests

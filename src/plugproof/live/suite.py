@@ -73,13 +73,13 @@ def _run(plugin: Plugin | None, scenario: Scenario, surface: str, options: Optio
     start, notes = time.perf_counter(), []
     with Box(options.isolated) as box:
         lane = build_lane(box, plugin, surface, options.fidelity, options.desktop)
-        if options.managed and lane.policy_reaches:
+        if options.managed and lane.policy_applies:
             bars_sideloading = apply_policy(box, options.managed)
             if bars_sideloading and plugin and surface == "cli":  # Desktop has no way in but the flag
                 install_instead(box, options.claude, plugin, lane)
                 notes.append("the policy bars --plugin-dir, so the plugin was installed from a local marketplace")
         elif options.managed:
-            notes.append("a device's managed settings do not reach this surface, so they were not applied")
+            notes.append("a device's managed settings do not count on this surface, so they were not applied")
         if not plugin:
             notes.append("no plugin is here, so the policy was tested alone")
         play = Play(scenario, plugin, lane)

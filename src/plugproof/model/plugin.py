@@ -49,7 +49,7 @@ class Plugin(Subject):
         return list(self.tree.links(self.root))
 
     @cached_property
-    def reach_on_disk(self) -> str:
+    def link_boundary(self) -> str:
         """The folder whose files a link may bring into an install: the marketplace around it, or else its own."""
         if self.marketplace:
             return self.tree.on_disk(self.marketplace.root)

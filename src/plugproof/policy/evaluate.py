@@ -106,20 +106,20 @@ class _Case:
 
     def _on_ssh_host(self) -> Answer | None:
         if self.origin == "synced":
-            return Answer(None, "no source says whether account plugins reach an SSH host")
+            return Answer(None, "no source says whether account plugins load on an SSH host")
         if self.origin not in ("managed", "forced-plugin"):
             return Answer(None, "only if it is set up on the SSH host, under that host's settings")
         if self.settings.ssh_host is not None:
             return None
         if self.settings.server:
-            return Answer(None, "no source says whether server-managed settings reach an SSH host")
+            return Answer(None, "no source says whether server-managed settings apply on an SSH host")
         return Answer(False, "only the SSH host's own managed settings apply there")
 
     def _in_cowork(self) -> Answer | None:
         origin, settings = self.origin, self.settings
         if origin in ("managed", "forced-plugin"):
             if settings.server and not admin_policy([settings.os_policy, settings.managed]):
-                return Answer(False, "server-managed settings never reach Cowork")
+                return Answer(False, "server-managed settings never apply to Cowork")
             if (settings.desktop or {}).get("requireCoworkFullVmSandbox") in (True, "true"):
                 return Answer(False, "requireCoworkFullVmSandbox keeps the device's settings out")
             return None
@@ -131,7 +131,7 @@ class _Case:
 
     def _from_desktop(self) -> Answer | None:
         if self.surface == "cli":
-            return Answer(False, "Desktop's marketplaces do not reach the terminal")
+            return Answer(False, "Desktop's marketplaces do not appear in the terminal")
         if self.surface != "ssh" or self.component != "hook":
             return None
         device = policy_on(self.settings, "cli") or {}

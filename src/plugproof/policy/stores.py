@@ -18,7 +18,7 @@ def is_present(path: str | Path) -> bool:
     except (FileNotFoundError, NotADirectoryError, ValueError):
         return False
     except OSError as error:
-        raise PlugproofError(error.strerror or "it cannot be reached") from error
+        raise PlugproofError(error.strerror or "it cannot be opened") from error
     return True
 
 

@@ -8,7 +8,7 @@ from plugproof.report.safe import safe
 
 REACH_WORDS = ("draws or nothing", "reads", "writes or runs", "network")
 _GREY = "#4a525c"
-_REACH_COLOURS = ("#5b7390", "#3a6ea8", "#3553a5", "#53389e")  # no green or red: reach is not a grade
+_REACH_COLOURS = ("#5b7390", "#3a6ea8", "#3553a5", "#53389e")  # no green or red: a high reach is no fault
 _VERDICT_COLOURS = {
     "works": "#17713a",
     "partial": "#8a5a00",

@@ -11,7 +11,7 @@ from plugproof.report.terminal import count, paint
 from plugproof.source.tree import Unread
 
 _VERBS = {
-    "network": "reaches {}",
+    "network": "contacts {}",
     "run": "runs `{}`",
     "model": "drives Claude: {}",
     "write": "writes {}",

@@ -52,5 +52,5 @@ def fire_text(fired: Fired, disappoints: bool = False) -> str:
         lines[-1] += f" (without {count(skipped, 'hook')} that did not run)"
     if broken := sum(hook.outcome != "not-run" for hook in fired.doubtful):
         lines[-1] += f" (resting on {count(broken, 'broken hook')})"
-    lines += [line[4:] for text in fired.context for line in _block("reaches the model:", text)]
+    lines += [line[4:] for text in fired.context for line in _block("goes to the model:", text)]
     return "\n".join([*lines, *map(safe, fired.notes(disappoints))])

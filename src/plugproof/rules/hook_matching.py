@@ -167,7 +167,7 @@ def hook_matcher_bash_only(hook: Hook) -> Iterator[Finding]:
         return
     help = f'write "{"|".join(SHELL_TOOLS)}"'
     if "workspace" not in matcher and "mcp__.*" not in matcher:
-        message = f"the matcher reaches local Cowork's shell only through an alias, and the hook is told {COWORK_SHELL}"
+        message = f"the matcher selects local Cowork's shell only through an alias, and the hook is told {COWORK_SHELL}"
         yield note(hook.matcher.span, message, help=help, on=["cowork-local"]).fixed_by(
             add_shell_name(hook, COWORK_SHELL)
         )

@@ -60,7 +60,7 @@ def component_misplaced(plugin: Plugin) -> Iterator[Finding]:
 
 @rule(fact="plugin-claude-md")
 def plugin_claude_md_ignored(plugin: Plugin) -> Iterator[Finding]:
-    """A CLAUDE.md at a plugin's root never reaches the plugin's users."""
+    """A CLAUDE.md at a plugin's root is never loaded for the plugin's users."""
     if plugin.tree.is_file(path := plugin.path("CLAUDE.md")) and not plugin.tree.is_ignored(path):
         message = "CLAUDE.md is not loaded for the plugin's users"
         yield note(whole(path), message, help="put what they need in a skill")
@@ -145,7 +145,7 @@ def skill_json_ignored(subject: Plugin | Project | LoneSkill) -> Iterator[Findin
     """A skill keeps its description in skill.json, which is never read."""
     for skill in subject.skills:
         if "description" not in skill.frontmatter and subject.tree.is_file(path := join(skill.folder, "skill.json")):
-            message = "skill.json is not read, so its name and description never reach Claude"
+            message = "skill.json is not read, so its name and description never get to Claude"
             yield warning(whole(path), message, help="move them to the frontmatter of SKILL.md")
 
 
@@ -184,6 +184,6 @@ def link_not_installed(plugin: Plugin) -> Iterator[Finding]:
         if tree.kind(path) == "dangling":
             message = f"{plugin.relative(path)} is a link that leads nowhere, so the plugin lacks it"
             yield level(whole(path), message, help="point it at a file in the plugin, or remove it")
-        elif not (target + os.sep).startswith(os.path.normpath(plugin.reach_on_disk) + os.sep):
+        elif not (target + os.sep).startswith(os.path.normpath(plugin.link_boundary) + os.sep):
             message = f"{plugin.relative(path)} links to a place outside the plugin, so an install leaves it out"
             yield level(whole(path), message, help="copy the files in, or keep them in the same marketplace")

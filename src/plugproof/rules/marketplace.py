@@ -26,6 +26,7 @@ from plugproof.rules.base import Finding, did_you_mean, error, note, refusal, ru
 from plugproof.source.layout import CATALOG
 from plugproof.source.text import Span, whole
 
+_LONGEST_CHAIN = 100
 _ARCHIVE_SOURCE = '"source": {"source": "archive", "url": "https://....zip", "sha256": "<hex>"}'
 
 
@@ -111,10 +112,22 @@ def marketplace_hint_invalid(marketplace: Marketplace) -> Iterator[Finding]:
         if isinstance(new.raw, str) and new.raw not in renames and new.raw not in listed:
             help = did_you_mean(new.raw, listed, "name a listed plugin, or write null for one that was removed")
             yield warning(new.span, f"{old} is renamed to a plugin that is not listed, {fails}", help=help)
+        elif _is_renamed_to_itself(old, renames):
+            yield warning(new.span, f"the renames of {old} go round in a circle, {fails}", help="remove one of them")
     for entry in marketplace.entries:
         if entry["relevance"].is_object and not any(faults(ENTRY, entry)):
             for span, problem, help in faults(record({"relevance": RELEVANCE}), entry):
                 yield warning(span, f"{problem}, {fails}", help=help)
+
+
+def _is_renamed_to_itself(old: str, renames: Value) -> bool:
+    name = old
+    for _ in range(min(len(renames.raw), _LONGEST_CHAIN)):
+        if not renames[name].string:
+            return False
+        if (name := renames[name].string) == old:
+            return True
+    return False
 
 
 def _label(entry: Value) -> str:

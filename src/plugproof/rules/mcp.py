@@ -81,7 +81,7 @@ def mcp_expects_shell(server: McpServer) -> Iterator[Finding]:
     spelt = r"(?<![\w$])\$([A-Z]+_[A-Z_]+|HOME)\b|\$\{env:(\w+)\}|\$\{(CLAUDE_PLUGIN_ROOT):-[^}]*\}"
     for _, match, span in _search(config, keys, spelt):
         if not match[3] or server.owner.kind == "plugin":
-            effect = "always gives its default" if match[3] else "reaches the server as typed"
+            effect = "always gives its default" if match[3] else "goes to the server as typed"
             braced = f"${{{match[match.lastindex or 0]}}}"
             risk = "hands the server a value that it never got, and may start it"
             edit = Edit(span.start, span.end, braced)

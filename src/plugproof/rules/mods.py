@@ -140,7 +140,7 @@ def mod_event_unknown(mod: Mod) -> Iterator[Finding]:
 
 @rule(fact="mod-runtime")
 def mod_member_unknown(mod: Mod) -> Iterator[Finding]:
-    """A mod calls something that `$` does not have. That passes validation, and throws when it is reached.
+    """A mod calls something that `$` does not have. That passes validation, and throws when it runs.
 
     `$` grows, so only a name that was retired is an error.
 
@@ -164,7 +164,7 @@ def mod_member_unknown(mod: Mod) -> Iterator[Finding]:
 
 @rule(fact="mod-runtime")
 def mod_global_missing(mod: Mod) -> Iterator[Finding]:
-    """A mod uses `fetch`, `require`, `process` or `eval`. That passes validation, and throws when it is reached.
+    """A mod uses `fetch`, `require`, `process` or `eval`. That passes validation, and throws when it runs.
 
     Bad:  await fetch(url)
     Good: await $.http.fetch(url)

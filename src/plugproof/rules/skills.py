@@ -94,13 +94,15 @@ def _asks_to_show(before: str, after: str) -> bool:
 
 @rule(fact="fork-result-rewritten")
 def fork_expects_exact_output(skill: Definition) -> Iterator[Finding]:
-    """A skill with `context: fork` wants exact words to reach the user, but the main model rewrites its result."""
+    """A skill with `context: fork` wants the user to see exact words, but the main model rewrites its result."""
     if skill.kind == "agent" or skill.frontmatter["context"].raw != "fork":
         return
     page = body_page(skill)
     for match in page.matches(_EXACT):
         if _asks_to_show(*page.around(match)):
-            message = "the main model rewrites a forked skill's last message, so exact wording does not reach the user"
+            message = (
+                "the main model rewrites a forked skill's last message, so the user does not see the exact wording"
+            )
             yield warning(page.span(match), message, help="remove context: fork, or have the skill write a file")
             return
 

@@ -29,7 +29,7 @@ def ssh_plugin_not_copied(plugin: Plugin) -> Iterator[Finding]:
 
 @rule(fact="ssh-hooks-withheld", also=["ssh-hooks-never-copied"])
 def ssh_hooks_not_copied(plugin: Plugin) -> Iterator[Finding]:
-    """The plugin reaches an SSH host without its hooks."""
+    """The plugin loads on an SSH host without its hooks."""
     hook = next((hook for hook in plugin.hooks if hook.origin == "file"), None)
     if hook is None:
         return

@@ -24,7 +24,7 @@ def plugin_has_bin(plugin: Plugin) -> Iterator[Finding]:
     """
     folder = plugin.path("bin")
     if plugin.tree.is_folder(folder) and not plugin.tree.is_ignored(folder) and any(plugin.tree.files(folder)):
-        message = "claude.ai refuses a plugin with a top-level bin/ folder, so it cannot reach Cowork or Chat"
+        message = "claude.ai refuses a plugin with a top-level bin/ folder, so it cannot be used in Cowork or Chat"
         yield refusal(whole(folder), message, help="move the files to scripts/ and call them by path")
 
 

@@ -102,7 +102,7 @@ def try_guards(
     plugin = hooked(lab, "guards", files, PreToolUse=guards(stop | let))
     lab.session([plugin], *calls.values(), **setup)
     for name, action in calls.items():
-        expect(action.reached and action.hooks, f"the hook runs ({name})")
+        expect(action.started and action.hooks, f"the hook runs ({name})")
     expect_absent(lab, stop, "the hook stops the call")
     expect_made(lab, let, "the call goes ahead")
     return calls

@@ -90,7 +90,7 @@ def hook_plain_stdout(lab: Lab) -> None:
     plugin = hooked(lab, "p", {"skills/s/SKILL.md": skill()}, **events)
     ran = lab.session([plugin], say("/p:s"), delegate(), say("again"))
     for event in heard:
-        expect(f"FROM-{event.upper()}" in ran.sent, f"stdout of {event} reaches the model")
+        expect(f"FROM-{event.upper()}" in ran.sent, f"stdout of {event} goes to the model")
     for event in logged:
         text = f"FROM-{event.upper()}"
         expect(text in ran.debug and text not in ran.sent, f"stdout of {event} goes only to the debug log")

@@ -133,5 +133,5 @@ def hook_user_config(lab: Lab) -> None:
     plugin = lab.plugin("p", {"hooks/hooks.json": {"hooks": {"SessionStart": hooks}}}, userConfig={"tone": option})
     lab.folder("home", {".claude/settings.json": {"pluginConfigs": {"p@inline": {"options": {"tone": "dry"}}}}})
     lab.session([plugin])
-    expect_made(lab, ["args-dry", "variable-dry"], "the option reaches the hook")
+    expect_made(lab, ["args-dry", "variable-dry"], "the hook gets the option")
     expect(not lab.made("shell-form"), "a shell-form hook that names an option is not run")

@@ -15,7 +15,7 @@ def _denied(lab: Lab, calls: dict[str, Action]) -> set[str]:
     """The rules that stop their call, when a policy denies them all."""
     lab.policy({"permissions": {"deny": list(calls)}})
     lab.session([], *calls.values(), allowed=_TOOLS)
-    expect(all(action.reached for action in calls.values()), "every call is made")
+    expect(all(action.started for action in calls.values()), "every call is made")
     return {rule for rule, action in calls.items() if "denied" in action.output}
 
 

@@ -52,7 +52,7 @@ class Event(NamedTuple):
 
 
 def strace_command(strace: str, log: str) -> list[str]:
-    """It runs outside the sandbox, so nothing in there can stop it or reach its log."""
+    """It runs outside the sandbox, so nothing in there can stop it or touch its log."""
     traced = ",".join(f"?{name}" for name in _TRACED)
     options = ["-f", "-qq", "-v", "-y", "-s", "65536", "--seccomp-bpf", "--pidns-translation", "-e", "signal=none"]
     launcher = [LAUNCHER_PYTHON, "-IS", "-c", _DIE_WITH_PARENT, str(os.getpid())]
