@@ -56,10 +56,6 @@ PAST = {
     "1,000 servers": lambda: {MCP: {f"s{n}": {"command": "node"} for n in range(1001)}},
     "10,000 mentions": lambda: skill("a.md " * 10_001),
     "Markdown marks": lambda: skill("$1 `CLAUDE_PLUGIN_ROOT` " + "*a* " * 101_000),
-    "400 KB": lambda: script("a.sh", "true\n" * 80_001),
-    "too deeply or": lambda: script("a.sh", "$(" * 5000 + ")" * 5000),
-    "too long": lambda: script("a.sh", "a|" * 5001),
-    "too deeply to": lambda: script("a.py", "a=" + "[" * 5000 + "]" * 5000),
     "2 MiB": lambda: {HOOKS: {"modules": ["./a.js"]}, "hooks/a.js": " " * (limits.MOD_BYTES + 1)},
 }
 
@@ -69,6 +65,27 @@ def test_past_a_limit(check, run, reason):
     assert_only_unread(check(beside_a_sound_plugin(PAST[reason]())), reason)
     bad, good = json.loads(run("footprint", "--format", "json").stdout)["plugins"]
     assert (bad["complete"], good["complete"]) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.sh", "true\n" * 80_001),
+        ("a.sh", "$(" * 5000 + ")" * 5000),
+        ("a.sh", "a|" * 12_000 + "a"),
+        ("a.py", "a=" + "[" * 5000 + "]" * 5000),
+        ("a.js", "[" * 5000 + "]" * 5000),
+    ],
+    ids=["large", "deep shell", "long pipeline", "deep Python", "deep JavaScript"],
+)
+def test_code_past_a_limit_is_a_gap(check, run, name, text):
+    result = check(script(name, text))
+    assert ({one.gap for one in result.unfollowed}, result.unread) == ({"limit"}, [])
+    assert result.subjects[0].verdicts["cli"] == "unknown"
+    assert (run("check", "--surface", "cli").exit_code, run("check", "--surface", "cli", "--strict").exit_code) == (
+        0,
+        1,
+    )
 
 
 def test_at_a_limit_all_is_read(check):

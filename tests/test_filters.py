@@ -68,7 +68,7 @@ SHELL = {
     "date -u -d now +%s; date -j -f %s 1 +%F; hostname -s": "",
     "find -L /i /j -fprint /o": "read /i, read /j, write /o",
     "find /o -delete": "write /o",
-    "xargs cat": "read …",
+    "xargs cat": "read <stdin>",
     "xargs --arg-file=/i echo": "read /i",
     "env -0": "env *",
     "set": "env *",
@@ -107,7 +107,7 @@ JAVASCRIPT = {
     "require('node:v8').writeHeapSnapshot()": UNFOLLOWED,
     "new (require('fs').WriteStream)('/o')": UNFOLLOWED,
     "process.report.writeReport()": UNFOLLOWED,
-    "['/i'].map(require('fs').readFileSync)": UNFOLLOWED,
+    "['/i'].map(require('fs').readFileSync)": "read /i",
     "require('fs').existsSync(require('path').basename('a')); process.on('exit', () => Math.max(process.pid))": "",
     "require('crypto').createHash('md5'); require('timers/promises').setTimeout(1); require('os').platform()": "",
 }

@@ -207,7 +207,7 @@ def test_links_archives_and_missing_paths_are_not_fixed(make, run):
 
 
 def test_a_plain_check_does_not_import_the_fixer():
-    code = "import sys, plugproof.cli.check, plugproof.rules.base as b; b.usual_rules(); print(*sys.modules)"
+    code = "import sys, plugproof.cli.check, plugproof.rules.registry as b; b.usual_rules(); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert not {"plugproof.checker.fix", "plugproof.source.changes", "difflib"} & set(loaded)
 

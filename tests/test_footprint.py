@@ -36,7 +36,6 @@ def effects(found, key="effects"):
         ("gh pr view", 3, ("run", "gh pr view")),
         ('u=https://api.example.com; timeout 5 curl -s "$u/x"', 3, ("network", "api.example.com")),
         ('curl "${URL:-https://b.example.com}"', 3, ("network", "b.example.com")),
-        ("npx prettier", 3, ("network", "the npm registry")),
         ("echo x > /dev/tcp/example.com/80", 3, ("network", "example.com")),
         ("bash -c 'wget https://c.example.com/a'", 3, ("network", "c.example.com")),
         (
@@ -65,6 +64,8 @@ def test_a_command_is_graded_on_what_it_does(footprint, command, level, effect):
         (f'node "{ROOT}/big.js"', {"big.js": "var a=1;" * 330_000}),
         (f'sh "{ROOT}/wide.sh"', {"wide.sh": "true".encode("utf-16")}),
         ("./project-script.sh", {}),
+        ("npx prettier", {}),
+        ("make lint", {}),
     ],
 )
 def test_what_is_not_followed_passes_no_gate(footprint, run, command, files):
@@ -122,11 +123,11 @@ def test_against_a_folder_and_a_git_ref(make, run):
         subprocess.run(["git", *arguments], check=True)
     write(old, hook("\n\ngit status"))
     assert run("footprint", "--against", "HEAD").exit_code == 0
-    write(old, hook('git status; curl https://example.com; eval "$1"'))
+    write(old, hook('git status; curl https://example.com; eval "$(cat x)"'))
     result = run("footprint", "--against", "HEAD", "--format", "json")
     document = json.loads(result.stdout)
     assert (result.exit_code, effects(document, "removed")) == (1, {("write", "a")})
-    assert {kind for kind, _ in effects(document, "added")} == {"network", "run", "unfollowed"}
+    assert {kind for kind, _ in effects(document, "added")} == {"network", "read", "run", "unfollowed"}
     assert "neither a path nor a git ref" in run("footprint", "--against", "v9").stderr
     make(plugin(hook("git status")))
     assert run("footprint", "--against", old).exit_code == 0

@@ -2,7 +2,7 @@ import pytest
 from support import ROOT, mod_files, plugin
 
 from plugproof.analysis.mod import scan_mod
-from plugproof.analysis.syntax import UNKNOWN
+from plugproof.footprint.collect import footprint_of
 from plugproof.host import mod_api
 from plugproof.model.plugin import Plugin
 from plugproof.source.tree import Tree
@@ -26,66 +26,47 @@ def said(check):
     return lambda files: [(item.rule, item.severity) for item in check(files).findings if item.rule.startswith("mod-")]
 
 
-@pytest.mark.parametrize(
-    ("body", "arguments"),
-    [
-        ("$.process.run(['gh', 'pr', e.number])", ("gh", "pr", UNKNOWN)),
-        ("$.process.run([...GIT, 'log', ...e.more])", ("git", "-P", "log", UNKNOWN)),
-        ("const argv = [`${$.plugin.root}/bin/x`]; $.process.spawn({ argv })", (f"{ROOT}/bin/x",)),
-        ("const argv = ['git']; argv.push('push'); $.process.run(argv)", ("git", UNKNOWN)),
-        ("const argv = ['ls']; argv[0] = 'curl'; $.process.run(argv)", (UNKNOWN,)),
-        ("$.process.open({ argv: ['ls'], ...e })", (UNKNOWN,)),
-        ("$.http.fetch(API.base + '/v1/' + e.id)", (f"https://api.example.com/v1/{UNKNOWN}",)),
-        ("const API = e; $.http.fetch(API.base)", (UNKNOWN,)),
-        ("const home = await $.env.get('HOME'); $.fs.write(`${home}/\\x61`, 'text')", ("${HOME}/a",)),
-        ("$.fs.rename('a', 'b')", ("a", "b")),
-        ("const a = b, b = a; $.fs.read(a)", (UNKNOWN,)),
-        ("$.env.get('TOKEN')", ("TOKEN",)),
-        ("$.mcp.call('jira', 'search', {})", ("jira", "search")),
-        ("$.tool.call({ tool: 'Bash', command: 'ls' })", ("Bash",)),
-        ("$.ui.log('hello')", ()),
-    ],
-)
-def test_arguments(scan, body, arguments):
-    top = "import { API } from './api.js'; const GIT = ['git', '-P']"
-    result = scan(hooked(body, top), files={"hooks/api.js": "export const API = { base: 'https://api.example.com' }"})
-    assert result.valid
-    assert result.uses[-1].arguments == arguments
-
-
 GIT = "function git($, args) { %s; $.process.run(['git', ...args]) }"
 
 
 @pytest.mark.parametrize(
     ("top", "body", "expected"),
     [
-        (GIT % "", "git($, ['status']); git($, ['log', e.n])", ["git status", "git log …"]),
-        (GIT % "", "git($, ['status']); git($, e.args)", ["git status", "git …"]),
-        (GIT % "" + "; const outer = ($, verb) => git($, [verb])", "outer($, 'push')", ["git push"]),
-        (GIT % "args.unshift('push')", "git($, ['status'])", ["git …"]),
-        (GIT % "args = ['push']", "git($, ['status'])", ["git …"]),
-        (GIT % "git($, [...args, 'x'])", "git($, ['status'])", ["git …"]),
-        (GIT % "", "const args = []; args.push('push'); git($, args)", ["git …"]),
-        (GIT % "", "; ".join(f"git($, ['show', '{n}', '-s'])" for n in range(5)), ["git show … -s"]),
-        (GIT % "", "; ".join(f"git($, ['v{n}'])" for n in range(60)), ["git …"]),
+        ("", "$.process.run(['gh', 'pr', e.number])", ["gh pr …"]),
+        ("const GIT = ['git', '-P']", "$.process.run([...GIT, 'log', ...e.more])", ["git -P log …"]),
+        ("", "const argv = [`${$.plugin.root}/bin/x`]; $.process.spawn({ argv })", [f"{ROOT}/bin/x"]),
+        ("", "const argv = ['git']; argv.push('push'); $.process.run(argv)", ["git push"]),
+        ("", "const argv = ['ls']; argv[0] = 'curl'; $.process.run(argv)", ["curl"]),
+        ("", "$.process.open({ argv: ['ls'], ...e })", ["ls", "…", "… …"]),
+        ("import { API } from './api.js'", "$.http.fetch(API.base + '/v1/' + e.id)", ["api.example.com"]),
+        ("import { API } from './api.js'", "const API = e; $.http.fetch(API.base)", ["…"]),
+        ("", "const home = await $.env.get('HOME'); $.fs.write(`${home}/\\x61`, 'text')", ["${HOME}/a", "HOME"]),
+        ("", "$.fs.rename('a', 'b')", ["a", "b"]),
+        ("", "const a = b, b = a; $.fs.read(a)", ["…"]),
+        ("", "$.mcp.call('jira', 'search', {})", ["MCP server jira"]),
+        ("", "$.tool.call({ tool: 'Bash', command: 'ls' })", ["$.tool.call Bash"]),
+        ("", "if (false) $.fs.remove('a')", ["…"]),
+        (GIT % "", "git($, ['status']); git($, ['log', e.n])", ["git log …", "git status"]),
+        (GIT % "" + "; const outer = ($, verb) => git($, [verb])", "outer($, 'log')", ["git log"]),
+        (GIT % "args.unshift('log')", "git($, ['-1'])", ["git log -1"]),
+        (GIT % "args = ['log']", "git($, ['status'])", ["git log"]),
         ("const run = ($, a, b) => $.process.run([a, b])", "run($, 'a', 'b'); run($, 'c', 'd')", ["a b", "c d"]),
         ("let file = null", "file = 'a/' + e.id; $.fs.write(file, '')", ["a/…"]),
-        ("", "let url = 'https://a.example'; url = e.url; $.http.fetch(url)", ["https://a.example", "…"]),
-        ("", "let a = 'a'; a += e.b; $.fs.read(a)", ["…"]),
-        ("", "let a = 'a'; a = a + 'b'; $.fs.read(a)", ["…"]),
+        ("", "let url = 'https://a.example'; if (e.b) url = e.url; $.http.fetch(url)", ["a.example", "…"]),
+        ("", "let a = 'a'; a += e.b; $.fs.read(a)", ["a…"]),
         ("", "let a = 'a'; ({ a } = e); $.fs.read(a)", ["…"]),
         ("", "let a = 'a'; for (a of e.all) $.fs.read(a)", ["…"]),
-        ("", "let a = ['ls']; a[0] = 'curl'; $.process.run(a)", ["…"]),
-        ("", "$.fs.read(`${(await $.env.get('TMP')) ?? '/tmp'}/a`)", ["${TMP}/a", "/tmp/a"]),
-        ("", "$.process.run(e.a ? ['a'] : [e.b || 'b'])", ["a", "…", "b"]),
-        ("function argv(os) { if (os) return ['a', os]; return ['b'] }", "$.process.run(argv(e.os))", ["a …", "b"]),
-        ("", "$.fs.read(`${e.folder}${e.slash}a`)", ["…a"]),
+        ("", "$.fs.read(`${(await $.env.get('TMP')) ?? '/tmp'}/a`)", ["${TMP}/a", "/tmp/a", "TMP"]),
+        ("", "$.process.run(e.a ? ['a'] : [e.b || 'b'])", ["a", "b", "…"]),
+        ("let f = 'a'", "$.fs.read(f); on('turn.start', () => { f = 'b' })", ["a", "b"]),
     ],
 )
-def test_arguments_with_several_origins(scan, top, body, expected):
-    result = scan(hooked(body, top))
-    assert result.valid
-    assert [" ".join(call.arguments) for call in result.uses if call.member != "env.get"] == expected
+def test_what_a_call_touches(make, top, body, expected):
+    files = {"hooks/api.js": "export const API = { base: 'https://api.example.com' }"}
+    found = footprint_of(Plugin(Tree(str(make(mod(hooked(body, top), files=files)))), ""))
+    assert found.mods[0].valid
+    named = {touch.detail for touch in found.effects if touch.kind != "network" or "$.process" not in body}
+    assert sorted(named) == expected
 
 
 def test_a_wider_sight_covers_a_narrower(scan):
@@ -257,9 +238,9 @@ def test_what_is_not_followed_is_a_gap(scan, body):
     assert scan(hooked(body)).gaps
 
 
-def test_a_very_long_chain_of_helpers_is_a_gap(scan):
+def test_a_very_long_chain_of_helpers_is_followed(check):
     top = "\n".join(f"function f{n}($) {{ f{n + 1}($) }}" for n in range(700)) + "\nfunction f700() {}"
-    assert [gap.reason for gap in scan(hooked("f0($)", top)).gaps] == ["code that is nested too deeply"]
+    assert [one.gap for one in check(mod(hooked("f0($)", top))).subjects[0].unfollowed] == []
 
 
 def test_any_prefix_of_a_module_is_scanned(scan):

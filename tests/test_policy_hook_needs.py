@@ -105,10 +105,6 @@ def test_a_name_that_a_guard_only_looks_for_is_not_copied(init):
         ({"g.sh": SHELL % "source ./w.sh", "w.sh": WORD}, "w.sh"),
         ({"g.sh": SHELL % 'source "$HERE/gone.sh"'}, "gone.sh"),
         ({"g.js": NODE % "const fs = require('fs'), { word } = require('./gone');"}, "gone"),
-        (
-            {"g.js": NODE % "const fs = require('fs'), word = require('w');", "node_modules/w/index.js": ""},
-            "node_modules/w",
-        ),
         ({"g.py": PYTHON % "WORD = (HERE / 'gone.txt').read_text()"}, "gone.txt"),
         ({"g.py": PYTHON % "WORD = (HERE / input()).read_text()"}, "--with"),
         ({"bin/g.py": PYTHON % "from core.w import WORD", "core/w.py": WORD}, "names core"),

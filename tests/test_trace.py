@@ -68,7 +68,7 @@ def test_two_plugins_are_told_apart(traced):
 
 
 def test_a_computed_command_is_undeclared(traced, run):
-    [found] = traced(at_start('$(echo di | rev) -u; false && rm "<b>"'), code=1)["plugins"]
+    [found] = traced(at_start('$(echo di | rev) -u; [ -f none ] && rm "<b>"'), code=1)["plugins"]
     assert counts(found, "undeclared") == {("run", "id -u"): 1}
     assert ("write", "<b>") in {(effect["kind"], effect["detail"]) for effect in found["unseen"]}
     page = run("trace", "--format", "html").stdout

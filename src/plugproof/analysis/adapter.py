@@ -1,11 +1,10 @@
 """The adapter that `migrate` writes for scripts of the lookalike format, and what it makes of their behaviour."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from functools import cache
 
-from plugproof.analysis.behaviour import Behaviour
-from plugproof.analysis.shell import Word
+from plugproof.analysis.process import Outcome, Process, Start, exits_in
+from plugproof.analysis.values import PAYLOAD, Constant, Sequence, derived, only, values_in
 
 NAME = "lookalike-adapter.py"
 INTERPRETER = "python3"
@@ -13,29 +12,28 @@ VARIABLES = ("TOOL_NAME", "TOOL_ARGS", "TOOL_RESULT", "USER_PROMPT", "FILE_PATH"
 EXIT_1_BLOCKS, LOWERCASE = "--exit-1-blocks", "--lowercase"
 
 
+@cache
 def source() -> str:
     with open(os.path.join(os.path.dirname(__file__), "lookalike_adapter.py"), encoding="utf-8") as stream:
         return stream.read()
 
 
-def prefix(words: Sequence[Word]) -> Sequence[Word]:
-    """The words that start the adapter, when a command follows them. The third is its path."""
-    if len(words) < 4 or not words[2].value.endswith("/" + NAME):
-        return ()
-    if (words[0].values, words[1].values, len(words[2].values)) != ((INTERPRETER,), ("-I",), 1):
-        return ()
-    return words[: next((i for i in range(3, len(words)) if not words[i].value.startswith("--")), 0)]
-
-
-@contextmanager
-def adapting(behaviour: Behaviour, options: Sequence[str]) -> Iterator[None]:
-    """What is recorded meanwhile is turned into what the host sees of it."""
-    variables, exits, outputs = len(behaviour.variables), len(behaviour.exits), len(behaviour.outputs)
-    yield
-    behaviour.variables[variables:] = [one for one in behaviour.variables[variables:] if one.name not in VARIABLES]
+def adapted(process: Process, start: Start) -> Outcome:
+    """Start the command that follows the adapter's options, and give what the host sees of it."""
+    items = start.argv.items
+    options: list[object] = []
+    while items and str(option := only(values_in(items[0]))).startswith("--"):
+        items, options = items[1:], [*options, option]
+    environment = {**dict(start.environment), **dict.fromkeys(VARIABLES, derived((PAYLOAD,)))}
+    inner = start._replace(argv=Sequence(items), environment=tuple(sorted(environment.items())))
+    outputs, status = process.world.start(process, inner)
     if EXIT_1_BLOCKS in options:
-        behaviour.exits[exits:] = [exit._replace(code=2) if exit.code else exit for exit in behaviour.exits[exits:]]
-    blocking = [exit.branches for exit in behaviour.exits[exits:] if exit.code == 2]
-    for index, output in enumerate(behaviour.outputs[outputs:], outputs):
-        if any(output.branches[: len(branches)] == branches for branches in blocking):
-            behaviour.outputs[index] = output._replace(stream="stderr")
+        status = tuple(
+            Constant(2, one.place._replace(code=2)) if isinstance(one, Constant) and one.value and one.place else one
+            for one in status
+        )
+    blocking = [exit.when for exit in exits_in(status) if exit.code == 2]
+    return Outcome(
+        tuple(one._replace(stream="stderr") if any(map(one.when.is_within, blocking)) else one for one in outputs),
+        status,
+    )

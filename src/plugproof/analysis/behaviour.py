@@ -1,52 +1,130 @@
-"""What a piece of code does, in the same terms for every language."""
+"""What a piece of code does, in the same terms for every language. Each fact has its place and its conditions."""
 
 from __future__ import annotations
 
-from typing import Any, Literal, NamedTuple, Protocol
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeVar
 
-from plugproof.analysis.syntax import At, Branch, Stream
+from plugproof.analysis.syntax import At
+from plugproof.analysis.values import NO_ORIGINS, Origin, Sequence, Text, Values
+from plugproof.analysis.values.json_text import as_object
 from plugproof.host.mod_api import EffectKind
-from plugproof.source.text import File, Snippet
+from plugproof.source.text import File
+
+GapKind = Literal["program", "package", "binary", "language", "missing", "computed", "syntax", "limit", "library"]
+Stream = Literal["stdout", "stderr", "captured", "discarded"]
+_T = TypeVar("_T")
+
+
+class Branch(NamedTuple):
+    """Code that runs only sometimes: `body`, depending on `condition`, whose outcome comes from `tests`."""
+
+    condition: At
+    body: At
+    tests: frozenset[Origin] = NO_ORIGINS
+    handles_error: bool = False
+
+
+class When(NamedTuple):
+    """How a run gets to a place."""
+
+    branches: tuple[Branch, ...] = ()  # outermost first
+    tested: frozenset[Origin] = NO_ORIGINS  # the probes of platform, programs and files that were made before
+    may_fail: bool = False  # the code goes on if this fails
+
+    def inside(self, outer: When) -> When:
+        return When(
+            outer.branches + self.branches,
+            self.tested if outer.tested <= self.tested else outer.tested | self.tested,
+            outer.may_fail or self.may_fail,
+        )
+
+    def is_within(self, outer: When) -> bool:
+        if len(self.branches) < len(outer.branches):
+            return False
+        return all(own.body == other.body for own, other in zip(self.branches, outer.branches, strict=False))
+
+    @property
+    def handles_error(self) -> bool:
+        return any(branch.handles_error for branch in self.branches)
+
+
+ALWAYS = When()
 
 
 class Effect(NamedTuple):
-    """`detail` is a value: a path, a variable's name, a command line, or a host."""
+    """`target` is a path, a variable's name, a command line or a host."""
 
     kind: EffectKind
-    detail: str
+    target: Text
     at: At
+    when: When
 
 
 class Gap(NamedTuple):
-    """Code that was not followed. `reason` completes "not followed: ..."."""
+    """Where the analysis lost the thread. `reason` is for a reader, and completes "not followed: ..."."""
 
+    kind: GapKind
     reason: str
     at: At
+    when: When = ALWAYS
+    path: str = ""  # the file that is missing, or that does not parse
+    hides_code: bool = True  # false when only a host is not known
+    is_tested: bool = False  # the code has looked for the missing file first
+
+    @property
+    def hides_own_code(self) -> bool:
+        """Whether code that the plugin ships may do more than was found."""
+        return self.hides_code and self.kind in ("binary", "language", "computed", "syntax", "limit")
 
 
-class Flow(NamedTuple):
-    """How a place in the code is reached: under which conditions, outermost first, and where its stdout goes.
+class Spawn(NamedTuple):
+    """One start of a program, with its wrappers taken off. `exits` are known for the subject's own scripts."""
 
-    A handler of errors is a branch whose condition starts with `except` or `catch`.
-    """
+    program: str
+    argv: Sequence
+    environment: tuple[tuple[str, Values], ...]
+    stdin: Values
+    stdout: Stream
+    is_awaited: bool
+    exits: tuple[Exit, ...]
+    at: At
+    when: When
 
-    branches: tuple[Branch, ...] = ()
-    stdout: Stream = "stdout"
-    ends_hook: bool = True  # whether an exit here is the exit of the whole hook
+
+class Started(NamedTuple):
+    """A file is run or sourced, whether or not it is there. `launcher` is empty when it is run directly."""
+
+    script: Text
+    launcher: str
+    language: str
+    at: At
+    when: When
+
+
+class Import(NamedTuple):
+    """`path` is in the tree when the name leads there, whether or not a file does. `form` is as in the code."""
+
+    name: str
+    path: str | None
+    form: Literal["source", "python", "require", "import"]
+    at: At
+    when: When
 
 
 class Output(NamedTuple):
-    """Something printed. `data` is set when it is a JSON object.
-
-    In `data`, a string is a value, anything unknown is UNKNOWN, and an object that may have further keys has the key
-    UNKNOWN. An output that is one of several objects is recorded once for each.
-    """
+    """Something printed. An output that is one of several texts is recorded once for each."""
 
     stream: Literal["stdout", "stderr"]
-    text: str
-    data: dict[str, Any] | None
+    text: Text
     at: At
-    branches: tuple[Branch, ...]
+    when: When
+
+    @property
+    def data(self) -> dict[str, Any] | None:
+        """The JSON object that it spells."""
+        return as_object(self.text)
 
 
 class Exit(NamedTuple):
@@ -54,15 +132,24 @@ class Exit(NamedTuple):
 
     code: int | None
     at: At
-    branches: tuple[Branch, ...]
+    when: When
+
+
+class Raised(NamedTuple):
+    """An exception that nothing catches."""
+
+    message: Text
+    at: At
+    when: When
 
 
 class Variable(NamedTuple):
     """A read of the environment. `has_default` when the code falls back on something that is not empty."""
 
     name: str
+    has_default: bool
     at: At
-    has_default: bool = False
+    when: When
 
 
 class FieldRead(NamedTuple):
@@ -70,6 +157,7 @@ class FieldRead(NamedTuple):
 
     keys: tuple[str, ...]
     at: At
+    when: When
 
 
 class Comparison(NamedTuple):
@@ -78,59 +166,90 @@ class Comparison(NamedTuple):
     keys: tuple[str, ...]
     literals: tuple[str, ...]
     at: At
+    when: When
 
 
 class Written(NamedTuple):
-    """Text that goes into a file, where some of it is known."""
+    """Text that goes into a file."""
 
-    path: str
-    text: str
+    path: Text
+    text: Text
     at: At
+    when: When
+
+
+class Trait(NamedTuple):
+    """A small fact that a rule asks about.
+
+    reads-input        it reads the hook's stdin
+    searches           it looks for `detail` in something that came from there
+    lacks-argument     it stores an argument of the script that was not passed
+    locates-itself     it asks where its own file is
+    relies-on          what was found holds while the shipped file `detail` has the content that it ships with
+    sets-variable      it puts `detail` into the environment
+    installs           it installs packages of the ecosystem `detail`
+    leaves             the innermost branch never comes back
+    bash-only          sh reads syntax of bash, named in `detail`
+    bash-4             bash reads syntax that came with version 4
+    filter             it starts `detail`, a program that is graded on its arguments alone
+    """
+
+    name: str
+    detail: str
+    at: At
+    when: When
+
+
+def _circumstances(fact: Any) -> tuple[object, ...]:
+    """As much of its conditions as tells it apart for a rule. What is printed is tied to its very branch."""
+    when: When = fact.when
+    inner = when.branches[-2:] if type(fact) is Output else when.branches[-1:]
+    if type(fact) is Output or (type(fact) is Trait and fact.name == "leaves"):
+        return len(when.branches), *[branch.body for branch in inner]
+    return bool(inner), when.may_fail
+
+
+def distinct(facts: Iterable[Any]) -> list[Any]:
+    """A fact that comes about in many ways is kept once for each kind of circumstances."""
+    found: dict[object, Any] = {}
+    for fact in facts:
+        index = fact._fields.index("when")
+        found.setdefault((type(fact), fact[:index], fact[index + 1 :], _circumstances(fact)), fact)
+    return list(found.values())
+
+
+def moved(facts: Iterable[Any], outer: When, depth: int = 0) -> list[Any]:
+    """The same facts under other conditions, which take the place of their first branches."""
+    whens: dict[int, When] = {}
+    found = []
+    for fact in facts:
+        own, index = fact.when, fact._fields.index("when")
+        if id(own) not in whens:
+            whens[id(own)] = own._replace(branches=own.branches[depth:]).inside(outer)
+        found.append(tuple.__new__(type(fact), (*fact[:index], whens[id(own)], *fact[index + 1 :])))
+    return found
 
 
 class Behaviour:
-    """Each list is in the order of a run. Code that nothing calls is left out."""
+    """Each list is in the order of a run. Code that no run gets to is left out."""
 
-    def __init__(self) -> None:
-        self.effects: list[Effect] = []
-        self.gaps: list[Gap] = []
-        self.outputs: list[Output] = []
-        self.exits: list[Exit] = []
-        self.variables: list[Variable] = []
-        self.fields: list[FieldRead] = []
-        self.comparisons: list[Comparison] = []
-        self.written: list[Written] = []
-        self.outside: list[Effect] = []  # files outside the subject that are imported or sourced, as "read"
-        self.filters: set[str] = set()  # programs that are started, but graded on their arguments alone
-        self.files: dict[str, File] = {}  # every script that was followed
+    def __init__(self, facts: Iterable[object] = (), files: dict[str, File] | None = None) -> None:
+        self.files = files or {}  # every script that was followed
+        self._by_type: dict[type, list[Any]] = {}
+        for fact in facts:
+            self._by_type.setdefault(type(fact), []).append(fact)
+        self.effects, self.gaps, self.spawns = self.all(Effect), self.all(Gap), self.all(Spawn)
+        self.imports, self.outputs, self.exits = self.all(Import), self.all(Output), self.all(Exit)
+        self.raised, self.variables, self.fields = self.all(Raised), self.all(Variable), self.all(FieldRead)
+        self.comparisons, self.written = self.all(Comparison), self.all(Written)
 
+    def all(self, kind: type[_T]) -> list[_T]:
+        return self._by_type.get(kind, [])
 
-class Follower(Protocol):
-    """What a language's reader needs from whoever knows the files and the other languages."""
+    def traits(self, name: str) -> list[Trait]:
+        return [trait for trait in self.all(Trait) if trait.name == name]
 
-    behaviour: Behaviour
-    steps_left: int  # syntax nodes that the readers may still evaluate, all together
-
-    def is_file(self, path: str) -> bool:
-        """Whether a path value names a file of the subject."""
-
-    def load(self, path: str, at: At) -> Snippet | None:
-        """The text of a file that is imported or sourced. When there is none, the gap is recorded."""
-
-    def run(self, argv: list[str], at: At, flow: Flow) -> None:
-        """A program is started without a shell. It is graded, or followed if it is the subject's own."""
-
-    def run_shell(self, command: str, at: At, flow: Flow) -> None:
-        """A command line is handed to a shell."""
-
-    def reach(self, address: str, at: At) -> None:
-        """A URL or host is contacted."""
-
-
-class Code(NamedTuple):
-    """Text for a reader. `path` is its file's path as a value, or empty for inline code."""
-
-    snippet: Snippet
-    path: str = ""
-    arguments: tuple[str, ...] = ()
-    stdin_is_payload: bool = True
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether all the code that the subject ships and this starts was followed."""
+        return not any(gap.hides_own_code or gap.kind == "missing" for gap in self.gaps)

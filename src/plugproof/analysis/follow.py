@@ -1,247 +1,330 @@
-"""Follow a command into the subject's own scripts, whatever their language, and collect what they do."""
+"""From a component's command to all the code that it starts, whatever the language."""
 
 from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+import sys
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any, NamedTuple
 
-from plugproof.analysis import adapter
-from plugproof.analysis.behaviour import Behaviour, Code, Effect, Exit, Flow, Gap, Output
-from plugproof.analysis.launch import (
-    SHELLS,
-    WRAPPERS_WITH_EFFECTS,
-    Launch,
-    language_of_program,
-    launch,
-    own_path,
-    program_name,
+from plugproof.analysis import adapter, loading
+from plugproof.analysis.behaviour import ALWAYS, Behaviour, Effect, Gap, Output, Spawn, Started, Trait, distinct, moved
+from plugproof.analysis.files import LANGUAGES, Files
+from plugproof.analysis.knowledge.launchers import language_of_program, program_name
+from plugproof.analysis.launch import Launch, launches
+from plugproof.analysis.outside import graded
+from plugproof.analysis.process import SUCCESS, Outcome, OutOfSteps, Process, Start, exits_in, placed
+from plugproof.analysis.shell.parser import parse
+from plugproof.analysis.shell.reader import read_shell
+from plugproof.analysis.syntax import At, Source, all_of
+from plugproof.analysis.values import (
+    ANY,
+    ANYTHING,
+    PAYLOAD,
+    Constant,
+    Many,
+    Mask,
+    Sequence,
+    Text,
+    Values,
+    join,
+    paths,
+    string,
 )
-from plugproof.analysis.programs import effects_of, host_of, runs_hidden_commands
-from plugproof.analysis.shell import Command, Word
-from plugproof.analysis.shell.effects import in_directory, read_shell
-from plugproof.analysis.syntax import UNKNOWN, At, Source, is_known
-from plugproof.host.settings import POLICY_FOLDERS
 from plugproof.model.subject import Subject
 from plugproof.source import limits
 from plugproof.source.text import File, Snippet
-from plugproof.source.tree import is_under, join
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
+_DEEPEST = 10  # scripts that start each other
+_FRAMES = 20_000  # of Python's, which the readers' own limits on depth stay below
+_ALWAYS_SET = frozenset({"HOME", "PWD", "PATH"})
+HOST_SETS = _ALWAYS_SET | {"CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA", "CLAUDE_PROJECT_DIR"}
 
-LANGUAGES = {
-    **dict.fromkeys((".sh", ".bash", ".zsh"), "shell"),
-    ".py": "python",
-    **dict.fromkeys((".js", ".cjs", ".mjs", ".ts", ".mts", ".cts", ".tsx", ".jsx"), "javascript"),
-    ".rb": "Ruby",
-    ".pl": "Perl",
-    ".ps1": "PowerShell",
-    ".php": "PHP",
-    ".bat": "batch",
-    ".exe": "a binary",
-}
-_TOO_MUCH = "there is too much code to follow"
-THOROUGH, QUICK = 250_000, 25_000  # steps, for a footprint and for a check; about a second and a tenth of one
+
+class Effort(NamedTuple):
+    """Steps for one command, for all of a subject, and for one command when those are used up."""
+
+    each: int
+    in_all: int
+    least: int
+    largest_script: int
+    passes_flat: bool
+
+
+QUICK = Effort(*limits.CHECK_STEPS, limits.CHECK_SCRIPT_BYTES, passes_flat=False)
+THOROUGH = Effort(*limits.FOOTPRINT_STEPS, limits.SCRIPT_BYTES, passes_flat=True)
+
+
+@lru_cache(maxsize=2)
+def memory_of(subject: Subject) -> dict[object, Any]:
+    """What is worked out once for a subject: parsed files, followed scripts, the steps that are left."""
+    return {}
+
+
+class _Run(NamedTuple):
+    log: list[Any]
+    outcome: Outcome
+    files: dict[str, None]
+    skipped: dict[str, None]
+    uses_event: bool
 
 
 class Following:
-    """A `behaviour.Follower`. Relative paths, and the skill token, start from `skill_folder` when there is one."""
+    """A `process.World` for one command."""
 
-    def __init__(self, owner: Subject, skill_folder: str | None = None, steps: int = THOROUGH) -> None:
-        self.steps_left = steps
-        self.owner = owner
-        self.skill_folder = skill_folder
-        self.behaviour = Behaviour()
-        self.reads_files = True  # off to learn what a command line does by itself
-        self.read_by_sh: list[tuple[Source, Node]] = []
-        self.read_by_bash: list[tuple[Source, Node]] = []
-        self._started: set[tuple[object, ...]] = set()
+    def __init__(
+        self,
+        owner: Subject,
+        effort: Effort,
+        skill_folder: str | None = None,
+        *,
+        set_variables: frozenset[str] = _ALWAYS_SET,
+        event: str = "",
+    ) -> None:
+        self.memory, self.effort = memory_of(owner), effort
+        self.files = Files(owner, skill_folder, self.memory)
+        self.set_variables, self.event, self.largest_script = set_variables, event, effort.largest_script
+        self.steps = 0
+        self.enters_scripts = True  # off to learn what a command line does by itself
+        self.marks_unread = "CLAUDE_PROJECT_DIR" in set_variables  # what the host starts must parse
+        self._active: list[object] = []
 
-    def tree_path(self, value: str) -> str | None:
-        owner, folder = self.owner, self.skill_folder
-        if owner.kind != "plugin" and folder is not None:
-            value = value.replace("${CLAUDE_PLUGIN_ROOT}", "${CLAUDE_SKILL_DIR}")
-        if value and is_known(value) and not value.startswith("/") and owner.kind != "policy":
-            bases = [base for base in (folder, owner.root if owner.kind == "project" else None) if base is not None]
-            return next((join(base, value) for base in bases if owner.tree.is_file(join(base, value))), None)
-        return own_path(owner, value, folder)
-
-    def value_of(self, path: str) -> str:
-        if self.owner.kind == "policy":
-            return f"{POLICY_FOLDERS['linux']}/{self.owner.relative(path)}"
-        token = "CLAUDE_PROJECT_DIR" if self.owner.kind == "project" else "CLAUDE_PLUGIN_ROOT"
-        if self.owner.kind == "skill":
-            token = "CLAUDE_SKILL_DIR"
-        return f"${{{token}}}/{self.owner.relative(path)}"
-
-    def is_file(self, path: str) -> bool:
-        own = self.tree_path(path)
-        return own is not None and is_under(own, self.owner.root) and self.owner.tree.is_file(own)
-
-    def load(self, path: str, at: At) -> Snippet | None:
-        own, tree = self.tree_path(path), self.owner.tree
-        if not self.reads_files:
-            return None
-        if self.steps_left < 0:
-            self.behaviour.gaps.append(Gap(_TOO_MUCH, at))
-            return None
-        if own is not None and not is_under(own, self.owner.root):
-            self.behaviour.outside.append(Effect("read", path, at))
-            reason = f"{path} is outside the {self.owner.kind}"
-        elif own is None:
-            reason = (
-                "a script whose path is computed" if UNKNOWN in path else f"{path} is not the {self.owner.kind}'s own"
-            )
-        elif not tree.is_file(own):
-            reason = f"{self.owner.relative(own)} is not shipped"
-        elif tree.size(own) > limits.SCRIPT_BYTES:
-            reason = f"{self.owner.relative(own)} is larger than {limits.SCRIPT_BYTES // 1000} KB"
-        elif tree.is_binary(own):
-            reason = f"{self.owner.relative(own)} is a binary"
-        elif file := self.behaviour.files.get(own) or tree.read(own):
-            return self.behaviour.files.setdefault(own, file).snippet()
-        else:
-            reason = f"{self.owner.relative(own)} could not be read"
-        self.behaviour.gaps.append(Gap(reason, at))
-        return None
-
-    def reach(self, address: str, at: At) -> None:
-        self.behaviour.effects.append(Effect("network", host_of(address), at))
-
-    def run(self, argv: list[str], at: At, flow: Flow) -> None:
-        words = tuple(Word((value,), at) for value in argv or [UNKNOWN])
-        self.start(words, Command(words, at), flow, False)
-
-    def run_shell(self, command: str, at: At, flow: Flow) -> None:
-        self.read("shell", Code(Word((command,), at).snippet, stdin_is_payload=False), flow, at)
-
-    def run_file(self, path: str) -> None:
-        """Follow one of the subject's scripts that nothing is known to start."""
-        self.run([self.value_of(path)], At(Source(File(path).snippet()), 0, 0), Flow())
-
-    def start(self, words: Sequence[Word], command: Command, flow: Flow, has_payload: bool) -> None:
-        programs = [value for value in words[0].values if value]
-        if len(programs) > 1:  # such as ${PYTHON:-python3}; the first own script settles it
-            own = [value for value in programs if self.is_file(value)]
-            for value in (
-                own[:1] or [value for value in programs if not re.fullmatch(r"\$\{\w+\}", value)] or programs[:1]
-            ):
-                parts = [value] if "/" in value else value.split()
-                self.start([*(words[0]._replace(values=(p,)) for p in parts), *words[1:]], command, flow, has_payload)
-            return
-        started = launch(words)
-        if started.adapter:
-            self._adapted(words, started.adapter, command, flow)
-            return
-        if len(started.words[0].values) > 1 and started.words[0] is not words[0]:
-            self.start(started.words, command, flow, has_payload)
-            return
-        if started.words is not words and program_name(words[0].value) in WRAPPERS_WITH_EFFECTS:
-            self._grade(words, command, flow)
-            if not (started.script or started.code):
-                return
-        if started.code:
-            code = Code(started.code.snippet, stdin_is_payload=has_payload)
-            self.read(started.language, code, flow, command.at, started.launcher)
-        elif started.script and (started.launcher or not re.match(r"/(?:usr|s?bin|opt)/", started.script.value)):
-            self._script(started, started.script, command, flow, has_payload)
-        elif started.launcher and command.stdin and not {"-m", "-c"} & set(command.arguments):
-            self.read(started.language, Code(command.stdin.snippet, stdin_is_payload=False), flow, command.at)
-        else:
-            self._grade(started.words, command, flow)
-            if started.launcher and (command.piped_from or "-m" in command.arguments) and not _is_tool_module(command):
-                self.behaviour.gaps.append(Gap(f"{started.launcher} runs code from elsewhere", command.at))
-
-    def _adapted(self, words: Sequence[Word], prefix: Sequence[Word], command: Command, flow: Flow) -> None:
-        """Only the adapter as it was written is taken on trust. Another file of that name is read as any script."""
-        path = self.tree_path(prefix[2].value)
-        file = self.owner.tree.read(path) if path and self.is_file(prefix[2].value) else None
-        if file is None or file.text != adapter.source():
-            self.start(prefix, command, flow, True)
-        with adapter.adapting(self.behaviour, [word.value for word in prefix[3:]]):
-            self.start(words[len(prefix) :], command, flow._replace(ends_hook=True), True)
-
-    def _script(self, started: Launch, script: Word, command: Command, flow: Flow, has_payload: bool) -> None:
-        values = [in_directory(command, value) for value in script.values]
-        value = next(filter(self.is_file, [*values, *(value + ".js" for value in values)]), values[0])
-        if (snippet := self.load(value, command.at)) is None:
-            self._grade(started.words, command, flow, followed_before=True)
-            return
-        launcher, language = started.launcher, started.language
-        if not launcher:
-            shebang = re.match(r"#! *(\S+)((?: +\S+)*)", snippet.text)
-            names = [shebang[1], *shebang[2].split()] if shebang else []
-            launcher = next(filter(language_of_program, names), "")
-            suffix = posixpath.splitext(snippet.file.path)[1]
-            language = language_of_program(launcher) or LANGUAGES.get(suffix, names[-1] if names else "shell")
-            launcher = program_name(launcher) or ("sh" if not shebang and suffix in ("", ".sh") else "")
-        position = next(index for index, word in enumerate(started.words) if word is script)
-        arguments = tuple(word.value for word in started.words[position + 1 :])
-        self.read(
-            language,
-            Code(snippet, self.value_of(snippet.file.path), arguments, has_payload),
-            flow,
-            command.at,
-            launcher,
+    def shell(
+        self,
+        snippet: Snippet,
+        *,
+        launcher: str = "",
+        has_payload: bool = False,
+        mask: Mask | None = None,
+        variables: dict[str, Values] | None = None,
+        is_sample: bool = False,
+    ) -> Behaviour:
+        """Of a line or a block for a shell. Each line of a sample is run, whatever the others do."""
+        at = all_of(snippet)
+        start = Start(
+            Sequence((Many(ANYTHING),) * (variables is not None)), at, stdin=(PAYLOAD,) if has_payload else ANYTHING
         )
+        script = parse(Source(snippet, mask, in_bytes=False), goes_on=is_sample)
+        return self.whole(start, lambda process: read_shell(process, script, at, launcher, (), variables, is_sample))
 
-    def read(self, language: str, code: Code, flow: Flow, at: At, launcher: str = "") -> None:
-        key = (code.path or code.snippet.text, code.arguments, flow.stdout, flow.ends_hook)
-        if key in self._started:
-            return
-        self._started.add(key)
-        self.steps_left -= 100
-        if self.steps_left < 0:
-            self.behaviour.gaps.append(Gap(_TOO_MUCH, at))
-            return
+    def command(self, argv: Sequence, at: At, *, has_payload: bool = False, **given: Any) -> Behaviour:
+        """Of a program that is started without a shell."""
+        start = Start(argv, at, stdin=(PAYLOAD,) if has_payload else ANYTHING, **given)
+
+        def run(process: Process) -> None:
+            outputs, process.status = self.start(process, start)
+            process.log += outputs
+
+        return self.whole(start, run)
+
+    def script(self, path: str) -> Behaviour:
+        """Of one of the subject's scripts that nothing is known to start, with any arguments."""
+        argv = Sequence(((self.files.value_of(path),), Many(ANYTHING)))
+        return self.command(argv, all_of(File(path).snippet()))
+
+    def whole(self, start: Start, run: Callable[[Process], None]) -> Behaviour:
+        effort, process = self.effort, Process(self, start)
+        left = self.memory.setdefault(effort, effort.in_all)
+        self.steps = allowed = max(min(effort.each, left), effort.least)
+        frames = sys.getrecursionlimit()
+        sys.setrecursionlimit(max(frames, _FRAMES))
         try:
-            self._read(language, code, flow, at, launcher)
-        except RecursionError:
-            self.behaviour.gaps.append(Gap("scripts start each other too deeply", at))
+            self._within_steps(process, lambda: run(process))
+        finally:
+            sys.setrecursionlimit(frames)
+        self.memory[effort] = left - (allowed - self.steps)
+        facts = [*distinct(process.log), *exits_in(process.status)]
+        if process.skipped and effort.passes_flat:
+            from plugproof.analysis.flat import flat_effects
 
-    def _read(self, language: str, code: Code, flow: Flow, at: At, launcher: str) -> None:
-        if language == "shell":
-            script = read_shell(code, self, flow)
-            self.read_by_sh += script.sources if launcher in ("sh", "dash") else []
-            self.read_by_bash += script.sources if launcher == "bash" else []
-        elif language in ("python", "javascript"):
-            from plugproof.analysis.code import read_javascript, read_python
+            followed = {(fact.kind, fact.at.path) for fact in facts if type(fact) is Effect}
+            found = flat_effects(self.files, list(process.skipped))
+            facts += [one for one in found if not one.target.is_computed or (one.kind, one.at.path) not in followed]
+        for gap in facts:
+            if type(gap) is Gap and gap.kind == "syntax" and gap.path and effort is QUICK and self.marks_unread:
+                self.files.tree.skip(gap.path, f"line {gap.at.span.line}: {gap.reason}")
+        read = {path: file for path in process.files if (file := self.files.read(path))}
+        return Behaviour([*facts, *_rewritten(facts)], read)
 
-            (read_python if language == "python" else read_javascript)(code, self, flow)
-        else:
-            self.behaviour.effects.append(Effect("run", code.path or launcher, at))
-            self.behaviour.gaps.append(Gap(f"{posixpath.basename(code.path) or 'inline code'} is in {language}", at))
+    def _within_steps(self, process: Process, run: Callable[[], None]) -> None:
+        try:
+            run()
+        except OutOfSteps as stop:
+            process.when = ALWAYS
+            process.gap("limit", "there is too much code to follow", stop.args[0])
+            process.skipped |= process.files
+            process.status = (*process.status, ANY)
 
-    def _grade(self, words: Sequence[Word], command: Command, flow: Flow, followed_before: bool = False) -> None:
-        """Record a program that is not followed."""
-        behaviour, at, argv = self.behaviour, command.at, [word.value for word in words]
-        if not followed_before and not is_known(posixpath.basename(argv[0])):
-            behaviour.gaps.append(Gap("a command that is computed at run time", at))
-        elif not followed_before and runs_hidden_commands(argv):
-            behaviour.gaps.append(Gap(f"what {program_name(argv[0])} does with these arguments", at))
-        effects = dict.fromkeys(effects_of(argv))
-        for index, word in enumerate(words[1:], 1):  # other hosts that a variable may hold
-            for value in word.values[1:]:
-                effects |= dict.fromkeys(
-                    e for e in effects_of([*argv[:index], value, *argv[index + 1 :]]) if e[0] != "run"
-                )
-        if command.piped_from or command.stdin:  # then that name is the pipe, and not the script's own input
-            effects.pop(("read", "/dev/stdin"), None)
-        for kind, detail in effects:
-            behaviour.effects.append(
-                Effect(kind, in_directory(command, detail) if kind in ("read", "write") else detail, at)
+    def start(self, parent: Process, start: Start) -> Outcome:
+        outcomes = []
+        for launch in launches(parent, start):
+            outcome = graded(parent, launch.start) if launch.is_program else self._own(parent, launch)
+            name = launch.launcher or program_name(launch.program.shown)
+            exits, is_awaited = exits_in(outcome.status), launch.start.is_awaited
+            given = launch.start.environment, start.stdin, start.stdout
+            parent.log.append(Spawn(name, launch.line, *given, is_awaited, exits, start.at, parent.when))
+            outcomes.append(outcome)
+        return _any_of(outcomes)
+
+    def _own(self, parent: Process, launch: Launch) -> Outcome:
+        at = launch.start.at
+        if launch.module is not None:
+            from plugproof.analysis.python.imports import main_of
+
+            path = main_of(parent, launch.module, launch.start)
+            if path is None:
+                return self._installed_module(parent, launch, launch.module)
+            return self._file(parent, launch, path)
+        if launch.code is not None:
+            if len(launch.code.parts) == 1 and launch.code.known is None:
+                parent.gap("computed", f"{launch.launcher or 'a shell'} runs code that it gets at run time", at)
+                return _unfollowed(parent, launch)
+            return self._read(parent, launch, launch.code)
+        assert launch.script is not None
+        parent.log.append(Started(launch.script, launch.launcher, launch.language, at, parent.when))
+        if not self.enters_scripts:
+            return Outcome()
+        suffixes = (
+            (".js", "/index.js")
+            if launch.language == "javascript"
+            else ("/__main__.py",) * (launch.language == "python")
+        )
+        found = loading.own_scripts(parent, launch.script, at, suffixes)
+        return _any_of([self._file(parent, launch, path) for path in found]) if found else _unfollowed(parent, launch)
+
+    def _installed_module(self, parent: Process, launch: Launch, module: Text) -> Outcome:
+        """`python -m pip` does what `pip` does."""
+        return graded(parent, launch.start._replace(argv=Sequence(((module,), *launch.start.argv.items))))
+
+    def _file(self, parent: Process, launch: Launch, path: str) -> Outcome:
+        file = loading.read(parent, path, launch.start.at)
+        if file is None:
+            return _unfollowed(parent, launch)
+        if path.endswith(adapter.NAME) and file.text == adapter.source() and string("-I") in launch.line.items:
+            return adapter.adapted(parent, launch.start)  # only the file as it was written is taken on trust
+        if not launch.launcher:
+            launch = _by_first_line(parent, launch, file)
+        return self._read(parent, launch, file)
+
+    def _read(self, parent: Process, launch: Launch, code: File | Text) -> Outcome:
+        start = launch.start
+        if launch.language not in ("shell", "python", "javascript"):
+            name = posixpath.basename(code.path) if isinstance(code, File) else "inline code"
+            parent.gap("language", f"{name} is in {launch.language}", start.at)
+            return _unfollowed(parent, launch)
+        what = code.path if isinstance(code, File) else (code, start.at)
+        key = (
+            what,
+            launch.launcher if launch.language == "shell" else launch.language,
+            launch.module,
+            launch.preloads,
+            *start[2:5],
+            self.files.skill_folder,
+            self.set_variables,
+            self.effort,
+            self.enters_scripts,
+        )
+        keys = [(key, argv, event) for argv in (None, start.argv) for event in (None, self.event)]
+        run = next((self.memory[one] for one in keys if one in self.memory), None)
+        if run is None:
+            if keys[-1] in self._active:  # it starts itself just as it was started
+                return Outcome((), SUCCESS)
+            if len(self._active) > _DEEPEST or sum(active[0][0] == what for active in self._active) > 2:  # type: ignore[index]
+                parent.gap("limit", "scripts start each other too deeply", start.at)
+                return Outcome()
+            self._active.append(keys[-1])
+            child = Process(self, start, self.files.value_of(code.path) if isinstance(code, File) else None)
+            child.files |= {code.path: None} if isinstance(code, File) else {}
+            self._within_steps(child, lambda: _interpret(child, launch, code))
+            self._active.pop()
+            log = distinct(child.log)
+            outcome = Outcome(tuple(fact for fact in log if type(fact) is Output), child.status or SUCCESS)
+            run = _Run(
+                [fact for fact in log if type(fact) is not Output],
+                outcome,
+                child.files,
+                child.skipped,
+                child.uses_event,
             )
-        if not any(kind == "run" for kind, _ in effects):
-            behaviour.filters.add(program_name(argv[0]))
-        is_quiet = (effects and all(kind == "write" for kind, _ in effects)) or "-q" in argv
-        if not is_quiet and (flow.stdout == "stdout" or flow.stdout == "stderr"):
-            behaviour.outputs.append(Output(flow.stdout, UNKNOWN, None, at, flow.branches))
-        if flow.ends_hook and any(kind == "run" for kind, _ in effects):
-            behaviour.exits.append(Exit(None, at, flow.branches))
+            is_cut = bool(child.skipped) and self.steps < 0
+            self.memory[
+                key,
+                start.argv if child.uses_arguments and not is_cut else None,
+                self.event if child.uses_event and not is_cut else None,
+            ] = run
+        return _absorbed(parent, run)
 
 
-def _is_tool_module(command: Command) -> bool:
-    """`python -m` with a module that is as well known as a program."""
-    return command.program not in SHELLS and bool({"pip", "json.tool", "venv", "py_compile"} & set(command.arguments))
+def _interpret(process: Process, launch: Launch, code: File | Text) -> None:
+    process.world.steps -= 50
+    if launch.language == "shell":
+        read_shell(process, code, launch.start.at, launch.launcher, launch.preloads)
+    elif launch.language == "python":
+        from plugproof.analysis.python.reader import read_python
+
+        read_python(process, code, launch.start.at, launch.module)
+    else:
+        from plugproof.analysis.javascript.reader import read_javascript
+
+        read_javascript(process, code, launch.start.at, launch.preloads)
+
+
+def _absorbed(parent: Process, run: _Run) -> Outcome:
+    """What a script does, under the conditions of the place that starts it."""
+    parent.files |= run.files
+    parent.skipped |= run.skipped
+    parent.uses_event |= run.uses_event
+    outer = parent.when
+    if parent.is_new(id(run.log)):
+        parent.world.steps -= len(run.log) // 8
+        parent.log += run.log if outer == ALWAYS else moved(run.log, outer)
+    if outer == ALWAYS:
+        return run.outcome
+    parent.world.steps -= len(run.outcome.outputs)
+    return Outcome(tuple(moved(run.outcome.outputs, outer)), placed(run.outcome.status, outer))
+
+
+def _by_first_line(parent: Process, launch: Launch, file: File) -> Launch:
+    shebang = re.match(r"#! *(\S+)((?: +\S+)*)", file.text)
+    words = [shebang[1], *shebang[2].split()] if shebang else []
+    if "uv" in map(program_name, words):
+        graded(parent, launch.start._replace(argv=Sequence((string("uv"), string("run"), *launch.line.items))))
+        return launch._replace(launcher="uv", language="python")
+    launcher = program_name(next(filter(language_of_program, words), ""))
+    suffix = posixpath.splitext(file.path)[1]
+    language = language_of_program(launcher) or (program_name(words[-1]) if words else LANGUAGES.get(suffix, "shell"))
+    return launch._replace(
+        launcher=launcher or ("sh" if not shebang and suffix in ("", ".sh") else ""), language=language
+    )
+
+
+def _unfollowed(process: Process, launch: Launch) -> Outcome:
+    """Code that was not followed still is a program that runs, and it may print and exit as it likes."""
+    from plugproof.analysis.shell.expand import spaced
+
+    at = launch.start.at
+    line = Sequence(launch.line.items[:1]) if launch.code is not None else launch.line
+    for text in spaced(line):
+        assert isinstance(text, Text)
+        process.effect("run", paths.as_typed(text), at)
+    return Outcome((Output("stdout", ANY, at, process.when),), process.exit_here(ANYTHING, at))
+
+
+def _any_of(outcomes: list[Outcome]) -> Outcome:
+    if len(outcomes) == 1:
+        return outcomes[0]
+    outputs = tuple(dict.fromkeys(output for outcome in outcomes for output in outcome.outputs))
+    return Outcome(outputs, join(*[outcome.status for outcome in outcomes]) or (Constant(127),))
+
+
+def _rewritten(facts: list[Any]) -> list[Gap]:
+    """A shipped file tells nothing when the code writes it."""
+    written = {fact.target.shown for fact in facts if type(fact) is Effect and fact.kind == "write"}
+    relied = [fact for fact in facts if type(fact) is Trait and fact.name == "relies-on"] if written else []
+    return [
+        Gap("computed", f"{posixpath.basename(trait.detail)} is read, and also written", trait.at, trait.when)
+        for trait in relied
+        if trait.detail in written
+    ]

@@ -1,81 +1,134 @@
-"""What a hook's command line runs."""
+"""What a hook runs: the behaviour of all its code, its command line, and the files that this starts."""
 
-from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
-from plugproof.analysis.launch import Launch, launch, own_path
-from plugproof.analysis.shell import Command, Script, Word, literal_word, parse_shell
+from plugproof.analysis.behaviour import Behaviour, Gap, Started
+from plugproof.analysis.components import expanded
+from plugproof.analysis.files import Files
+from plugproof.analysis.follow import HOST_SETS, QUICK, Effort, Following, memory_of
+from plugproof.analysis.shell.outline import Command, Word
+from plugproof.analysis.syntax import all_of
+from plugproof.analysis.values import Probe, Sequence, Text, paths, texts
 from plugproof.model.hook import Hook
-from plugproof.source.tree import DEPENDENCY_FOLDERS
 
 SCRIPT_SUFFIXES = (".sh", ".bash", ".py", ".js", ".cjs", ".mjs", ".ts", ".mts", ".rb", ".pl", ".ps1")
-_TESTS = ("[", "[[", "test")
+_TESTS = ("[", "test", "echo", "printf")
 
 
-class Started(NamedTuple):
-    """A file that a hook's command line starts. `path` is in the tree, or None when it is not the subject's own."""
+class StartedFile(NamedTuple):
+    """A file that a hook's command line starts, or hands to another program.
+
+    `value` starts from the hook's working folder. `path` is in the tree, or None when it is not the subject's own.
+    """
 
     word: Word
     value: str
     path: str | None
     command: Command
-    launch: Launch
-    tested: bool  # the command line looks for it first
+    launcher: str
+    language: str
+    is_script: bool  # it is run, and not handed over
+    is_tested: bool  # the command line looks for it first
 
     @property
     def is_direct(self) -> bool:
-        return self.word is self.launch.script and not self.launch.launcher
+        return self.is_script and not self.launcher
 
 
-@lru_cache(maxsize=256)
-def command_line(hook: Hook) -> Script:
-    """Empty for PowerShell, and for handlers that are no command."""
+def skill_folder(hook: Hook) -> str | None:
+    in_lone_skill = hook.origin == "frontmatter" and hook.owner.kind != "plugin"
+    return hook.handler.file.path.rpartition("/")[0] if in_lone_skill else None
+
+
+def files_of(hook: Hook) -> Files:
+    return Files(hook.owner, skill_folder(hook), memory_of(hook.owner))
+
+
+def behaviour_of(hook: Hook, effort: Effort = QUICK) -> Behaviour:
+    """A check asks what the code does on this hook's event, and a footprint what it can do on any."""
+    return files_of(hook).once((hook, effort), lambda: _follow(hook, effort))
+
+
+def _follow(hook: Hook, effort: Effort) -> Behaviour:
+    is_set = HOST_SETS if hook.origin != "settings" else HOST_SETS - {"CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"}
+    event = hook.event.name if effort is QUICK else ""
+    following = Following(hook.owner, effort, skill_folder(hook), set_variables=is_set, event=event)
     if hook.is_posix_shell:
-        return parse_shell(hook.command.snippet)
-    script = Script([], [], [], [], [], [])
+        return following.shell(hook.command.snippet, launcher="sh", has_payload=True)
     if hook.is_exec_form:
-        words = tuple(literal_word(value.snippet) for value in (hook.command, *hook.handler["args"].elements()))
-        script.commands.append(Command(words, words[0].at))
-    return script
+        words = _arguments(hook)
+        return following.command(Sequence(tuple(word.options for word in words)), words[0].at, has_payload=True)
+    if hook.type == "command":
+        return Behaviour([Gap("language", "the command is in PowerShell", all_of(hook.command.snippet))])
+    return Behaviour()
 
 
-@lru_cache(maxsize=256)
-def started_files(hook: Hook) -> list[Started]:
-    """Scripts that are run, and scripts of the subject's own that are handed to another program."""
-    commands = list(_with_inner(command_line(hook).commands))
-    tested = {value for command in commands if command.program in _TESTS for value in command.arguments}
-    found = []
-    for command in commands:
-        started = launch(command.words)
-        for word in started.words if command.program not in (*_TESTS, "echo", "printf") else ():
-            value = word.value
-            if command.directory and not value.startswith(("/", "$")):
-                value = f"{command.directory}/{value}"
-            path = hook_path(hook, value)
-            handed = path is not None and (value.endswith(SCRIPT_SUFFIXES) or command.program == "cat")
-            if word is started.script or handed:
-                found.append(Started(word, value, path, command, started, word.value in tested))
-    return found
+def _arguments(hook: Hook) -> tuple[Word, ...]:
+    """In exec form only the plugin's plain braced tokens are replaced."""
+    names = r"CLAUDE_\w+|user_config\.\w+"
+    values = (hook.command, *hook.handler["args"].elements())
+    return tuple(Word(tuple(texts(expanded(one.string, names, False))), all_of(one.snippet)) for one in values)
 
 
-def _with_inner(commands: list[Command], depth: int = 0) -> Iterator[Command]:
-    for command in commands:
-        yield command
-        started = launch(command.words)
-        if started.adapter:
-            yield command._replace(words=tuple(started.adapter))
-        if started.code and started.language == "shell" and depth < 3:
-            yield from _with_inner(parse_shell(started.code.snippet).commands, depth + 1)
+def commands(hook: Hook) -> list[Command]:
+    """Those of its command line, and of shell code that is written inside that, in the order of a run."""
+    found: dict[object, Command] = {}
+    if hook.is_exec_form:
+        words = _arguments(hook)
+        found[None] = Command(words, words[0].at)
+    for command in behaviour_of(hook).all(Command):
+        earlier = found.setdefault(command.at, command)
+        if earlier is not command:
+            pairs = zip(earlier.words, command.words, strict=True)
+            words = tuple(
+                one._replace(options=tuple(dict.fromkeys(one.options + other.options))) for one, other in pairs
+            )
+            found[command.at] = earlier._replace(words=words)
+    return list(found.values())
 
 
-def hook_path(hook: Hook, value: str) -> str | None:
-    """Outside a plugin, the root token in a skill's own hooks is that skill's folder."""
-    if hook.origin == "frontmatter" and hook.owner.kind != "plugin" and "${CLAUDE_PLUGIN_ROOT}" in value:
-        folder = hook.handler.file.path.rpartition("/")[0]
-        return own_path(hook.owner, value.replace("PLUGIN_ROOT", "SKILL_DIR"), folder)
-    return own_path(hook.owner, value)
+def command_line(hook: Hook) -> list[Command]:
+    """Without the code inside its words. Empty for PowerShell, and for handlers that are no command."""
+    return [command for command in commands(hook) if command.at.source.snippet.text == hook.command.string]
 
 
-def is_installed_later(path: str) -> bool:
-    return not DEPENDENCY_FOLDERS.isdisjoint(path.split("/"))
+def started_files(hook: Hook) -> list[StartedFile]:
+    files, behaviour = files_of(hook), behaviour_of(hook)
+    found: dict[object, StartedFile] = {}
+    for command in commands(hook):
+        tested = {probe.name for probe in command.when.tested if isinstance(probe, Probe) and probe.kind == "file"}
+        for started in behaviour.all(Started):
+            if started.at.span == command.at.span and (word := _word_for(command, started.script)):
+                value, path = paths.as_typed(started.script), files.locate(started.script)
+                is_relative = value.known is not None and hook.owner.kind != "policy"
+                found[word.at.span, started.script] = StartedFile(
+                    word,
+                    word.value if is_relative and paths.normal(word.options[0]) == value else value.shown,
+                    None if is_relative else path,
+                    command,
+                    started.launcher,
+                    started.language,
+                    True,
+                    started.script.shown in tested,
+                )
+        for word in command.words[1:] if command.program not in _TESTS else ():
+            for option in word.options:
+                path = files.locate(option) if option.known is None or hook.owner.kind == "policy" else None
+                if path is not None and (option.tail.endswith(SCRIPT_SUFFIXES) or command.program == "cat"):
+                    handed = StartedFile(
+                        word, option.shown, path, command, "", "", False, paths.normal(option).shown in tested
+                    )
+                    found.setdefault((word.at.span, paths.normal(option)), handed)
+    return list(found.values())
+
+
+def _word_for(command: Command, script: Text) -> Word | None:
+    """The word that names it, from whichever folder."""
+    for word in command.words:
+        for option in map(paths.normal, word.options):
+            inside = option.shown.replace("../", "")
+            if option == script or (
+                not paths.is_absolute(option) and option.parts and script.shown.endswith("/" + inside)
+            ):
+                return word
+    return None

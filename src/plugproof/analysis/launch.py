@@ -1,138 +1,297 @@
-"""Which script or inline code a command starts, seen through wrappers such as `env`, `timeout` and `uv run`."""
+"""What a command line starts, once its wrappers are taken off. Every language's commands come through here."""
 
-import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from plugproof.analysis import adapter
-from plugproof.analysis.shell import Word
-from plugproof.analysis.syntax import UNKNOWN
-from plugproof.host.settings import in_policy_folder
-from plugproof.model.subject import Subject
-from plugproof.source.tree import join
+from plugproof.analysis.grading import is_listed
+from plugproof.analysis.knowledge.filter_languages import perl
+from plugproof.analysis.knowledge.launchers import INTERPRETERS, WRAPPERS, Interpreter, Wrapper, program_name
+from plugproof.analysis.knowledge.programs import PROGRAMS
+from plugproof.analysis.options import Items, Options, TooManyReadings, leading_options
+from plugproof.analysis.process import Process, Start
+from plugproof.analysis.values import (
+    ANYTHING,
+    EMPTY,
+    Many,
+    Mask,
+    Sequence,
+    Text,
+    Values,
+    concat,
+    derived,
+    gather,
+    has_hole,
+    join,
+    only,
+    paths,
+    string,
+    texts,
+    values_in,
+)
 
-SHELLS = ("sh", "bash", "dash", "zsh", "ksh", ".", "source")
-
-WRAPPERS_WITH_EFFECTS = ("npx", "bunx", "uv", "sudo")
-# Each wrapper with those of its options that take a value.
-_WRAPPERS = {
-    "env": "-u -C", "exec": "-a", "command": "", "builtin": "", "nohup": "", "time": "", "setsid": "", "nice": "-n",
-    "timeout": "-k -s", "gtimeout": "-k -s", "sudo": "-u -g", "stdbuf": "", "xargs": "-I -n -P -d -L",
-    "npx": "-p --package",
-    "bunx": "", "uv": "--with --python -p --project --directory --extra --env-file --with-requirements", "poetry": "",
-}  # fmt: skip
-
-
-class _Interpreter(NamedTuple):
-    language: str
-    inline: str  # options whose value is code
-    valued: str = ""  # other options that take a value
-
-
-_NODE = _Interpreter("javascript", "-e -p --eval --print", "-r --require --import --loader --env-file --cwd --config")
-_INTERPRETERS = {
-    **dict.fromkeys(SHELLS, _Interpreter("shell", "-c", "-o -O")),
-    **dict.fromkeys(("python", "py", "pypy"), _Interpreter("python", "-c", "-W -X")),
-    **dict.fromkeys(("node", "nodejs", "bun", "deno", "tsx", "ts-node"), _NODE),
-    **dict.fromkeys(("pwsh", "powershell"), _Interpreter("PowerShell", "-c -Command", "-ExecutionPolicy -WindowStyle")),
-    "ruby": _Interpreter("Ruby", "-e", "-r -I"),
-    "perl": _Interpreter("Perl", "-e -E", "-I"),
-    "php": _Interpreter("PHP", "-r"),
-}
+_SYSTEM_FOLDERS = r"/(?:usr|s?bin|opt|snap|nix|Applications|System)/|\w:[\\/]|/c/"
+_MOST_WRAPPERS = 12
 
 
 class Launch(NamedTuple):
-    """`words` is the command without its wrappers. `launcher` is empty when a file is run directly."""
+    """One of: a program that is graded, a `script`, inline `code`, or a Python `module`.
 
-    words: Sequence[Word]
-    launcher: str = ""
+    For all but a program, the `argv` of `start` is what follows the script. `line` is the whole command.
+    """
+
+    start: Start
+    line: Sequence
+    launcher: str = ""  # empty when a file is run directly
     language: str = ""
-    script: Word | None = None
-    code: Word | None = None
-    adapter: Sequence[Word] = ()  # the words that start the lookalike adapter in front of it
+    script: Text | None = None
+    code: Text | None = None
+    module: Text | None = None
+    preloads: Values = ()
+
+    @property
+    def program(self) -> Text:
+        """The first word of a launch has one option."""
+        return next(iter(texts(values_in(self.line.items[0]))), EMPTY)
+
+    @property
+    def is_program(self) -> bool:
+        return self.script is None and self.code is None and self.module is None
 
 
-def program_name(path: str) -> str:
-    """`/usr/bin/python3.12` and `python.exe` are both `python`."""
-    name = posixpath.basename(path).removesuffix(".exe")
-    return name.rstrip("0123456789.") if name.startswith(("python", "pypy")) else name
+def launches(process: Process, start: Start) -> list[Launch]:
+    try:
+        return list(_launches(process, start, 0))
+    except TooManyReadings:
+        process.gap("computed", "a command line that can be read in too many ways", start.at)
+        return [Launch(start, start.argv)]
 
 
-def is_wrapper(name: str) -> bool:
-    """Whether it only passes a command on."""
-    return name in _WRAPPERS and name not in WRAPPERS_WITH_EFFECTS
+def _with(start: Start, items: Items) -> Start:
+    return start._replace(argv=Sequence(items))
 
 
-def language_of_program(path: str) -> str:
-    interpreter = _INTERPRETERS.get(program_name(path))
-    return interpreter.language if interpreter else ""
+def _launches(process: Process, start: Start, depth: int) -> Iterator[Launch]:
+    if depth > _MOST_WRAPPERS:
+        raise TooManyReadings
+    if not start.argv.items:
+        return
+    first, rest = start.argv.items[0], start.argv.items[1:]
+    if isinstance(first, Many):
+        yield from _launches(process, _with(start, rest), depth + 1)
+        first, rest = first.values, start.argv.items
+    for program in texts(first):
+        if program.parts:
+            yield from _program(process, _with(start, ((program,), *rest)), program, depth)
 
 
-def launch(words: Sequence[Word]) -> Launch:
-    if prefix := adapter.prefix(words):
-        return _launch(words[len(prefix) :])._replace(adapter=prefix)
-    return _launch(words)
+def _program(process: Process, start: Start, program: Text, depth: int) -> Iterator[Launch]:
+    files, rest, mask = process.world.files, start.argv.items[1:], Mask()
+    masked = mask.hide(program).replace("\\", "/")
+    name = program_name(masked)
+    if "/" not in masked:
+        own = _on_path(process, start, program)
+        yield from (Launch(_with(start, rest), start.argv, script=script) for script in own)
+        if own:
+            return
+    elif program.token != paths.SEARCH_PATH.token and not (re.match(_SYSTEM_FOLDERS, masked) and is_listed(name)):
+        scripts = process.resolve((program,), start.folder)
+        may_lie_anywhere = name in INTERPRETERS or (name in PROGRAMS and PROGRAMS[name].ecosystem)  # as in a .venv
+        own = [one for one in scripts if not may_lie_anywhere or files.is_shipped(files.locate(one) or "")]
+        yield from (Launch(_with(start, rest), start.argv, script=script) for script in own)
+        if len(own) == len(scripts):
+            return
+    if has_hole(name):
+        yield Launch(start, start.argv)
+    elif name == "find":
+        yield from _find(process, start, depth)
+    elif name == "cmd" and rest:
+        yield from _cmd(process, start, depth)
+    elif name in WRAPPERS:
+        yield from _wrapped(process, start, name, WRAPPERS[name], depth)
+    elif name in INTERPRETERS:
+        yield from _interpreted(process, start, name, INTERPRETERS[name])
+    else:
+        yield Launch(start, start.argv)
 
 
-def _launch(words: Sequence[Word]) -> Launch:
-    while words and (wrapped := _unwrap(words)):
-        if program_name(words[0].value) == "uv" and wrapped[0].value.endswith(".py"):
-            return Launch(wrapped, "uv", "python", wrapped[0])
-        words = wrapped
-    if not words:
-        return Launch(words)
-    name = program_name(words[0].value)
-    if (interpreter := _INTERPRETERS.get(name)) is None or words[0].value.startswith("${CLAUDE_"):
-        return Launch(words, script=words[0] if re.search(r"/|^\w:\\", words[0].value) else None)
-    found = Launch(words, name, interpreter.language)
-    rest = iter(words[1:])
-    for word in rest:
-        option = word.value
-        if option in interpreter.inline.split() or _ends_in_inline_option(name, option):
-            return found._replace(code=next(rest, None))
-        if option in ("-", "-m", "-s"):
-            break
-        if option in interpreter.valued.split() or (name in SHELLS and re.fullmatch(r"-[a-z]+o", option)):
-            next(rest, None)
-        elif not option.startswith("-") and not (name in ("bun", "deno") and option == "run"):
-            is_subcommand = name in ("bun", "deno") and re.fullmatch(r"[\w:-]+", option)
-            return found if is_subcommand else found._replace(script=word)
-    return found
+def _on_path(process: Process, start: Start, program: Text) -> list[Text]:
+    """The subject's own files that a bare name may find."""
+    files, mask = process.world.files, Mask()
+    search = [mask.hide(text) for text in texts(dict(start.environment).get("PATH", ()))]
+    folders = [mask.reveal(folder) for text in search for folder in text.split(":")]
+    if files.owner.kind == "plugin" and "CLAUDE_PLUGIN_ROOT" not in process.world.set_variables:
+        folders.append(files.value_of(files.owner.path("bin")))  # for the model's shell
+    found = [paths.normal(concat(folder, "/", program)) for folder in folders if files.starts_inside(folder)]
+    return [path for path in found if files.has(path, "file")]
 
 
-def _ends_in_inline_option(name: str, option: str) -> bool:
-    """As in `bash -lc` and `perl -pe`."""
-    last = "c" if name in SHELLS else "e" if name in ("perl", "ruby") else None
-    return last is not None and bool(re.fullmatch(rf"-[a-z]+{last}", option))
+def _names(listed: str) -> set[str]:
+    return set(listed.split())
 
 
-def _unwrap(words: Sequence[Word]) -> Sequence[Word]:
-    name = program_name(words[0].value)
-    if name not in _WRAPPERS:
-        return ()
-    index = 1
-    if name in ("uv", "poetry"):
-        index = next((i + 1 for i, word in enumerate(words[:4]) if word.value == "run"), len(words))
-    while index < len(words):
-        value = words[index].value
-        if name == "command" and value in ("-v", "-V"):
-            return ()
-        if not (value.startswith("-") or re.match(r"\w+=", value)):
-            break
-        index += 2 if value in _WRAPPERS[name].split() else 1
-    return words[index + name.endswith("timeout") :]
+def _given(options: Options, listed: str) -> Values:
+    return join(*[options[name] for name in listed.split() if name in options])
 
 
-def own_path(owner: Subject, value: str, skill_folder: str | None = None) -> str | None:
-    """The tree path that a value names, when it starts from the subject's own root or skill folder and is known."""
-    if owner.kind == "policy":  # its folder stands for the one that it is deployed to
-        inside = in_policy_folder(value)
-        return None if inside is None or re.search(rf"[$*?{UNKNOWN}]", inside) else join(owner.root, inside)
-    token = "${CLAUDE_PROJECT_DIR}" if owner.kind == "project" else "${CLAUDE_PLUGIN_ROOT}"
-    for prefix, folder in ((token, owner.root), ("${CLAUDE_SKILL_DIR}", skill_folder)):
-        if folder is not None and value.startswith(prefix):
-            rest = value[len(prefix) :]
-            if rest[:1] in ("", "/") and not re.search(rf"[$*?{UNKNOWN}]", rest):
-                return join(folder, rest.lstrip("/"))
-    return None
+def _shell_line(start: Start, code: Values) -> Iterator[Launch]:
+    for text in texts(code):
+        yield Launch(_with(start, ()), start.argv, "", "shell", code=text)
+
+
+def _wrapped(process: Process, start: Start, name: str, wrapper: Wrapper, depth: int) -> Iterator[Launch]:
+    valued = _names(" ".join((wrapper.valued, wrapper.line, wrapper.folder, wrapper.reads, wrapper.writes)))
+    readings = leading_options(start.argv.items[1:], valued, _names(wrapper.line))
+    if wrapper.subcommand:
+        inner = [(o, rest[1:]) for o, rest in readings if rest and string(wrapper.subcommand)[0] in values_in(rest[0])]
+        readings = [({**o, **more}, after) for o, rest in inner for more, after in leading_options(rest, valued, set())]
+    if wrapper.is_graded:
+        yield Launch(start, start.argv)
+    for options, rest in readings:
+        process.touch("read", _given(options, wrapper.reads), start.at, start.folder)
+        process.touch("write", _given(options, wrapper.writes), start.at, start.folder)
+        if name == "flock" and rest and not str(only(values_in(rest[0]))).isdigit() and len(rest) > 1:
+            process.touch("write", values_in(rest[0]), start.at, start.folder)
+        rest = rest[wrapper.operands :] if rest and type(rest[0]) is not Many else rest
+        if wrapper.operands and wrapper.line and rest and only(values_in(rest[0])) in ("-c", "--command"):
+            options, rest = {**options, "c": join(*map(values_in, rest[1:2]))}, ()
+        inner_start = start._replace(is_awaited=start.is_awaited and not wrapper.detaches)
+        if folder := _given(options, wrapper.folder):
+            inner_start = inner_start._replace(folder=gather(process.resolve(folder, start.folder)))
+        if name in ("env", "cross-env", "sudo"):
+            inner_start, rest = _with_variables(process, inner_start, rest)
+        if line := _given(options, wrapper.line):
+            for text in texts(line):
+                yield Launch(_with(inner_start, rest), start.argv, "", "shell", code=concat(text, ' "$@"' * bool(rest)))
+        elif name == "xargs":
+            yield from _launches(process, _xargs(inner_start, options, rest), depth + 1)
+        elif wrapper.is_graded and name not in ("sudo", "doas", "su"):
+            yield from _in_package(process, _with(inner_start, rest), name, depth)
+        elif rest:
+            yield from _launches(process, _with(inner_start, rest), depth + 1)
+        elif name == "env":
+            yield Launch(_with(start, start.argv.items[:1]), start.argv)
+
+
+def _with_variables(process: Process, start: Start, items: Items) -> tuple[Start, Items]:
+    environment = dict(start.environment)
+    while items and (words := texts(values_in(items[0]))) and all(re.match(r"\w+=", word.head) for word in words):
+        for word in words:
+            name, _, head = word.head.partition("=")
+            value = concat(head, Text(word.parts[1:], word.origins))
+            environment[name] = join(environment.get(name, ()) if len(words) > 1 else (), (value,))
+            process.trait("sets-variable", start.at, name)
+        items = items[1:]
+    return start._replace(environment=tuple(sorted(environment.items()))), items
+
+
+def _in_package(process: Process, start: Start, wrapper: str, depth: int) -> Iterator[Launch]:
+    """Behind a package runner, only the subject's own code is looked for. The rest is that package's gap."""
+    first = texts(values_in(start.argv.items[0])) if start.argv.items else []
+    if wrapper == "uv" and first and all(text.tail.endswith(".py") for text in first):
+        for script in process.resolve(tuple(first), start.folder):
+            yield Launch(_with(start, start.argv.items[1:]), start.argv, "uv", "python", script=script)
+    elif any(program_name(text.tail) in INTERPRETERS or process.world.files.starts_inside(text) for text in first):
+        yield from (launch for launch in _launches(process, start, depth + 1) if not launch.is_program)
+
+
+def _substituted(items: Items, mark: str, values: Values) -> Items:
+    mask = Mask()
+    replaced = []
+    for item in items:
+        words = [mask.hide(text) for text in texts(values_in(item))]
+        options = [mask.reveal(word.replace(mark, mask.hide(value))) for word in words for value in texts(values)]
+        replaced.append(Many(gather(options)) if isinstance(item, Many) else gather(options))
+    return tuple(replaced)
+
+
+def _xargs(start: Start, options: Options, items: Items) -> Start:
+    mask = Mask()
+    words = [mask.reveal(word) for text in texts(start.stdin) for word in mask.hide(text).split()[:50]]
+    given = gather(words) if all(len(text.shown.split()) < 50 for text in texts(start.stdin)) else derived(start.stdin)
+    mark = only(_given(options, "I J replace")) or ("{}" if options.keys() & {"i", "replace"} else "")
+    items = items or (string("echo"),)
+    line = _substituted(items, str(mark), given or ANYTHING) if mark else (*items, Many(given or ANYTHING))
+    return start._replace(argv=Sequence(line), stdin=(EMPTY,), stdin_at=None)
+
+
+def _find(process: Process, start: Start, depth: int) -> Iterator[Launch]:
+    own: list[Values | Many] = []
+    items = iter(start.argv.items)
+    for item in items:
+        if not {text.known for text in texts(values_in(item))} & {"-exec", "-execdir", "-ok", "-okdir"}:
+            own.append(item)
+            continue
+        command = []
+        for word in items:
+            if only(values_in(word)) in (";", "+"):
+                break
+            command.append(word)
+        roots = [text for text in texts(values_in(own[1])) if not text.head.startswith("-")] if len(own) > 1 else []
+        found = gather([concat(root, "/", *texts(ANYTHING)) for root in roots]) or ANYTHING
+        yield from _launches(process, _with(start, _substituted(tuple(command), "{}", found)), depth + 1)
+    yield Launch(_with(start, tuple(own)), start.argv)
+
+
+def _cmd(process: Process, start: Start, depth: int) -> Iterator[Launch]:
+    """The command interpreter of Windows. A plain command after its `/c` reads as in any shell."""
+    rest = start.argv.items[1:]
+    while rest and re.fullmatch(r"(?i)//?[cdskq]", str(only(values_in(rest[0])))):
+        rest = rest[1:]
+    if len(rest) == 1:
+        yield from _shell_line(start, values_in(rest[0]))
+    else:
+        yield from _launches(process, _with(start, rest), depth + 1)
+
+
+def _interpreted(process: Process, start: Start, name: str, interpreter: Interpreter) -> Iterator[Launch]:
+    language, items = interpreter.language, start.argv.items[1:]
+    valued = _names(f"{interpreter.inline} {interpreter.valued} {interpreter.preloads}")
+    last = {"c", "m"} if language == "python" else set()
+    if interpreter.subcommands and items and only(values_in(items[0])) in ("run", "eval"):
+        items = items[1:] if only(values_in(items[0])) == "run" else (string("-e"), *items[1:])
+    for options, rest in leading_options(items, valued, last):
+        preloads = join(_given(options, interpreter.preloads), _preloads(start, name, interpreter))
+        found = Launch(_with(start, rest), start.argv, name, language, preloads=preloads)
+        operand = values_in(rest[0]) if rest else ()
+        after = _with(start, rest[1:] if rest and type(rest[0]) is not Many else rest)
+        is_filter = (
+            name == "perl" and isinstance(program := only(_given(options, "e E")), str) and not list(perl(program))
+        )
+        if is_filter or (language == "shell" and "n" in options):
+            yield Launch(start, start.argv, name)
+        elif language == "shell" and "c" in options:
+            yield from (found._replace(start=_with(start, rest[2:]), code=text) for text in texts(operand))
+        elif code := _given(options, interpreter.inline):
+            yield from (found._replace(code=text) for text in texts(code))
+        elif language == "python" and "m" in options:
+            yield from (found._replace(module=text) for text in texts(options["m"]))
+        elif options.keys() & {"version", "V", "help", "check"} or (not rest and "v" in options):
+            yield Launch(start, start.argv, name)
+        elif not operand or only(operand) in ("-", "/dev/stdin") or (language == "shell" and "s" in options):
+            fed = (after if only(operand) in ("-", "/dev/stdin") else found.start)._replace(stdin=ANYTHING)
+            yield from (
+                found._replace(start=fed._replace(at=start.stdin_at or start.at), code=text)
+                for text in texts(start.stdin)
+            )
+        elif interpreter.subcommands and re.fullmatch(r"[\w:-]+", str(only(operand) or "")):
+            yield Launch(start, start.argv)
+        else:
+            yield from (found._replace(start=after, script=path) for path in process.resolve(operand, start.folder))
+
+
+def _preloads(start: Start, name: str, interpreter: Interpreter) -> Values:
+    """What the variables that the code has set make it load first."""
+    environment = dict(start.environment)
+    if name == "bash":
+        return tuple(text for text in texts(environment.get("BASH_ENV", ())) if text.parts)
+    found: list[Values] = []
+    for text in texts(environment.get("NODE_OPTIONS", ())) if interpreter.language == "javascript" else ():
+        mask = Mask()
+        words: Items = tuple((mask.reveal(word.strip("\"'")),) for word in mask.hide(text).split())
+        while words:
+            [(options, words), *_] = leading_options(words, _names(interpreter.preloads), set())
+            found.append(_given(options, interpreter.preloads))
+            words = words[1:]
+        found.append(ANYTHING if text.is_computed else ())
+    return join(*found)

@@ -5,31 +5,50 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from plugproof.analysis.behaviour import Code, Flow
-from plugproof.analysis.follow import LANGUAGES, Following
+from plugproof.analysis.behaviour import Behaviour
+from plugproof.analysis.files import LANGUAGES
+from plugproof.analysis.follow import QUICK, Effort, Following
 from plugproof.analysis.instructions import Page, pages
 from plugproof.analysis.markdown import ShellText, shell_texts
-from plugproof.analysis.shell import literal_word
+from plugproof.analysis.values import SOMETHING, Mask, Values, token
 from plugproof.model.definition import Definition
 from plugproof.model.subject import Subject
+from plugproof.source.text import Snippet
+
+_PLACEHOLDER = re.compile(r"(?<![<\d])<[A-Za-z](?:[\w ./:,|@#=\"'-]{0,80}[\w./\"'])?>|\$ARGUMENTS(?:\[\d+\])?")
+_REPLACED: dict[str, Values] = {
+    name: (token(name),) for name in ("CLAUDE_PLUGIN_ROOT", "CLAUDE_SKILL_DIR", "CLAUDE_PLUGIN_DATA")
+}
 
 
-def following_for(definition: Definition) -> Following:
-    return Following(definition.owner, definition.folder if definition.kind == "skill" else None)
+def following_for(definition: Definition, effort: Effort) -> Following:
+    return Following(definition.owner, effort, definition.folder if definition.kind == "skill" else None)
 
 
-def follow_step(page: Page, step: ShellText, into_scripts: bool = True) -> Following:
-    following = following_for(page.definition)
-    following.reads_files = into_scripts
-    following.read("shell", Code(step.snippet, stdin_is_payload=False), Flow(), literal_word(step.snippet).at)
-    return following
+def as_meant(step: ShellText) -> tuple[Snippet, Mask | None]:
+    """Without its prompts and sample output, and with what the model or the host fills in as unknown parts."""
+    text = step.snippet.text
+    if step.form == "fence" and re.match(r"(?:\s*#.*\n)*\s*\$ ", text):
+        lines = re.split(r"(?<!\\)\n", text)
+        text = "\n".join(
+            re.sub(r"^(\s*)\$", r"\1 ", one) if one.lstrip()[:2] == "$ " else re.sub(".", " ", one) for one in lines
+        )
+    masked = _PLACEHOLDER.sub(lambda found: SOMETHING * len(found[0]), text) if "<" in text or "$ARG" in text else text
+    return step.snippet._replace(text=masked), Mask() if masked != text else None
 
 
-def steps_with(page: Page, pattern: str) -> Iterator[Following]:
+def follow_step(page: Page, step: ShellText, effort: Effort, into_scripts: bool = True) -> Behaviour:
+    following = following_for(page.definition, effort)
+    following.enters_scripts = into_scripts
+    snippet, mask = as_meant(step)
+    return following.shell(snippet, mask=mask, variables=_REPLACED, is_sample=step.form != "inline")
+
+
+def steps_with(page: Page, pattern: str) -> Iterator[Behaviour]:
     """What each shell step that holds the pattern does by itself."""
     for step in shell_texts(page.file, page.start) if re.search(pattern, page.file.text) and not page.teaches else ():
         if re.search(pattern, step.snippet.text):
-            yield follow_step(page, step, into_scripts=False)
+            yield follow_step(page, step, QUICK, into_scripts=False)
 
 
 @lru_cache(maxsize=1)

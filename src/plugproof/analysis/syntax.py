@@ -1,8 +1,4 @@
-"""What the readers of every language share: parsers, places, and partly known strings.
-
-A value is a string as far as it is known: `${NAME}` stands for a variable from the environment, `${<stdin>.a.b}`
-for a field of a hook's payload, and UNKNOWN for anything that only a run could tell.
-"""
+"""Places in code, and the parsers for Python and JavaScript."""
 
 from __future__ import annotations
 
@@ -12,36 +8,44 @@ from importlib.util import find_spec, module_from_spec
 from types import ModuleType
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
+from plugproof.analysis.values import Mask
 from plugproof.source.text import Snippet, Span
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
-STDIN = "${<stdin>}"
-UNKNOWN = "…"
-Stream = Literal["stdout", "stderr", "captured", "file"]
+Grammar = Literal["python", "javascript", "typescript", "tsx"]
 
 
 class Source:
-    """A snippet as the bytes that a parser counts in."""
+    """Code for a parser. Tree-sitter counts in bytes, and the shell's parser in characters.
 
-    def __init__(self, snippet: Snippet) -> None:
+    Inline code may have parts that are not known. They stand in the text as the letters of `mask`.
+    """
+
+    def __init__(self, snippet: Snippet, mask: Mask | None = None, *, in_bytes: bool = True) -> None:
         self.snippet = snippet
-        self.data = snippet.text.encode(errors="replace")
-        self._ascii = snippet.text.isascii()
+        self.mask = mask
+        self.data = snippet.text.encode(errors="replace") if in_bytes else b""
+        self._counts_characters = not in_bytes or snippet.text.isascii()
 
-    def offset(self, byte: int) -> int:
-        return byte if self._ascii else len(self.data[:byte].decode(errors="ignore"))
+    def offset(self, position: int) -> int:
+        return position if self._counts_characters else len(self.data[:position].decode(errors="ignore"))
+
+    def between(self, start: int, end: int) -> str:
+        if self._counts_characters:
+            return self.snippet.text[start:end]
+        return self.data[start:end].decode(errors="replace")
 
     def text(self, node: Node) -> str:
-        return self.data[node.start_byte : node.end_byte].decode(errors="replace")
+        return self.between(node.start_byte, node.end_byte)
 
     def at(self, node: Node) -> At:
         return At(self, node.start_byte, node.end_byte)
 
 
 class At(NamedTuple):
-    """A range of bytes in a Source. Its span is worked out on demand."""
+    """A range of a Source. Its span is worked out on demand."""
 
     source: Source
     start: int
@@ -49,22 +53,47 @@ class At(NamedTuple):
 
     @property
     def text(self) -> str:
-        return self.source.data[self.start : self.end].decode(errors="replace")
+        return self.source.between(self.start, self.end)
+
+    @property
+    def path(self) -> str:
+        return self.source.snippet.file.path
 
     @property
     def span(self) -> Span:
         return self.source.snippet.span(self.source.offset(self.start), self.source.offset(self.end))
 
+    def holding(self, code: str) -> Snippet:
+        """Code that is written here, perhaps in quotes. Its lines are exact; columns drift where it was expanded."""
+        text, outer, start = self.text, self.source.snippet, self.source.offset(self.start)
+        body = code.lstrip()
+        found = text.find(body[:12].partition("\n")[0])
+        skipped, first = (len(code) - len(body), found) if found >= 0 else (0, 0)
+        lines = [first, *(index + 1 for index in range(first, len(text)) if text[index] == "\n")]
 
-class Branch(NamedTuple):
-    """Code that runs only sometimes: `body`, depending on `condition`."""
+        def locate(offset: int) -> int:
+            offset = max(offset, skipped)
+            line = min(code.count("\n", skipped, offset), len(lines) - 1)
+            column = offset - max(code.rfind("\n", 0, offset) + 1, skipped)
+            line_end = lines[line + 1] - 1 if line + 1 < len(lines) else len(text)
+            return outer.locate(start + min(lines[line] + column, line_end))
 
-    condition: At
-    body: At
+        return Snippet(code, outer.file, locate)
+
+
+def all_of(snippet: Snippet) -> At:
+    return At(Source(snippet, in_bytes=False), 0, len(snippet.text))
+
+
+def grammar_of(path: str) -> Grammar:
+    """Of a file of JavaScript or TypeScript."""
+    if path.endswith(".tsx"):
+        return "tsx"
+    return "typescript" if path.endswith((".ts", ".mts", ".cts")) else "javascript"
 
 
 @cache
-def parser(grammar: Literal["bash", "python", "javascript", "typescript", "tsx"]) -> Parser:
+def parser(grammar: Grammar) -> Parser:
     from tree_sitter import Language, Parser
 
     is_typed = grammar in ("typescript", "tsx")
@@ -79,14 +108,6 @@ def _binding(package: str) -> ModuleType:
     if spec is None:
         raise ModuleNotFoundError(package)
     return module_from_spec(spec)
-
-
-def payload_field(*keys: str) -> str:
-    return "${<stdin>" + "".join(f".{key}" for key in keys) + "}"
-
-
-def is_known(value: str) -> bool:
-    return UNKNOWN not in value and "${" not in value
 
 
 def first_error(node: Node) -> Node:

@@ -27,6 +27,16 @@ class Diagnostic(NamedTuple):
     fix: Fix | None = None
 
 
+class Unfollowed(NamedTuple):
+    """The subject's own code, which was read and not followed to its end. `gap` is the kind of the cause."""
+
+    gap: str
+    reason: str
+    component: str
+    path: str
+    line: int
+
+
 class Judged(NamedTuple):
     """A subject with its verdict on every surface. `limits` are the components that a surface skips or may skip."""
 
@@ -37,6 +47,7 @@ class Judged(NamedTuple):
     limits: dict[str, list[str]]
     narrowed_to: str = ""  # a path inside it, when its verdicts count findings that lie elsewhere
     remote: tuple[str, ...] = ()  # of a marketplace, the entries that are kept elsewhere and were not checked
+    unfollowed: tuple[Unfollowed, ...] = ()
 
 
 class Result(NamedTuple):
@@ -57,9 +68,15 @@ class Result(NamedTuple):
     def failing_unread(self) -> list[Unread]:
         return [item for item in self.unread if item.path not in self.allowed]
 
+    @property
+    def unfollowed(self) -> list[Unfollowed]:
+        """What holds a verdict on a target at `unknown`."""
+        open_ones = [one for one in self.subjects if any(one.verdicts[target] == "unknown" for target in self.targets)]
+        return list(dict.fromkeys(item for subject in open_ones for item in subject.unfollowed))
+
     def failed(self, strict: bool = False) -> bool:
-        """Whether there is an error or an unread file. When strict, a warning or an allowed file counts too."""
+        """Whether there is an error or an unread file. When strict, so do a warning, an allowed file and a gap."""
         severities = {finding.severity for finding in self.findings}
-        if strict and ("warning" in severities or self.unread):
+        if strict and ("warning" in severities or self.unread or self.unfollowed):
             return True
         return "error" in severities or bool(self.failing_unread)

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import cache, lru_cache
 
+from plugproof.analysis.unfollowed import of_all
 from plugproof.checker.config import Config
 from plugproof.checker.parallel import in_shares
-from plugproof.checker.result import Diagnostic, Judged, Result
+from plugproof.checker.result import Diagnostic, Judged, Result, Unfollowed
 from plugproof.checker.verdict import judge
 from plugproof.host.fact import HOST_NAMES, fact, version_key
 from plugproof.host.surfaces import expand
@@ -106,6 +107,7 @@ def check_subject(
     tree = subject.tree
     first_unread = len(tree.unread)
     findings, shown, components = [], [], set[str]()
+    unfollowed: tuple[Unfollowed, ...] = ()
     with guarded(tree, subject.location, "the check"):
         components = subject.components()
         for rule, finding, loaders in run_rules(subject, others):
@@ -113,12 +115,22 @@ def check_subject(
                 findings.append(diagnostic)
                 if is_under(subject.location, focus) or is_under(finding.span.path, focus):
                     shown.append(diagnostic)
+        unfollowed = _unfollowed(subject)
     unread = len(tree.unread) > first_unread or (
         subject.kind != "marketplace" and any(is_under(path, subject.location) for path, _ in tree.unread)
     )
     unread = unread or any(path == subject.location for path, _ in tree.unread)
-    judged = judge(subject, components, findings, unread, config.deployment)
+    judged = judge(subject, components, findings, unread, config.deployment, unfollowed)
     return judged._replace(narrowed_to=tree.show(focus)) if len(shown) < len(findings) else judged, shown
+
+
+def _unfollowed(subject: Subject) -> tuple[Unfollowed, ...]:
+    """A file that does not parse is unread, and a policy's scripts may be deployed apart from it."""
+    gaps = [(component, gap) for component, gap in of_all(subject) if not gap.path] if subject.kind != "policy" else []
+    found = {
+        Unfollowed(gap.kind, gap.reason, name, subject.tree.show(gap.at.path), gap.at.span.line) for name, gap in gaps
+    }
+    return tuple(sorted(found, key=lambda one: (one.path, one.line, one.reason)))
 
 
 def _if_writable(finding: Finding, subject: Subject, focus: str) -> Finding:

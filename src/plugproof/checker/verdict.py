@@ -3,14 +3,19 @@
 from collections.abc import Sequence
 from functools import cache
 
-from plugproof.checker.result import Diagnostic, Judged
+from plugproof.checker.result import Diagnostic, Judged, Unfollowed
 from plugproof.host.surfaces import SURFACES, expand, support
 from plugproof.model.marketplace import Marketplace
 from plugproof.model.subject import Subject
 
 
 def judge(
-    subject: Subject, components: set[str], findings: Sequence[Diagnostic], unread: bool, deployment: str
+    subject: Subject,
+    components: set[str],
+    findings: Sequence[Diagnostic],
+    unread: bool,
+    deployment: str,
+    unfollowed: tuple[Unfollowed, ...] = (),
 ) -> Judged:
     verdicts, limits = {}, {}
     findings = [finding for finding in findings if finding.severity != "note"]
@@ -21,14 +26,26 @@ def judge(
         elif any(finding.severity == "error" for finding in here):
             refused = any(finding.refuses and finding.severity == "error" for finding in here)
             verdicts[surface] = "refused" if refused else "broken"
-        elif unread or clean == "unknown":
+        elif (
+            unread
+            or clean == "unknown"
+            or any(support(one.component, surface, deployment) != "skipped" for one in unfollowed)
+        ):
             verdicts[surface] = "unknown"
         else:
             verdicts[surface] = "partial" if here else clean
         if missing:
             limits[surface] = missing
     remote = tuple(subject.remote_entries) if isinstance(subject, Marketplace) else ()
-    return Judged(subject.name, subject.tree.show(subject.location), subject.kind, verdicts, limits, remote=remote)
+    return Judged(
+        subject.name,
+        subject.tree.show(subject.location),
+        subject.kind,
+        verdicts,
+        limits,
+        remote=remote,
+        unfollowed=unfollowed,
+    )
 
 
 @cache

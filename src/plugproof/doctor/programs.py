@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from plugproof.analysis.hooks import command_line, started_files
-from plugproof.analysis.launch import SHELLS, language_of_program, launch, program_name
+from plugproof.analysis.hooks import behaviour_of, command_line, started_files
+from plugproof.analysis.knowledge.launchers import SHELLS, language_of_program, program_name
+from plugproof.analysis.values import texts, values_in
 from plugproof.doctor.finding import Finding
 from plugproof.doctor.inventory import Inventory
 from plugproof.doctor.switches import runs
@@ -65,13 +66,11 @@ def _needs(found: Inventory) -> Iterator[tuple[str, str, str, str]]:
 
 def _interpreters(hook: Hook) -> Iterator[str]:
     """Not those that the command line looks for first, or has an alternative to."""
-    commands = command_line(hook).commands
+    commands = command_line(hook)
     tested = {word for command in commands if command.program in _LOOKUPS for word in command.arguments}
-    programs = []
-    for command in commands:
-        if command.words and not command.has_fallback and not command.branches:
-            words = launch(command.words).words
-            programs += [word.value for word in (command.words if command.program in _RUNNERS else words)[:1]]
+    certain = {command.at.span for command in commands if not command.has_fallback and not command.when.branches}
+    spawns = [spawn for spawn in behaviour_of(hook).spawns if spawn.at.span in certain]
+    programs = [text.shown for spawn in spawns for text in texts(values_in(spawn.argv.items[0]))]
     for started in started_files(hook):
         if started.is_direct and started.path and not started.command.has_fallback:
             head = (hook.owner.tree.read_bytes(started.path, 200) or b"").decode(errors="replace")

@@ -1,9 +1,17 @@
 """A footprint describes. It never says that a plugin is safe, or that it is not."""
 
+import re
 from typing import NamedTuple
+
+from plugproof.analysis.values import ELLIPSIS
 
 LEVELS = {"draw": 0, "state": 0, "read": 1, "env": 1, "write": 2, "run": 2, "model": 2, "network": 3}
 LEVEL_NAMES = ("draws and remembers", "reads", "writes, runs programs or drives Claude", "uses the network")
+
+
+def is_known(detail: str) -> bool:
+    """A detail shows a variable as `${NAME}`, a field of a hook's input as `<name>`, and the rest as `…`."""
+    return not re.search(rf"{ELLIPSIS}|\$\{{|<[\w.]+>", detail)
 
 
 class Touch(NamedTuple):
@@ -15,6 +23,7 @@ class Touch(NamedTuple):
     path: str
     line: int
     level: int = 0
+    gap: str = ""  # its kind, for what is unfollowed
 
     @property
     def identity(self) -> tuple[str, str]:

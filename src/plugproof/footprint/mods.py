@@ -1,44 +1,59 @@
 """A mod's calls on `$` as effects."""
 
-from plugproof.analysis.behaviour import Flow
-from plugproof.analysis.follow import Following
+from collections.abc import Iterator
+
+from plugproof.analysis.behaviour import Behaviour, Gap
+from plugproof.analysis.follow import THOROUGH
 from plugproof.analysis.mod import scan_mod
-from plugproof.analysis.programs import host_of
-from plugproof.analysis.syntax import UNKNOWN
+from plugproof.analysis.mod.reader import STARTING_MEMBERS, ModCall, behaviour_of_mod
+from plugproof.analysis.syntax import At, all_of
+from plugproof.analysis.values import ELLIPSIS, literal, paths
 from plugproof.footprint.model import ModSummary
 from plugproof.host.mod_api import MEMBERS
 from plugproof.model.hook import Mod
 from plugproof.source.text import Span
 
-STARTING_MEMBERS = ("process.run", "process.spawn", "process.open")
-
 
 def call_effects(member: str, arguments: tuple[str, ...]) -> list[tuple[str, str, int]]:
     """The kind, detail and reach of what one call does by itself. A member that is new to us counts as a read."""
     kind, reach = MEMBERS.get(member, ("read", 1))
-    noun, first = member.partition(".")[0], arguments[0] if arguments else UNKNOWN
+    noun, first = member.partition(".")[0], arguments[0] if arguments else ELLIPSIS
     if member in STARTING_MEMBERS:
-        return [(kind, " ".join(arguments) or UNKNOWN, reach)]
+        return [(kind, " ".join(arguments) or ELLIPSIS, reach)]
     if noun == "fs" and member in MEMBERS:
-        return [(kind, path, reach) for path in arguments or (UNKNOWN,)]
-    details = {"http": host_of(first), "mcp": f"MCP server {first}", "env": first if kind == "env" else ""}
+        return [(kind, path, reach) for path in arguments or (ELLIPSIS,)]
+    details = {
+        "http": paths.host_of(literal(first)).shown,
+        "mcp": f"MCP server {first}",
+        "env": first if kind == "env" else "",
+    }
     named = f" {first}" if member in ("env.set", "tool.call") else ""
     return [(kind, details.get(noun) or f"$.{member}{named}", reach)]
 
 
-def follow_mod(mod: Mod) -> tuple[ModSummary, Following, list[tuple[str, str, Span, int]]]:
-    """Its summary, what the programs that it starts do, and its own effects with their places and levels."""
-    scan, following = scan_mod(mod), Following(mod.owner)
-    following.behaviour.gaps += scan.gaps
-    touches = [("sees", seen, mod.entry.span, 0) for seen in scan.sees]
-    if not scan.valid:
-        touches.append(("unfollowed", "Claude Code refuses this module", mod.entry.span, 0))
-    for call in scan.uses:
-        touches += [
-            (kind, detail, call.at.span, reach) for kind, detail, reach in call_effects(call.member, call.arguments)
-        ]
-        if call.member in STARTING_MEMBERS:
-            following.run(list(call.arguments), call.at, Flow(stdout="captured", ends_hook=False))
-        elif call.member not in MEMBERS:
-            touches.append(("unfollowed", f"$.{call.member} is not a known call", call.at.span, 0))
-    return ModSummary(mod.owner.relative(mod.path), scan.valid, list(scan.events), list(scan.calls)), following, touches
+def summary_of(mod: Mod) -> ModSummary:
+    scan = scan_mod(mod)
+    return ModSummary(mod.owner.relative(mod.path), scan.valid, list(scan.events), list(scan.calls))
+
+
+def behaviours_of(mod: Mod) -> tuple[Behaviour, Behaviour]:
+    """What its code and the programs that it starts do, and what the loader's reading of it left open."""
+    scan = scan_mod(mod)
+    refusal = [] if scan.valid else [Gap("syntax", "Claude Code refuses this module", all_of(mod.entry.snippet))]
+    return behaviour_of_mod(mod, THOROUGH), Behaviour([*scan.gaps, *refusal])
+
+
+def touches_of(mod: Mod) -> Iterator[tuple[str, str, Span, int]]:
+    """What it sees, and its calls with their places and levels. The host lists a call that no run gets to, too."""
+    scan, calls = scan_mod(mod), behaviour_of_mod(mod, THOROUGH).all(ModCall)
+    yield from (("sees", seen, mod.entry.span, 0) for seen in scan.sees)
+    made = {(call.at.path, call.at.end, call.member) for call in calls}
+    listed = [(use.member, (), use.at) for use in scan.uses if (use.at.path, use.at.end, use.member) not in made]
+    followed: list[tuple[str, tuple[str, ...], At]] = [
+        (call.member, (one.shown,), call.at) for call in calls for one in call.targets
+    ]
+    followed += [
+        (call.member, (), call.at) for call in calls if not call.targets and not call.member.startswith("http.")
+    ]
+    for member, arguments, at in (*followed, *listed):
+        yield from ((kind, detail, at.span, reach) for kind, detail, reach in call_effects(member, arguments))

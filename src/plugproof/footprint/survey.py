@@ -42,7 +42,7 @@ def newly_unread(old: list[Survey], new: list[Survey]) -> list[Touch]:
     """The two sides may lie in different folders, so a path counts by its last step."""
     before = {(posixpath.basename(path), reason) for one in old for path, reason in one.unread}
     return [
-        Touch("unfollowed", reason, "plugin", path, 1)
+        Touch("unfollowed", reason, "plugin", path, 1, gap="syntax")
         for one in new
         for path, reason in one.unread
         if (posixpath.basename(path), reason) not in before

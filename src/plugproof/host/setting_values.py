@@ -124,3 +124,10 @@ VALUES = _SHAPES | {key: or_null(_SHAPES[key]) for key in _MAY_BE_NULL.split()}
 
 SETTINGS = record(VALUES)
 """A fault here drops the whole file, unless it is a policy. A wrong value under another key costs only itself."""
+
+# Settings whose value, or whose `command`, is a line that Claude Code hands to a shell.
+COMMAND_SETTINGS = (
+    *("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh", "otelHeadersHelper"),
+    *("customHeadersHelper", "proxyAuthHelper", "processWrapper"),
+    *("statusLine", "subagentStatusLine", "fileSuggestion"),
+)

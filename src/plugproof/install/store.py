@@ -104,7 +104,7 @@ class Store:
             "format": 1,
             "claude_config": self.config_dir,
             "pending": pending and pending._asdict(),
-            "plugins": [record._asdict() for _, record in sorted(records.items())],
+            "plugins": [_stored(record) for _, record in sorted(records.items())],
         }
         write_json(self.lock_file, document)
         self.records, self.pending = records, pending
@@ -155,3 +155,8 @@ def _record(fields: dict[str, Any]) -> Record:
 def write_json(path: Path, document: dict[str, Any]) -> None:
     """A reader sees the old content or the new."""
     write_atomically(path, json.dumps(document, indent=2).encode())
+
+
+def _stored(record: Record) -> dict[str, Any]:
+    """Only what is unfollowed has a seventh field, its kind."""
+    return {**record._asdict(), "touches": [touch if touch.gap else touch[:-1] for touch in record.touches]}

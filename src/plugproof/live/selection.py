@@ -4,7 +4,7 @@ import posixpath
 from typing import Any
 
 from plugproof.analysis.mod import scan_mod
-from plugproof.analysis.shell import parse_shell
+from plugproof.analysis.shell.outline import written_commands
 from plugproof.host import mod_api
 from plugproof.host.conditions import holds
 from plugproof.host.events import Event
@@ -82,8 +82,8 @@ def simple_commands(line: str) -> list[list[str]] | None:
 
     None when the line does not parse.
     """
-    script = parse_shell(File("", line).snippet())
-    return None if script.gaps else [[word.text for word in one.words] for one in script.commands if one.words]
+    commands = written_commands(File("", line).snippet())
+    return None if commands is None else [[word.text for word in one.words] for one in commands if one.words]
 
 
 def mod_has_a_say(mod: Mod, event: Event) -> bool:

@@ -1,7 +1,7 @@
 """Scenarios made from the plugin itself, for when its author wrote none."""
 
+from plugproof.analysis.grading import effects_of
 from plugproof.analysis.instructions import body_page
-from plugproof.analysis.programs import effects_of
 from plugproof.live.payload import sample_input
 from plugproof.live.scenario import Scenario, Step
 from plugproof.model.definition import Definition

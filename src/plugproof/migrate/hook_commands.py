@@ -7,9 +7,9 @@ import shlex
 from typing import Any
 
 from plugproof.analysis import adapter
-from plugproof.analysis.hook_code import behaviour_of, mentions
-from plugproof.analysis.hooks import command_line, is_installed_later, started_files
-from plugproof.analysis.launch import SHELLS
+from plugproof.analysis.files import is_installed_later
+from plugproof.analysis.hooks import behaviour_of, command_line, started_files
+from plugproof.analysis.knowledge.launchers import SHELLS
 from plugproof.host.events import EVENTS
 from plugproof.migrate.plan import Plan
 from plugproof.model.hook import Hook, HookOrigin
@@ -64,7 +64,7 @@ class Commands:
             if at.source.snippet.text != command or is_installed_later(value):
                 continue
             path = started.path if dormant and re.fullmatch(r"\$\{?\w+\}?[\w./-]+", at.text) else None
-            if not value.startswith(("/", "$")) and not started.command.directory:
+            if not value.startswith(("/", "$")) and not started.command.has_moved:
                 path = self._find(value)
                 if path is None and dormant:
                     self.plan.note(self.path, f"{value} is not here, so it is looked for where Claude is working")
@@ -84,7 +84,7 @@ class Commands:
         """A script that never ran may lack its run bit, or have line ends that its shell cannot read."""
         tree = self.plan.tree
         for started in started_files(hook):
-            path, by_shell = started.path, started.launch.launcher in SHELLS
+            path, by_shell = started.path, started.launcher in SHELLS
             if not path or not tree.is_file(path) or not (started.is_direct or by_shell):
                 continue
             file, needs_bit = self.plan.read(path), started.is_direct and not tree.is_executable(path)
@@ -94,7 +94,7 @@ class Commands:
     def _adapted(self, hook: Hook, handler: dict[str, Any], blocks: bool, lookalike: bool) -> dict[str, Any]:
         self._ship_adapter()
         command = handler["command"]
-        is_plain = re.fullmatch(_PLAIN_WORDS, command) and len(command_line(hook).commands) == 1
+        is_plain = re.fullmatch(_PLAIN_WORDS, command) and len(command_line(hook)) == 1
         words = [adapter.INTERPRETER, "-I", self._quoted(self.adapter)]
         if blocks:
             words.append(adapter.EXIT_1_BLOCKS)
@@ -115,11 +115,18 @@ class Commands:
             plan.adapters.append(plan.tree.show(self.adapter))
 
 
+def _mentions(hook: Hook, pattern: str) -> bool:
+    """In its text, for what a script of the other format was written to expect."""
+    return any(
+        re.search(pattern, text) for text in (hook.label, *(one.text for one in behaviour_of(hook).files.values()))
+    )
+
+
 def _needs_variables(hook: Hook, dormant: bool) -> bool:
     behaviour = behaviour_of(hook)
     if any(variable.name in adapter.VARIABLES for variable in behaviour.variables):
         return dormant or any(hook_reads_unset_variable(hook))
-    return dormant and bool(behaviour.gaps) and mentions(hook, "|".join(adapter.VARIABLES))
+    return dormant and not behaviour.is_whole and _mentions(hook, "|".join(adapter.VARIABLES))
 
 
 def _blocks_with_exit_1(hook: Hook, lookalike: bool) -> bool:
@@ -130,12 +137,12 @@ def _blocks_with_exit_1(hook: Hook, lookalike: bool) -> bool:
         return 1 in codes and any(guard_exit_code(hook))
     if hook.event.name != "PreToolUse":
         return 1 in codes
-    may_end_in_test = 2 not in codes and mentions(hook, r"\b(?:grep|false|test|jq|raise|throw|assert)\b|\[ |set -\w*e")
-    return bool(codes - {0, 2} or behaviour.gaps or may_end_in_test)
+    may_end_in_test = 2 not in codes and _mentions(hook, r"\b(?:grep|false|test|jq|raise|throw|assert)\b|\[ |set -\w*e")
+    return bool(codes - {0, 2} or not behaviour.is_whole or may_end_in_test)
 
 
 def _expects_lowercase(hook: Hook, lookalike: bool) -> bool:
     """The format names tools in lower case, but some of its scripts test for the real names."""
-    if not mentions(hook, "TOOL_NAME") or mentions(hook, _TESTED_TOOL.format("Bash|Write|Edit|Read")):
+    if not _mentions(hook, "TOOL_NAME") or _mentions(hook, _TESTED_TOOL.format("Bash|Write|Edit|Read")):
         return False
-    return lookalike or mentions(hook, _TESTED_TOOL.format("bash|write|edit|read"))
+    return lookalike or _mentions(hook, _TESTED_TOOL.format("bash|write|edit|read"))

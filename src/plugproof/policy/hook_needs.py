@@ -7,7 +7,9 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from plugproof.analysis.hook_code import behaviour_of
+from plugproof.analysis.behaviour import Effect
+from plugproof.analysis.hooks import behaviour_of
+from plugproof.analysis.values import Probe
 from plugproof.errors import PlugproofError
 from plugproof.host.settings import in_policy_folder
 from plugproof.model.hook import HookConfig
@@ -25,8 +27,7 @@ _BESIDE_ITSELF = (
 )
 _UNREAD_LANGUAGES = (".ps1", ".psm1", ".rb", ".pl", ".pm", ".cmd", ".bat")
 _OF_ANY_PROJECT = r"\..*|package\.json|pyproject\.toml|(?:README|CLAUDE|AGENTS)\.md"  # a hook may well read the user's
-_OPEN_PART = r"[*?…]|\$\{[^}]*\}"
-_ALLOWS_ABSENCE = r"(?i)exists|is_?file|\btry\b|\s-[efrs]\s|2> ?/dev/null"
+_OPEN_PART = r"[*?…]|\$\{[^}]*\}|<[\w.]+>"
 
 
 class Needs:
@@ -62,8 +63,11 @@ class Needs:
             self._scan_unread_language(script)
         for effect in behaviour.effects:
             if effect.kind == "read":
-                self._take(effect.detail, effect.at.span)
-        self._loose_ends += [(gap.at.span, gap.reason) for gap in behaviour.gaps]
+                self._take(effect)
+        for gap in behaviour.gaps:
+            if gap.hides_own_code and gap.kind in ("computed", "limit") and not self.given:
+                self._fail(gap.at.span, f"was not followed ({self._plain(gap.reason)}). Name what it needs in --with")
+        self._loose_ends += [(gap.at.span, gap.reason) for gap in behaviour.gaps if gap.hides_code]
         unfollowed: dict[str, Span] = {}
         for span, reason in self._loose_ends:
             if missed := next(self._uncopied(span), None):
@@ -85,6 +89,9 @@ class Needs:
         if script.suffix == ".py":
             inner = (folder for folder in script.parents if not self._holds_script(folder))
             yield from filter(Path.is_file, (folder / "__init__.py" for folder in inner))
+        elif "node_modules" in script.parts:  # they say which file a package's name leads to
+            inner = (folder for folder in script.parents if "node_modules" in folder.parts)
+            yield from filter(Path.is_file, (folder / "package.json" for folder in inner))
         elif script.suffix in (".js", ".ts"):
             package = next(filter(Path.is_file, (folder / "package.json" for folder in script.parents)), None)
             if package and re.search(rb'"type"\s*:\s*"module"', package.read_bytes()):
@@ -104,8 +111,9 @@ class Needs:
                 self.files.add(file)
                 self._scan_unread_language(file)
 
-    def _take(self, read: str, span: Span) -> None:
+    def _take(self, effect: Effect) -> None:
         """What a script reads from beside itself is copied. From elsewhere on this machine it cannot be."""
+        read, span, when = effect.target.shown, effect.at.span, effect.when
         if (inside := in_policy_folder(read)) is None:
             self._judge_outside(read, span)
             return
@@ -126,7 +134,7 @@ class Needs:
             self.files.update(file for match in matches for file in _files_in(Path(match)))
         elif os.path.exists(path):
             self.files.update(_files_in(path))
-        elif re.search(_ALLOWS_ABSENCE, span.file.text):
+        elif when.may_fail or Probe("file", read) in when.tested:
             self.doubts.append(f"{self._where(span)} may read {shown(str(path))}, which is not here to copy.")
         else:
             self._fail(span, f"reads {shown(str(path))}, which is not here to copy")

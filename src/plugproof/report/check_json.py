@@ -20,7 +20,10 @@ def finding_document(finding: Diagnostic) -> dict[str, Any]:
 def check_document(result: Result) -> dict[str, Any]:
     return {
         "targets": result.targets,
-        "subjects": [subject._asdict() for subject in result.subjects],
+        "subjects": [
+            {**subject._asdict(), "unfollowed": [one._asdict() for one in subject.unfollowed]}
+            for subject in result.subjects
+        ],
         "findings": [finding_document(finding) for finding in result.findings],
         "unread": [item._asdict() for item in result.unread],
     }

@@ -27,6 +27,15 @@ def findings_text(result: Result, *, notes: bool = False, verbose: bool = False)
             groups.setdefault((finding.rule, finding.severity, finding.surfaces), []).append(finding)
     blocks = [list(_group(group, result.targets, verbose)) for group in groups.values()]
     blocks.append([f"{paint('unread', 'cyan')}: {safe(path)}: {safe(reason)}" for path, reason in result.unread])
+    gaps = result.unfollowed
+    blocks.append(
+        [
+            f"{paint('not followed', 'cyan')}: {safe(one.path)}:{one.line}: {safe(one.reason)}"
+            for one in gaps[: None if verbose else _MOST_REPEATS]
+        ]
+    )
+    if len(blocks[-1]) < len(gaps):
+        blocks[-1].append(f"and {len(gaps) - len(blocks[-1]):,} more (--verbose lists them)")
     return "\n\n".join("\n".join(block) for block in blocks if block)
 
 
@@ -123,6 +132,8 @@ def headline(result: Result, about_notes: str = "") -> str:
         parts.append(count(totals["note"], "note") + about_notes)
     if result.unread:
         parts.append(f"{len(result.unread):,} unread")
+    if result.unfollowed:
+        parts.append(f"{count(len(result.unfollowed), 'place')} not followed")
     if remote := sum(len(subject.remote) for subject in result.subjects):
         parts.append(f"{count(remote, 'remote plugin')} not checked")
     if result.baselined:
@@ -154,3 +165,5 @@ def _summary(result: Result, notes_shown: bool) -> Iterator[str]:
     errors = [finding for finding in result.findings if finding.severity == "error"]
     if errors and result.targets == DEFAULT_TARGETS and not any("cli" in finding.surfaces for finding in errors):
         yield 'Only Cowork fails. To leave it out, pass --surface cli or set targets = ["cli"] in plugproof.toml.'
+    if result.unfollowed:
+        yield "Some code was not followed, so its verdict is unknown. Try it with fire or test; --strict fails on it."

@@ -4,8 +4,8 @@ import posixpath
 from collections.abc import Iterator
 from typing import Any
 
-from plugproof.analysis.syntax import UNKNOWN, is_known
-from plugproof.footprint.model import LEVEL_NAMES, Footprint, Touch
+from plugproof.analysis.values import ELLIPSIS
+from plugproof.footprint.model import LEVEL_NAMES, Footprint, Touch, is_known
 from plugproof.report.safe import safe
 from plugproof.report.terminal import count, paint
 from plugproof.source.tree import Unread
@@ -33,12 +33,12 @@ def phrase(kind: str, detail: str) -> str:
         return "reads every variable"
     if detail.startswith("$.") and kind != "model":
         return f"calls {detail}"
-    return _VERBS.get(kind, kind + " {}").format(_UNNAMED.get(kind, detail) if detail == UNKNOWN else detail)
+    return _VERBS.get(kind, kind + " {}").format(_UNNAMED.get(kind, detail) if detail == ELLIPSIS else detail)
 
 
 def shortened(text: str, width: int) -> str:
     tail = width // 3
-    return text if len(text) <= width else text[: width - tail - 1] + UNKNOWN + text[-tail:]
+    return text if len(text) <= width else text[: width - tail - 1] + ELLIPSIS + text[-tail:]
 
 
 def reach(level: int, complete: bool) -> str:
@@ -46,7 +46,7 @@ def reach(level: int, complete: bool) -> str:
 
 
 def touch_document(touch: Touch) -> dict[str, Any]:
-    return touch._asdict()
+    return {key: value for key, value in touch._asdict().items() if key != "gap" or value}
 
 
 def footprint_document(footprint: Footprint) -> dict[str, Any]:

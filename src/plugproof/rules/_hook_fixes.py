@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from plugproof.analysis.hook_code import behaviour_of
-from plugproof.analysis.shell import Word
+from plugproof.analysis.hooks import behaviour_of
+from plugproof.analysis.shell.outline import Word
 from plugproof.analysis.syntax import At
 from plugproof.host.events import EVENTS
 from plugproof.host.matchers import exact_names, selects

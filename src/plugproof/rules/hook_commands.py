@@ -4,9 +4,13 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator
+from itertools import pairwise
 
-from plugproof.analysis.hooks import Started, command_line, is_installed_later, started_files
-from plugproof.analysis.launch import SHELLS, launch
+from plugproof.analysis.files import is_installed_later
+from plugproof.analysis.hooks import StartedFile, command_line, started_files
+from plugproof.analysis.knowledge.launchers import SHELLS, language_of_program
+from plugproof.analysis.shell import nodes
+from plugproof.analysis.shell.outline import Command, Word, syntax_of, written_commands
 from plugproof.host.launchers import blocks_when_missing
 from plugproof.model.hook import Hook
 from plugproof.rules._hook_fixes import STARTS_SCRIPT, brace_argument, quote_token, requote_token
@@ -22,9 +26,9 @@ _TRIES_ANOTHER = (
 )
 
 
-def _consequence(hook: Hook, started: Started) -> str:
-    by_launcher = started.word is started.launch.script and not started.command.has_fallback
-    launcher = started.launch.launcher if by_launcher else ""
+def _consequence(hook: Hook, started: StartedFile) -> str:
+    by_launcher = started.is_script and not started.command.has_fallback
+    launcher = started.launcher if by_launcher else ""
     if hook.is_async or hook.event.exit_2 != "blocks":
         return "the hook fails on every run"
     if hook.blocks_on_failure or blocks_when_missing(hook.event, launcher, hook.owner.kind == "plugin"):
@@ -35,7 +39,26 @@ def _consequence(hook: Hook, started: Started) -> str:
     return "the hook fails and guards nothing"
 
 
-def _shipped(hook: Hook) -> Iterator[tuple[Started, str]]:
+def _syntax(hook: Hook) -> Iterator[object]:
+    return syntax_of(hook.command.snippet) if hook.is_posix_shell else iter(())
+
+
+def _written(hook: Hook) -> list[Command]:
+    return written_commands(hook.command.snippet) or [] if hook.is_posix_shell else []
+
+
+def _inline_code(command: Command) -> Word | None:
+    """The word after an interpreter's option such as `-c`."""
+    for index, word in enumerate(command.words):
+        if language_of_program(word.value):
+            pairs = pairwise(command.words[index + 1 :])
+            return next(
+                (code for option, code in pairs if re.fullmatch(r"-[a-z]*[cep]|--eval|-Command", option.value)), None
+            )
+    return None
+
+
+def _shipped(hook: Hook) -> Iterator[tuple[StartedFile, str]]:
     for started in started_files(hook):
         if started.path is not None and hook.owner.tree.is_file(started.path):
             yield started, started.path
@@ -50,9 +73,9 @@ def hook_script_missing(hook: Hook) -> Iterator[Finding]:
     owner, tree = hook.owner, hook.owner.tree
     for started in started_files(hook) if owner.kind != "policy" else ():  # a policy's may be deployed apart
         path = started.path
-        if path is None or started.tested or is_installed_later(path) or not is_under(path, owner.root):
+        if path is None or started.is_tested or is_installed_later(path) or not is_under(path, owner.root):
             continue
-        if tree.exists(path) or (started.launch.language == "javascript" and tree.exists(path + ".js")):
+        if tree.exists(path) or (started.language == "javascript" and tree.exists(path + ".js")):
             continue
         name, files = owner.relative(path), [owner.relative(file) for file in tree.files(owner.root)][:5000]
         same_name = [file for file in files if posixpath.basename(file) == posixpath.basename(name)]
@@ -70,7 +93,7 @@ def hook_script_ignored_by_git(hook: Hook) -> Iterator[Finding]:
         tree = hook.owner.tree
         if (
             hook.owner.kind == "plugin"
-            and not started.tested
+            and not started.is_tested
             and not is_installed_later(path)
             and tree.is_ignored(path)
         ):
@@ -89,7 +112,7 @@ def hook_script_not_executable(hook: Hook) -> Iterator[Finding]:
             continue
         name, head = hook.owner.relative(path), tree.read_bytes(path, 256) or b""
         first_line = File(path, head.decode(errors="replace")).span(0, 2)
-        if not tree.is_executable(path) and not any(c.program == "chmod" for c in command_line(hook).commands):
+        if not tree.is_executable(path) and not any(c.program == "chmod" for c in command_line(hook)):
             message = f"{name} has no run bit, so {_consequence(hook, started)}"
             yield error(
                 started.word.span, message, help=f"run: git update-index --chmod=+x {shlex.quote(name)}, and chmod +x"
@@ -113,7 +136,7 @@ def hook_script_not_executable(hook: Hook) -> Iterator[Finding]:
 def hook_script_crlf(hook: Hook) -> Iterator[Finding]:
     """A script has Windows line ends where they break it: in its `#!` line, or anywhere in shell code."""
     for started, path in _shipped(hook):
-        by_shell = started.word is started.launch.script and started.launch.launcher in SHELLS
+        by_shell = started.is_script and started.launcher in SHELLS
         head = hook.owner.tree.read_bytes(path, 4096) or b""
         if b"\r\n" in head and (by_shell or (started.is_direct and re.match(rb"#![^\n]*\r\n", head))):
             effect = "the shell takes the carriage returns for text" if by_shell else "its interpreter is not found"
@@ -153,7 +176,7 @@ def hook_script_outside_plugin(hook: Hook) -> Iterator[Finding]:
     """A plugin's hook starts a script that an install does not copy: one above the plugin, or in its author's home."""
     for started in started_files(hook) if hook.owner.kind == "plugin" else ():
         help = "keep the script in the plugin, and start from ${CLAUDE_PLUGIN_ROOT}"
-        if started.tested:
+        if started.is_tested:
             continue
         if started.path is not None and not is_under(started.path, hook.owner.root):
             message = (
@@ -171,11 +194,12 @@ def hook_path_unquoted(hook: Hook) -> Iterator[Finding]:
     Bad:  node ${CLAUDE_PLUGIN_ROOT}/guard.js
     Good: node "${CLAUDE_PLUGIN_ROOT}/guard.js"
     """
-    for command in command_line(hook).commands:
-        for word in command.words if command.program not in ("[[", "echo") else ():
-            if use := next((use for use in word.uses if use.name in PATH_TOKENS and not use.quoted), None):
+    assigned = {node.name for node in _syntax(hook) if isinstance(node, nodes.Assignment)}
+    for command in _written(hook):
+        for word in command.words if command.program != "echo" else ():
+            if use := next((use for use in word.uses if use.name in PATH_TOKENS and not use.is_quoted), None):
                 message = f"{use.name} is not quoted, so the hook fails for a user whose path has a space in it"
-                fix = None if use.assigned else quote_token(hook, word, use.at)
+                fix = None if use.name in assigned else quote_token(hook, word, use.at)
                 yield warning(use.at.span, message, help=f'write "{use.at.text}", or use "args"').fixed_by(fix)
 
 
@@ -189,14 +213,14 @@ def hook_token_not_expanded(hook: Hook) -> Iterator[Finding]:
     if hook.type != "command":
         return
     yield from _absent_tokens(hook)
-    for command in command_line(hook).commands:
-        started = launch(command.words)
-        if started.language == "shell" and started.code:
+    for command in command_line(hook):
+        code = _inline_code(command)
+        if code and any(language_of_program(word.value) == "shell" for word in command.words):
             continue
         for word in command.words if command.program not in ("echo", "printf") else ():
             if hook.is_exec_form:
                 match = re.search(r"^~(?=/)|\$CLAUDE_\w+|\$\{CLAUDE_\w+:[^}]*\}|\$HOME\b|\$\{HOME\}", word.value)
-                if match and word is not started.code:
+                if match and word is not code:
                     message = f'with "args" there is no shell, so {match[0]} stays as typed'
                     help = "only plain braced tokens such as ${CLAUDE_PLUGIN_ROOT} are replaced here"
                     yield error(word.span, message, help=help, fact="hook-exec-form").fixed_by(
@@ -246,7 +270,7 @@ def hook_exec_form_shell_syntax(hook: Hook) -> Iterator[Finding]:
         if argument.string in ("&&", "||", "|", ">", ">>", "2>&1", "2>/dev/null") or argument.string.startswith(
             '"${CLAUDE_'
         ):
-            message = f'with "args" there is no shell, so {argument.string} reaches the program as typed'
+            message = f'with "args" there is no shell, so {argument.string} gets to the program as typed'
             yield error(argument.span, message, help='drop the shell syntax, or remove "args" and write one command')
 
 
@@ -269,7 +293,7 @@ def hook_user_config_in_shell(hook: Hook) -> Iterator[Finding]:
 @rule(fact="hook-shell-form")
 def hook_command_unclosed_quote(hook: Hook) -> Iterator[Finding]:
     """A command has a quote that never closes. The shell exits 2, which blocks on events that can block."""
-    if any(root.has_error for _, root in command_line(hook).sources) and "<<" not in hook.command.string:
+    if any(isinstance(node, nodes.Broken) for node in _syntax(hook)) and "<<" not in hook.command.string:
         try:
             shlex.split(hook.command.string, comments=True)
         except ValueError:

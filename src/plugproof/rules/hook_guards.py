@@ -3,22 +3,18 @@
 import re
 from collections.abc import Iterator
 
-from plugproof.analysis.behaviour import Exit, Flow, Output
-from plugproof.analysis.follow import QUICK, Following
+from plugproof.analysis.behaviour import Exit, Output
 from plugproof.analysis.hook_code import (
-    behaviour_of,
     blocks,
-    events_at,
     exit_codes_after,
-    handles_error,
-    is_inside,
+    is_for_this_event,
     is_plain,
     may_block,
-    mentions,
+    reads_field,
     said_with,
-    skill_folder,
 )
-from plugproof.analysis.hooks import command_line
+from plugproof.analysis.hooks import behaviour_of, command_line
+from plugproof.analysis.values import Probe
 from plugproof.host.outcomes import how_to_block
 from plugproof.model.hook import Hook
 from plugproof.rules.base import Finding, error, note, rule, warning
@@ -33,32 +29,30 @@ _EXCUSE = (
 )
 _DANGER = r"(?i)\b(?:dangerous|destructive|unsafe)\b"
 _BAD_PAYLOAD = r"(?i)\b(?:json|input|payload|stdin|usage)\b"
-_CONTENT_TEST = r"grep|=~|== *\*|\.(?:test|includes|search|match|endswith|endsWith|startswith|startsWith)\(|['\"] in "
 
 
 def _refusal_in(outputs: list[Output], words: str = _REFUSAL) -> Output | None:
-    return next((o for o in outputs if re.search(words, o.text) and not re.search(_EXCUSE, o.text)), None)
+    return next((o for o in outputs if re.search(words, o.text.shown) and not re.search(_EXCUSE, o.text.shown)), None)
 
 
 def _is_meant_to_block(hook: Hook, exit: Exit) -> bool:
     behaviour = behaviour_of(hook)
     said = said_with(behaviour, exit)
-    if handles_error(exit.branches) or any(output.data for output in said if output.stream == "stdout"):
+    if exit.when.handles_error or any(output.data for output in said if output.stream == "stdout"):
         return False
-    if _refusal_in(said) or (exit.branches and _refusal_in(said, _DANGER)):
+    if _refusal_in(said) or (exit.when.branches and _refusal_in(said, _DANGER)):
         return True
-    if any(re.search(_BAD_PAYLOAD, output.text) for output in said):
+    if any(re.search(_BAD_PAYLOAD, output.text.shown) for output in said):
         return False
-    tests_content = exit.branches and re.search(_CONTENT_TEST, exit.branches[-1].condition.text)
+    tests_content = exit.when.branches and Probe("search") in exit.when.branches[-1].tests
     is_gate = hook.event.name in ("PreToolUse", "UserPromptSubmit")
     return bool(is_gate and tests_content and not may_block(hook))
 
 
 def _raised_refusals(hook: Hook) -> Iterator[Span]:
-    for file in behaviour_of(hook).files.values():
-        for match in re.finditer(r"(?m)^[^#/\n]{0,200}?\b((?:raise|throw new) \w+)\((.{0,200})", file.text):
-            if re.search(_REFUSAL, match[2]) and not re.search(_EXCUSE, match[2]):
-                yield file.span(*match.span(1))
+    for raised in behaviour_of(hook).raised:
+        if re.search(_REFUSAL, raised.message.shown) and not re.search(_EXCUSE, raised.message.shown):
+            yield raised.at.span
 
 
 @rule(fact="hook-exit-codes")
@@ -73,7 +67,7 @@ def guard_exit_code(hook: Hook) -> Iterator[Finding]:
         return
     if event.name == "PermissionRequest":
         for exit in behaviour.exits:
-            if exit.code == 2 and all(other is event for other in events_at(hook, exit.at, exit.branches)):
+            if exit.code == 2 and is_for_this_event(hook, exit.at, exit.when):
                 yield warning(
                     exit.at.span, "PermissionRequest ignores exit 2, so nothing is denied", help=how_to_block(event)
                 )
@@ -84,8 +78,8 @@ def guard_exit_code(hook: Hook) -> Iterator[Finding]:
         message = f"exit {exit.code} does not block, so {event.stops} goes ahead"
         yield warning(exit.at.span, message, help="exit 2, with the reason on stderr")
     if event.name == "PreToolUse" and not exits and not may_block(hook):
-        said = _refusal_in([output for output in behaviour.outputs if not handles_error(output.branches)])
-        if said and said.branches and exit_codes_after(behaviour, said) <= {0}:
+        said = _refusal_in([output for output in behaviour.outputs if not output.when.handles_error])
+        if said and said.when.branches and exit_codes_after(behaviour, said) <= {0}:
             message = "this prints a refusal, but nothing in the hook blocks, so the tool call goes ahead"
             yield warning(said.at.span, message, help=how_to_block(event))
         elif raised := next(_raised_refusals(hook), None):
@@ -98,15 +92,14 @@ def guard_exit_swallowed(hook: Hook) -> Iterator[Finding]:
 
     Bad:  python3 guard.py || true
     """
-    commands = command_line(hook).commands
+    commands = command_line(hook)
     if len(commands) < 2 or hook.event.exit_2 != "blocks" or hook.is_async:
         return
     *_, guard, last = commands
     ends_well = last.program in ("true", ":") or (last.program == "exit" and last.arguments in (["0"], ["1"]))
-    if guard.words and not guard.in_subshell and ends_well and (guard.has_fallback or not last.branches):
-        alone = Following(hook.owner, skill_folder(hook), QUICK)
-        alone.start(guard.words, guard, Flow(), True)
-        if any(exit.code == 2 and not handles_error(exit.branches) for exit in alone.behaviour.exits):
+    if guard.words and not guard.in_subshell and ends_well and (guard.has_fallback or not last.when.branches):
+        exits = [exit for spawn in behaviour_of(hook).spawns if spawn.at == guard.at for exit in spawn.exits]
+        if any(exit.code == 2 and not exit.when.handles_error for exit in exits):
             message = f"this replaces the script's exit 2, so {hook.event.stops} is never blocked"
             yield warning(last.at.span, message, help="end the command with the script")
 
@@ -117,7 +110,7 @@ def guard_reason_on_stdout(hook: Hook) -> Iterator[Finding]:
     behaviour = behaviour_of(hook)
     for exit in behaviour.exits if hook.event.exit_2 != "nothing" and not hook.is_async else ():
         said = said_with(behaviour, exit) if exit.code == 2 else []
-        before = [output for output in behaviour.outputs if is_inside(exit.branches, output.branches)]
+        before = [output for output in behaviour.outputs if exit.when.is_within(output.when)]
         text = next(filter(is_plain, said), None)
         if text and all(output.stream == "stdout" and output.data is None for output in (*said, *before)):
             message = "on exit 2 only stderr is passed on, so this reason is lost"
@@ -138,7 +131,7 @@ def stop_hook_ignores_active(hook: Hook) -> Iterator[Finding]:
     """A Stop hook blocks without looking at `stop_hook_active`, so it can hold Claude until the host's limit."""
     if hook.event.name in ("Stop", "SubagentStop") and not hook.is_async:
         at = next(blocks(hook), None)
-        if at and not behaviour_of(hook).gaps and not mentions(hook, "stop_hook_active"):
+        if at and behaviour_of(hook).is_whole and not reads_field(hook, "stop_hook_active"):
             message = "this blocks again after each continuation, until the host ends the turn"
             yield note(at.span, message, help="exit 0 when the payload's stop_hook_active is true")
 
@@ -158,6 +151,6 @@ def prompt_block_silent_in_cloud(hook: Hook) -> Iterator[Finding]:
 def hook_code_not_followed(hook: Hook) -> Iterator[Finding]:
     """Some of a hook's code could not be followed, so faults in it are not found."""
     for gap in behaviour_of(hook).gaps:
-        if not gap.reason.endswith(("is not shipped", "'s own")):  # a rule of its own, or the user's file
+        if gap.hides_own_code:
             yield note(gap.at.span, f"not followed: {gap.reason}", help="try the hook with plugproof fire")
             return

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from plugproof.analysis.hook_code import behaviour_of, events_at, mentions
-from plugproof.analysis.hooks import command_line, started_files
+from plugproof.analysis.hook_code import events_at, reads_field
+from plugproof.analysis.hooks import behaviour_of, command_line
+from plugproof.analysis.values import Text
 from plugproof.host.events import COMMON_FIELDS, imagined_variable
 from plugproof.host.matchers import selects
 from plugproof.host.tool_names import BUILT_IN, COWORK_SHELL, SHELL_TOOLS
@@ -22,26 +23,15 @@ _MISTAKEN = {
     "command": "tool_input.command",
 }
 _PLACEHOLDER = r"\{\{ ?(?:tool[_.]?(?:input|name|args)[\w.]*|file(?:_?[pP]ath)?|prompt) ?\}\}"
-_FIRST_ARGUMENT = (
-    r"""(?m)^\w+="?(\$1|\$\{1\})"?$|^(?:    )?\w+ = (sys\.argv\[1\])$"""
-    r"|^(?:const|let|var) \w+ = (process\.argv\[2\]);?$"
-)
 _FILE_TOOLS = {"Read", "Write", "Edit", "MultiEdit"}
 _INPUT_KEYS = {"filePath": "file_path", "filepath": "file_path", "filename": "file_path", "cmd": "command"}
 
 
-def _reads(hook: Hook, field: str) -> bool:
-    """Whether the code also reads the real field, so that the other spelling is only a fallback."""
-    keys, behaviour = tuple(field.split(".")), behaviour_of(hook)
-    if any(read.keys[: len(keys)] == keys for read in behaviour.fields):
-        return True
-    return mentions(hook, rf"""(?:\.|(?<!=)["']){keys[0]}\b""") and (
-        len(keys) == 1 or mentions(hook, rf"\b{keys[-1]}\b")
-    )
-
-
 def _is_piped_in_place_of_stdin(hook: Hook, name: str) -> bool:
-    return mentions(hook, rf"""\$\{{?{name}\}}?"? *\| *jq\b""") and not mentions(hook, r"\bcat\b|stdin|\bread\b|\$\(jq")
+    behaviour = behaviour_of(hook)
+    inputs = [option for spawn in behaviour.spawns if spawn.program == "jq" for option in spawn.stdin]
+    is_piped = any(isinstance(text, Text) and text.token and text.token.name == name for text in inputs)
+    return is_piped and not behaviour.traits("reads-input")
 
 
 @rule(fact="hook-input")
@@ -57,12 +47,12 @@ def hook_reads_unset_variable(hook: Hook) -> Iterator[Finding]:
         if field is None:
             continue
         is_only_input = not field and _is_piped_in_place_of_stdin(hook, name)
-        if not is_only_input and (_reads(hook, field or "tool_input") or (not field and behaviour_of(hook).fields)):
+        if not is_only_input and (
+            reads_field(hook, field or "tool_input") or (not field and behaviour_of(hook).fields)
+        ):
             continue
-        is_set_elsewhere = mentions(
-            hook, rf"""(?m)(?:^|[\s;({{,"']){name}["']?\]?(?:=(?!"?\$\{{?{name})|(?<=["'\]]) *[:=] )"""
-        )
-        if not is_set_elsewhere and not (variable.has_default and mentions(hook, r"\$\(cat\)|\$\{?1|stdin|argv")):
+        has_other_source = behaviour_of(hook).traits("reads-input") or not behaviour_of(hook).is_whole
+        if not (variable.has_default and has_other_source):
             help = f"read {'.' + field if field else 'it'} from the JSON on stdin"
             has_other_input = behaviour_of(hook).fields and not is_only_input
             report = warning if has_other_input or variable.has_default or field == "session_id" else error
@@ -90,16 +80,12 @@ def hook_reads_missing_argument(hook: Hook) -> Iterator[Finding]:
     Bad:  file="$1"
     Good: file=$(jq -r .tool_input.file_path)
     """
-    behaviour, commands = behaviour_of(hook), command_line(hook).commands
-    if behaviour.fields or len(commands) != 1:
-        return
-    for started in started_files(hook):
-        file = behaviour.files.get(started.path or "") if started.word is commands[0].words[-1] else None
-        match = re.search(_FIRST_ARGUMENT, file.text) if file else None
-        if file and match and not re.search(r"stdin|\$\(cat\)|\$#|len\(sys\.argv|argv\.length|\bset -- ", file.text):
-            span = file.span(*match.span(match.lastindex or 0))
-            message = "the hook's command passes no argument, so the script never gets this one"
-            yield warning(span, message, help="read the input from the JSON on stdin")
+    behaviour = behaviour_of(hook)
+    if not behaviour.traits("reads-input") and len(command_line(hook)) == 1:
+        for trait in behaviour.traits("lacks-argument")[:1]:
+            if not trait.when.branches and trait.at.path in behaviour.files:
+                message = "the hook's command passes no argument, so the script never gets this one"
+                yield warning(trait.at.span, message, help="read the input from the JSON on stdin")
 
 
 @rule(fact="hook-input")
@@ -121,7 +107,11 @@ def hook_reads_absent_field(hook: Hook) -> Iterator[Finding]:
                 yield warning(at.span, message, help="move the hook to PostToolUse")
         if keys == ("tool_input", "path") and set(hook.matcher.string.split("|")) <= _FILE_TOOLS:
             meant = "tool_input.file_path"
-        if meant and meant.split(".")[0] in (*COMMON_FIELDS, *hook.event.fields.split()) and not _reads(hook, meant):
+        if (
+            meant
+            and meant.split(".")[0] in (*COMMON_FIELDS, *hook.event.fields.split())
+            and not reads_field(hook, meant)
+        ):
             message = f"the {hook.event.name} payload has no {'.'.join(keys)}, so this is always empty"
             yield warning(at.span, message, help=f"read {meant}")
 
@@ -139,14 +129,17 @@ def hook_tool_name_test_misses(hook: Hook) -> Iterator[Finding]:
     for test in tests:
         for literal in test.literals:
             real = next((tool for tool in BUILT_IN if tool.lower() == literal and tool not in literals), None)
-            if real and not mentions(hook, r"(?i)lower|casefold"):
+            if real:
                 message = f"the tool is called {real}, so this test never sees {literal}"
                 yield warning(test.at.span, message, help=f"write {real}", fact="hook-input")
     test_of_bash = next((test for test in tests if "Bash" in test.literals), None)
     if test_of_bash and selects(hook.matcher.string, "Bash"):
         help = f"test for any of {', '.join(SHELL_TOOLS)}"
-        if not mentions(hook, r"""__bash|workspace_|bash\$|ends[wW]ith\(+["']_*bash""") and not any(
-            re.match(r"mcp__.*\*|\*.*bash", name) for name in literals
+        names = [*literals, *(trait.detail for trait in behaviour_of(hook).traits("searches"))]
+        if not any(
+            re.search(r"__bash|workspace_|^_*bash\$?$|bash\$|^mcp__.*\*|^\*.*bash", name)
+            for name in names
+            if name != "bash" or name not in literals
         ):
             message = f"in local Cowork tool_name is {COWORK_SHELL}, so a shell command does not match this test"
             yield warning(test_of_bash.at.span, message, help=help, on=["cowork-local"])

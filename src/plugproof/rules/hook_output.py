@@ -4,17 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from plugproof.analysis.behaviour import Output
-from plugproof.analysis.hook_code import (
-    behaviour_of,
-    events_at,
-    exit_codes_after,
-    is_inside,
-    is_picked_for_other_event,
-    is_plain,
-)
-from plugproof.analysis.syntax import is_known
-from plugproof.host.events import Event
+from plugproof.analysis.behaviour import Behaviour, Branch, Output
+from plugproof.analysis.hook_code import events_at, exit_codes_after, is_for_this_event, is_plain
+from plugproof.analysis.hooks import behaviour_of
+from plugproof.analysis.values import Token
+from plugproof.analysis.values.json_text import Partly
 from plugproof.host.matchers import BadMatcher, selected, selects_all
 from plugproof.host.outcomes import how_to_block, json_decision, output_faults
 from plugproof.model.hook import Hook
@@ -29,21 +23,23 @@ _INVENTED = {
 
 
 def _is_unknown(value: Any) -> bool:
-    return isinstance(value, str) and not is_known(value)
+    return isinstance(value, Partly)
+
+
+def _is_about(branch: Branch, words: str) -> bool:
+    """By the wording of its condition, or of the variables that went into that."""
+    names = [test.name for test in branch.tests if isinstance(test, Token)]
+    return any(re.search(words, text) for text in (branch.condition.text, *names))
 
 
 def _answers(hook: Hook) -> list[tuple[Output, dict[str, Any]]]:
     """The JSON objects that the hook prints for Claude Code."""
     return [
-        (output, output.data)
+        (output, data)
         for output in behaviour_of(hook).outputs
-        if output.data is not None and output.stream == "stdout"
-        if not any(re.search(_OTHER_HOSTS, branch.condition.text) for branch in output.branches)
+        if (data := output.data) is not None and output.stream == "stdout"
+        if not any(_is_about(branch, _OTHER_HOSTS) for branch in output.when.branches)
     ]
-
-
-def _is_valid(event: Event, output: Output) -> bool:
-    return not any(output_faults(event, output.data or {}, _is_unknown))
 
 
 def _never_runs(hook: Hook) -> bool:
@@ -65,14 +61,14 @@ def hook_output_invalid(hook: Hook) -> Iterator[Finding]:
     answers = _answers(hook)
     nested = {key for _, data in answers if isinstance(inner := data.get("hookSpecificOutput"), dict) for key in inner}
     for output, data in answers:
-        events = events_at(hook, output.at, output.branches)
+        events = events_at(hook, output.at, output.when)
         per_event = [list(output_faults(event, data, _is_unknown)) for event in events]
         if exit_codes_after(behaviour_of(hook), output) == {2} or not all(per_event):
             continue
-        if _never_runs(hook) or is_picked_for_other_event(hook, output, _is_valid):
+        if _never_runs(hook):
             continue
         for fault in sorted(per_event[0], key=lambda fault: (not fault.fatal, fault.key))[:1]:
-            is_copy_for_others = not fault.fatal and fault.key in data and fault.key in nested and output.branches
+            is_copy_for_others = not fault.fatal and fault.key in data and fault.key in nested and output.when.branches
             if not is_copy_for_others:
                 loss = "the whole answer is thrown away" if fault.fatal else "it has no effect"
                 yield warning(output.at.span, f"{fault.problem}, so {loss}", help=fault.help)
@@ -92,7 +88,7 @@ def guard_answer_not_read(hook: Hook) -> Iterator[Finding]:
             or exit_codes_after(behaviour, output) & {2, None}
         ):
             continue
-        if any(other is not event for other in events_at(hook, output.at, output.branches)):
+        if not is_for_this_event(hook, output.at, output.when):
             continue
         if key := next(
             (
@@ -123,7 +119,7 @@ def hook_text_around_json(hook: Hook) -> Iterator[Finding]:
             continue
         position = behaviour.outputs.index(answer)
         for index, text in enumerate(behaviour.outputs):
-            if text.stream == "stdout" and is_plain(text) and _share_a_run(text, answer, index < position):
+            if text.stream == "stdout" and is_plain(text) and _share_a_run(behaviour, text, answer, index < position):
                 message = (
                     f"this text goes to stdout with the JSON of line {answer.at.span.line}, so that JSON is not read"
                 )
@@ -131,15 +127,17 @@ def hook_text_around_json(hook: Hook) -> Iterator[Finding]:
                 return
 
 
-def _share_a_run(text: Output, answer: Output, text_is_first: bool) -> bool:
+def _share_a_run(behaviour: Behaviour, text: Output, answer: Output, text_is_first: bool) -> bool:
     first, second = (text, answer) if text_is_first else (answer, text)
-    if is_inside(second.branches, first.branches):
-        return True
-    own = first.branches[len(second.branches) :]
-    if any(re.search(r"(?i)debug|verbose", branch.condition.text) for branch in own):
+    if first.at == second.at:  # one place prints one of them
         return False
-    leaves = any(re.search(r"\b(?:exit|return|raise|throw)\b", branch.body.text) for branch in own)
-    return text_is_first and is_inside(first.branches, second.branches) and len(own) == 1 and not leaves
+    if second.when.is_within(first.when):
+        return True
+    own = first.when.branches[len(second.when.branches) :]
+    if not text_is_first or len(own) != 1 or _is_about(own[0], r"(?i)debug|verbose") or own[0].handles_error:
+        return False
+    leaves = any(trait.when.is_within(first.when) for trait in behaviour.traits("leaves"))
+    return first.when.is_within(second.when) and not leaves
 
 
 @rule(fact="hook-plain-stdout")
@@ -149,10 +147,10 @@ def hook_output_not_shown(hook: Hook) -> Iterator[Finding]:
     if event.plain_stdout or not (event.is_tool_event or event.name in ("Stop", "SubagentStop", "SubagentStart")):
         return
     for output in behaviour.outputs:
-        is_message = output.stream == "stdout" and is_plain(output) and len(output.text.split()) >= 3
+        is_message = output.stream == "stdout" and is_plain(output) and len(output.text.shown.split()) >= 3
         if is_message and exit_codes_after(behaviour, output) <= {0}:
-            if not any(other.plain_stdout for other in events_at(hook, output.at, output.branches)):
-                message = f"on {event.name}, plain stdout reaches neither Claude nor the user"
+            if not any(other.plain_stdout for other in events_at(hook, output.at, output.when)):
+                message = f"on {event.name}, plain stdout is shown to neither Claude nor the user"
                 help = "print JSON: hookSpecificOutput.additionalContext for Claude, systemMessage for the user"
                 yield note(output.at.span, message, help=help)
             return
@@ -162,9 +160,9 @@ def hook_output_not_shown(hook: Hook) -> Iterator[Finding]:
 def hook_replaces_worktree_creation(hook: Hook) -> Iterator[Finding]:
     """A WorktreeCreate hook takes over making the worktree, but this one prints no path."""
     behaviour = behaviour_of(hook)
-    if hook.event.name == "WorktreeCreate" and hook.type == "command" and not behaviour.gaps:
+    if hook.event.name == "WorktreeCreate" and hook.type == "command" and behaviour.is_whole:
         printed = (output for output in behaviour.outputs if output.stream == "stdout" and output.data is None)
-        if not any("/" in output.text or not is_known(output.text) for output in printed):
+        if not any(output.text.known is None or "/" in output.text.known for output in printed):
             message = "this hook replaces git's worktree creation but prints no path, so every worktree request fails"
             yield warning(
                 hook.command.span, message, help="remove the hook, or have it make the copy and print its path"

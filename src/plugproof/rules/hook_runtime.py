@@ -1,16 +1,13 @@
 """Hook scripts that fail in the place where hooks run, though they work in their author's terminal."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 
-from plugproof.analysis.hook_code import behaviour_of, followed
-from plugproof.analysis.hooks import command_line, is_installed_later
-from plugproof.analysis.shell.bashisms import newer_than_bash_3
+from plugproof.analysis.files import is_installed_later
+from plugproof.analysis.hooks import behaviour_of, command_line
 from plugproof.model.hook import Hook
 from plugproof.model.json_file import read_json
 from plugproof.model.subject import Subject
-from plugproof.rules._fallbacks import may_fail
 from plugproof.rules.base import Finding, error, note, rule, warning
 from plugproof.rules.node import installs_packages
 
@@ -28,13 +25,13 @@ def hook_opens_device(hook: Hook) -> Iterator[Finding]:
     Bad:  input=$(cat /dev/stdin)
     Good: input=$(cat)
     """
-    is_piped = any(command.piped_from or command.redirects for command in command_line(hook).commands)
-    for device, at in {effect.detail: effect.at for effect in reversed(behaviour_of(hook).effects)}.items():
+    is_piped = any(command.is_fed for command in command_line(hook))
+    for device, (_, _, at, when) in {one.target.shown: one for one in reversed(behaviour_of(hook).effects)}.items():
         if device == "/dev/tty":
             message = "a hook has no terminal, so /dev/tty cannot be opened"
-            report = note if may_fail(at.span) else warning
+            report = note if when.may_fail else warning
             yield report(at.span, message, help="return systemMessage or terminalSequence in JSON")
-        elif device in _INSTEAD and not (is_piped and at.source.snippet.file.path in behaviour_of(hook).files):
+        elif device in _INSTEAD and not (is_piped and at.path in behaviour_of(hook).files):
             message = f"on Linux a hook's streams are sockets, so opening {device} fails"
             yield warning(at.span, message, help=_INSTEAD[device], on=["cli", "cowork-cloud", "ssh"])
 
@@ -42,11 +39,9 @@ def hook_opens_device(hook: Hook) -> Iterator[Finding]:
 @rule(fact="macos-bash")
 def hook_needs_newer_bash(hook: Hook) -> Iterator[Finding]:
     """A script uses a feature of bash 4, and the bash of macOS is 3.2."""
-    for source, root in followed(hook).read_by_bash:
-        for at, what in newer_than_bash_3(source, root):
-            message = f"the bash that comes with macOS does not have {what}, so the hook fails there"
-            yield note(at.span, message, help="keep to bash 3.2, or use node or python3")
-            return
+    for trait in behaviour_of(hook).traits("bash-4")[:1]:
+        message = f"the bash that comes with macOS does not have {trait.detail}, so the hook fails there"
+        yield note(trait.at.span, message, help="keep to bash 3.2, or use node or python3")
 
 
 @rule(fact="plugin-settings-file")
@@ -71,14 +66,21 @@ def hook_helper_missing(hook: Hook) -> Iterator[Finding]:
     """A hook's script always imports, sources or starts a file that is not shipped."""
     behaviour = behaviour_of(hook)
     for gap in behaviour.gaps:
-        name, span = gap.reason.removesuffix(" is not shipped"), gap.at.span
-        if name == gap.reason or span.path not in behaviour.files or is_installed_later(name):
+        if gap.kind != "missing" or not gap.path or gap.at.path not in behaviour.files or is_installed_later(gap.path):
             continue
-        is_plain = not re.search(r"^\s|\|\||&&|\b(?:if|try|catch|function|def)\b|=>", span.source_line)
-        is_tested_or_made = span.file.text.count(posixpath.basename(name)) > 1 or installs_packages(hook.owner)
-        if is_plain and not is_tested_or_made:
+        if gap.when.branches or gap.when.may_fail or gap.is_tested or installs_packages(hook.owner):
+            continue
+        name = hook.owner.relative(gap.path)
+        is_made = any(
+            one.kind in ("write", "run") and posixpath.basename(name) in one.target.shown and one.at != gap.at
+            for one in behaviour.effects
+        )
+        is_one_of_several = any(
+            spawn.at == gap.at and spawn.exits and spawn.exits[0].at != gap.at for spawn in behaviour.spawns
+        ) or any(one.at == gap.at and one.path in behaviour.files for one in behaviour.imports)
+        if not is_made and not is_one_of_several:
             message = f"{name} is not in the {hook.owner.kind}, so this line fails on every run"
-            yield warning(span, message, help="ship the file")
+            yield warning(gap.at.span, message, help="ship the file")
 
 
 @rule(fact="hook-exit-codes")
@@ -89,14 +91,7 @@ def hook_script_syntax_error(hook: Hook) -> Iterator[Finding]:
     not understand are listed as unread.
     """
     for gap in behaviour_of(hook).gaps:
-        file = gap.at.span.file
-        if gap.reason.endswith("syntax was not understood") and file.path.endswith(".py"):
-            import ast
-            import warnings
-
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    ast.parse(file.text)
-            except SyntaxError as fault:
-                message = f"Python cannot parse line {fault.lineno} ({fault.msg}), so the hook fails on every run"
-                yield error(gap.at.span, message, help="run it once with plugproof fire")
+        if gap.kind == "syntax" and gap.path.endswith(".py"):
+            yield error(
+                gap.at.span, f"{gap.reason}, so the hook fails on every run", help="run it once with plugproof fire"
+            )

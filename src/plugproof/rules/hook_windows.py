@@ -4,27 +4,33 @@ import re
 from collections.abc import Iterator
 
 from plugproof.analysis.hooks import command_line
-from plugproof.analysis.launch import SHELLS
-from plugproof.analysis.shell import Script
+from plugproof.analysis.knowledge.launchers import SHELLS
+from plugproof.analysis.shell import nodes
+from plugproof.analysis.shell.outline import syntax_of, written_commands
 from plugproof.model.hook import Hook
 from plugproof.rules.base import Finding, error, rule, warning
 
 _POSIX_PROGRAMS = (*SHELLS, "[", "[[", "test", "grep", "sed", "awk", "chmod", "touch", "true", "env", "xargs", "head")
+_POSIX_SYNTAX = (nodes.Logic, nodes.If, nodes.For, nodes.While, nodes.Case, nodes.Assignment)
 _SHIMS = ("npx", "npm", "pnpm", "yarn", "eslint", "prettier", "tsc", "tsx")
 
 
-def _needs_posix_shell(script: Script) -> str:
-    for command in script.commands:
+def _needs_posix_shell(hook: Hook) -> str:
+    syntax = list(syntax_of(hook.command.snippet))
+    for command in written_commands(hook.command.snippet) or ():
         if command.program in _POSIX_PROGRAMS or command.program.endswith(".sh"):
             return f"cannot run {command.program}"
         if len(command.words) > 1 and command.words[0].text.startswith(("'", '"')):
             return "rejects a quoted program with arguments"
-        if command.branches or command.environment or any(r.target.value == "/dev/null" for r in command.redirects):
-            return "does not read POSIX syntax"
-    for use in script.uses:
-        if not (use.braced and use.name.startswith(("CLAUDE_PLUGIN_", "CLAUDE_PROJECT_")) and not use.operator):
+    if any(isinstance(node, nodes.Test) for node in syntax):
+        return "cannot run [["
+    is_discarding = any(isinstance(node, nodes.Redirect) and node.target[0].plain == "/dev/null" for node in syntax)
+    if is_discarding or any(isinstance(node, _POSIX_SYNTAX) for node in syntax):
+        return "does not read POSIX syntax"
+    for use in (node for node in syntax if isinstance(node, nodes.Parameter)):
+        if not (use.is_braced and use.name.startswith(("CLAUDE_PLUGIN_", "CLAUDE_PROJECT_")) and not use.operator):
             return f"leaves {use.at.text} empty"
-    return "does not read POSIX syntax" if script.assignments else ""
+    return ""
 
 
 @rule(fact="windows-shell-fallback")
@@ -33,7 +39,7 @@ def hook_needs_git_bash(hook: Hook) -> Iterator[Finding]:
 
     Good: "command": "node", "args": ["${CLAUDE_PLUGIN_ROOT}/guard.js"]
     """
-    if hook.is_posix_shell and (reason := _needs_posix_shell(command_line(hook))):
+    if hook.is_posix_shell and (reason := _needs_posix_shell(hook)):
         blocks = hook.event.name in ("PreToolUse", "PermissionRequest") and not hook.handler["onFailure"]
         outcome = "every matched call is blocked" if blocks else "the hook fails"
         message = f"without Git for Windows this goes to PowerShell, which {reason}, so {outcome}"
@@ -54,7 +60,7 @@ def hook_program_not_windows_executable(hook: Hook) -> Iterator[Finding]:
 @rule(fact="windows-python3")
 def hook_python3_on_windows(hook: Hook) -> Iterator[Finding]:
     """On most Windows machines `python3` is only a stub that points to the Microsoft Store."""
-    commands = command_line(hook).commands
+    commands = (written_commands(hook.command.snippet) or []) if hook.is_posix_shell else command_line(hook)
     if not any(command.program in ("python", "py", "command", "which") for command in commands):
         for command in commands:
             if command.program == "python3":

@@ -16,7 +16,7 @@ from plugproof.rules.base import Finding, did_you_mean, rule, warning
 from plugproof.source.tree import is_under, join
 
 if TYPE_CHECKING:
-    from plugproof.analysis.shell import Command, Word
+    from plugproof.analysis.shell.outline import Command, Word
 
 # From /sessions down to a file in a skill's folder, in the shallowest kind of mount.
 _SKILL_FILE_DEPTH = 7
@@ -58,12 +58,12 @@ def install_path_hard_coded(plugin: Plugin) -> Iterator[Finding]:
 
 def _searches(page: Page) -> Iterator["Command"]:
     """Each `find` that starts from a home folder or a mount."""
-    from plugproof.analysis.shell import parse_shell
+    from plugproof.analysis.shell.outline import written_commands
 
     snippets = [text.snippet for text in shell_texts(page.file, page.start)]
     snippets += [code.snippet for code in parse_markdown(page.file, page.start).code if not code.language]
     for snippet in snippets:
-        for command in parse_shell(snippet).commands if "find " in snippet.text else ():
+        for command in (written_commands(snippet, is_sample=True) or ()) if "find " in snippet.text else ():
             start = next(iter(command.arguments), "")
             if command.program == "find" and re.match(r"/$|/sessions|/root|/mnt|~|\$\{HOME\}", start):
                 yield command

@@ -1,103 +1,87 @@
 """Hooks and servers that Node.js cannot start."""
 
-import posixpath
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from plugproof.analysis.behaviour import Flow
-from plugproof.analysis.follow import QUICK, Following
-from plugproof.analysis.hook_code import behaviour_of, mentions
-from plugproof.analysis.hooks import started_files
-from plugproof.analysis.shell import Command, literal_word
+from plugproof.analysis import components
+from plugproof.analysis.behaviour import Behaviour, Import
+from plugproof.analysis.files import Files
+from plugproof.analysis.hooks import behaviour_of, files_of
+from plugproof.analysis.javascript.imports import folders_above, is_es_module, package_name
 from plugproof.host.launchers import LOCK_FILES, NODE_MODULES
 from plugproof.host.tokens import PLUGIN_ROOT
 from plugproof.model.hook import Hook
-from plugproof.model.json_file import read_json
 from plugproof.model.server import LspServer, McpServer, command_words
 from plugproof.model.subject import Subject
 from plugproof.rules.base import Finding, error, rule, warning
-from plugproof.source.text import File
-from plugproof.source.tree import is_under, join
-
-_TOP_LEVEL_IMPORT = (
-    r"""(?m)^(?:import (?!type )(?:[^'";()]{0,999}?\bfrom )?|(?:(?:const|let|var) [^=;]{0,999}= *)?require\()"""
-    r"""['"]((?:@[\w.-]+/)?\w[\w.-]*)['"/]"""
-)
-_FINDS_PACKAGES = r"NODE_PATH|\b(?:npm|bun|pnpm|yarn)(?:\.cmd)?\W+(?:install|ci|i)\b"
+from plugproof.source.tree import join
 
 
-def _node_scripts(hook: Hook) -> Iterator[File]:
-    for started in started_files(hook):
-        if started.launch.launcher == "node" and started.word is started.launch.script:
-            yield from filter(None, [behaviour_of(hook).files.get(started.path or "")])
-
-
-def _folders_above(owner: Subject, path: str) -> Iterator[str]:
-    while path != owner.root and is_under(path := posixpath.dirname(path), owner.root):
-        yield path
+def _certain_imports(behaviour: Behaviour) -> list[Import]:
+    """Those that every run makes and that nothing catches, unless Bun or Deno runs the code: these need neither."""
+    if any(spawn.program in ("bun", "deno", "tsx", "ts-node") for spawn in behaviour.spawns):
+        return []
+    starts = [spawn.when for spawn in behaviour.spawns if spawn.program == "node"]
+    depth = min((len(when.branches) for when in starts), default=0)
+    found = [one for one in behaviour.imports if one.form in ("require", "import") and one.at.path in behaviour.files]
+    return [
+        one
+        for one in found
+        if len(one.when.branches) <= depth and (not one.when.may_fail or any(when.may_fail for when in starts))
+    ]
 
 
 @rule(fact="node-scripts")
 def hook_require_in_es_module(hook: Hook) -> Iterator[Finding]:
-    """A script uses `require` at its top level, but Node.js reads it as an ES module."""
-    owner = hook.owner
-    for file in _node_scripts(hook):
-        packages = (read_json(owner.tree, join(folder, "package.json")) for folder in _folders_above(owner, file.path))
-        is_module = file.path.endswith(".mjs") or (
-            file.path.endswith(".js") and next((p["type"].string for p in packages if p), "") == "module"
-        )
-        match = re.search(r"(?m)^(?:const|let|var) [^=\n]*= *(require)\(", file.text) if is_module else None
-        if match and "createRequire" not in file.text:
+    """A script always calls `require`, but Node.js reads it as an ES module."""
+    for made in _certain_imports(behaviour_of(hook)):
+        if made.form == "require" and is_es_module(files_of(hook), made.at.path):
             message = "this file is an ES module, which has no require, so the hook fails on every run"
-            yield error(file.span(*match.span(1)), message, help="name it .cjs, or use import")
+            yield error(
+                made.at._replace(end=made.at.start + len("require")).span, message, help="name it .cjs, or use import"
+            )
+            return
+
+
+def _finds_packages(behaviour: Behaviour) -> bool:
+    """It installs them or says where they are."""
+    return any(trait.detail == "npm" for trait in behaviour.traits("installs")) or any(
+        trait.detail == "NODE_PATH" for trait in behaviour.traits("sets-variable")
+    )
 
 
 def installs_packages(owner: Subject) -> bool:
     """Whether one of its hooks does."""
-    return any(mentions(hook, _FINDS_PACKAGES) for hook in owner.hooks)
+    return any(trait.detail == "npm" for hook in owner.hooks for trait in behaviour_of(hook).traits("installs"))
 
 
-def _missing_packages(owner: Subject, files: Iterable[File], outcome: str, component: str) -> Iterator[Finding]:
+def _missing_packages(owner: Subject, behaviour: Behaviour, outcome: str, component: str) -> Iterator[Finding]:
     def ships(path: str) -> bool:
         return owner.tree.exists(path) and not owner.tree.is_ignored(path)
 
     if owner.kind != "plugin" or (ships(owner.path("package.json")) and any(map(ships, map(owner.path, LOCK_FILES)))):
         return
-    for file in files:
-        for match in re.finditer(_TOP_LEVEL_IMPORT, file.text):
-            places = (join(folder, "node_modules", match[1]) for folder in _folders_above(owner, file.path))
-            if not (match[1] in NODE_MODULES or any(map(ships, places)) or installs_packages(owner)):
-                yield warning(
-                    file.span(*match.span(1)),
-                    f"nothing ships or installs {match[1]} with the plugin, so {outcome}",
-                    help="ship package.json with package-lock.json at the plugin's root, or bundle the script",
-                    on=[component],
-                )
-                return
+    for made in _certain_imports(behaviour):
+        name = package_name(made.name)
+        if made.path or name in NODE_MODULES or ":" in name or name.startswith(("#", ".")):
+            continue
+        places = (join(folder, "node_modules", name) for folder in folders_above(Files(owner), made.at.path))
+        if not (any(map(ships, places)) or installs_packages(owner) or _finds_packages(behaviour)):
+            start = made.at.start + max(
+                made.at.source.data.find(name.encode(), made.at.start, made.at.end) - made.at.start, 0
+            )
+            yield warning(
+                made.at._replace(start=start, end=start + len(name.encode())).span,
+                f"nothing ships or installs {name} with the plugin, so {outcome}",
+                help="ship package.json with package-lock.json at the plugin's root, or bundle the script",
+                on=[component],
+            )
+            return
 
 
 @rule(fact="node-packages")
 def hook_package_not_installed(hook: Hook) -> Iterator[Finding]:
     """A script imports an npm package that the plugin neither ships nor has Claude Code install."""
-    yield from _missing_packages(hook.owner, _node_scripts(hook), "the hook fails for its users", "hook")
-
-
-def _node_files(server: McpServer | LspServer) -> list[File]:
-    """The scripts that Node.js loads for a server, unless something sees to their packages."""
-    line = command_words(server.config)
-    if not any(PLUGIN_ROOT in value.string for value in line):
-        return []
-    words = tuple(literal_word(value.snippet) for value in line)
-    following = Following(server.owner, steps=QUICK)
-    following.start(words, Command(words, words[0].at), Flow(), False)
-    files = following.behaviour.files.values()
-    command = " ".join(value.string for value in line)
-    texts = [command, *(file.text for file in files)]
-    if server.config["env"]["NODE_PATH"].string or any(re.search(_FINDS_PACKAGES, text) for text in texts):
-        return []
-    scripts = [file for file in files if re.search(r"\.[cm]?[jt]s$", file.path)]
-    starters = [command, *(file.text.partition("\n")[0] if file in scripts else file.text for file in files)]
-    return [] if any(re.search(r"\b(?:bun|deno)\b", text) for text in starters) else scripts  # these fetch packages
+    yield from _missing_packages(hook.owner, behaviour_of(hook), "the hook fails for its users", "hook")
 
 
 @rule(fact="node-packages")
@@ -107,4 +91,9 @@ def server_package_not_installed(server: McpServer | LspServer) -> Iterator[Find
     `pack` leaves node_modules out, so there only a lock file or a bundled script helps.
     """
     component = "lsp-server" if isinstance(server, LspServer) else "stdio-server"
-    yield from _missing_packages(server.owner, _node_files(server), "the server cannot start", component)
+    is_own = server.config["command"].string and any(
+        PLUGIN_ROOT in value.string for value in command_words(server.config)
+    )
+    if is_own and not server.config["env"]["NODE_PATH"].string:
+        behaviour = components.followed(server.owner, server.config)
+        yield from _missing_packages(server.owner, behaviour, "the server cannot start", component)

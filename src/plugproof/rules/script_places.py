@@ -5,25 +5,22 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from plugproof.analysis.behaviour import Effect
-from plugproof.analysis.follow import QUICK, Following
-from plugproof.analysis.hook_code import behaviour_of, followed
+from plugproof.analysis.behaviour import Behaviour, Effect
+from plugproof.analysis.files import Files
+from plugproof.analysis.follow import QUICK
+from plugproof.analysis.hooks import behaviour_of, files_of
 from plugproof.analysis.instructions import pages_with, where_loaded
 from plugproof.analysis.markdown import SHELL_LANGUAGES
-from plugproof.analysis.shell.bashisms import bashisms
 from plugproof.analysis.skill_code import following_for, named_scripts, steps_with
-from plugproof.analysis.syntax import UNKNOWN
-from plugproof.host.tokens import PLUGIN_ROOT, SKILL_DIR
+from plugproof.analysis.values import ELLIPSIS, Text, concat
 from plugproof.model.hook import Hook
 from plugproof.model.plugin import Plugin
 from plugproof.model.subject import Subject
-from plugproof.rules._fallbacks import may_fail
 from plugproof.rules.base import Finding, error, note, rule, warning
 from plugproof.source.tree import is_under
 
 _OWN_FOLDER = r"CLAUDE_(?:PLUGIN_ROOT|SKILL_DIR)"
 _WRITES = r">|\b(?:mkdir|touch|tee|cp|mv|rm|ln|sed|install|ci|curl|wget)\b"
-_SELF_LOCATED = r"(?:__file__|__dirname|\$0|BASH_SOURCE|import\.meta)"
 # Whatever rewrites these maintains the plugin, and keeps no state in it.
 _OWN_SOURCES = r"(?:^|/)(?:(?:README|CHANGELOG|AGENTS|CLAUDE)[\w.-]*\.md|(?:hooks|plugin|marketplace|package)\.json)$"
 # What makes a skill's script worth parsing; most are not.
@@ -31,7 +28,7 @@ _SUSPECT = rf"{_OWN_FOLDER}|CLAUDE_CODE_IS_COWORK|\A#! */bin/sh\b"
 
 
 @lru_cache(maxsize=1)
-def _skill_scripts(subject: Subject) -> list[Following]:
+def _skill_scripts(subject: Subject) -> list[tuple[Files, Behaviour]]:
     """Scripts that the model is told to run and no hook runs."""
     of_hooks = {path for hook in subject.hooks for path in behaviour_of(hook).files}
     found = []
@@ -39,9 +36,8 @@ def _skill_scripts(subject: Subject) -> list[Following]:
         text = "" if path in of_hooks else (subject.tree.read_bytes(path, 200_000) or b"").decode(errors="replace")
         is_suspect = "CLAUDE_" in text or text.startswith("#!/bin/sh")
         if (is_suspect and re.search(_SUSPECT, text)) or _may_write_beside_itself(text):
-            found.append(following_for(definition))
-            found[-1].steps_left = QUICK
-            found[-1].run_file(path)
+            following = following_for(definition, QUICK)
+            found.append((following.files, following.script(path)))
     return found
 
 
@@ -59,19 +55,21 @@ def _may_write_beside_itself(text: str) -> bool:
     return False
 
 
-def _own_writes(following: Following) -> Iterator[tuple[str, Effect]]:
-    owner = following.owner
-    for effect in following.behaviour.effects:
-        if effect.kind != "write" or not effect.detail.startswith((PLUGIN_ROOT, SKILL_DIR)):
+def _own_writes(files: Files, behaviour: Behaviour) -> Iterator[tuple[str, Effect]]:
+    owner = files.owner
+    for effect in behaviour.effects:
+        target = effect.target
+        if effect.kind != "write" or not target.token or not re.fullmatch(_OWN_FOLDER, target.token.name):
             continue
-        known, *computed = re.split(rf"/[^/]*(?:[*?{UNKNOWN}]|\$\{{)", effect.detail)
-        path = following.tree_path(known)
-        if path is None or not is_under(path, owner.root) or re.search(r"chmod|<[\w-]+>", effect.at.span.source_line):
+        rest = Text(target.parts[1:])
+        is_computed = rest.known is None
+        path = files.locate(concat(Text(target.parts[:1]), rest.head.rpartition("/")[0] if is_computed else rest.head))
+        if path is None or not is_under(path, owner.root) or "chmod" in effect.at.text:
             continue
         if owner.tree.is_file(path) and re.search(_OWN_SOURCES, path):
             continue
-        if (computed or not owner.tree.is_folder(path)) and not owner.tree.is_file(posixpath.dirname(path)):
-            yield "a file" if computed else owner.relative(path), effect
+        if (is_computed or not owner.tree.is_folder(path)) and not owner.tree.is_file(posixpath.dirname(path)):
+            yield "a file" if is_computed else owner.relative(path), effect
 
 
 @rule(fact="plugin-folder-not-for-state")
@@ -80,7 +78,7 @@ def hook_writes_into_plugin(hook: Hook) -> Iterator[Finding]:
 
     Good: write under ${CLAUDE_PLUGIN_DATA}
     """
-    for name, effect in _own_writes(followed(hook)) if hook.owner.kind == "plugin" else ():
+    for name, effect in _own_writes(files_of(hook), behaviour_of(hook)) if hook.owner.kind == "plugin" else ():
         message = f"{name} is written in the plugin's folder, so it is lost with the next update"
         yield warning(effect.at.span, message, help="write under ${CLAUDE_PLUGIN_DATA}")
         return
@@ -90,13 +88,13 @@ def hook_writes_into_plugin(hook: Hook) -> Iterator[Finding]:
 def skill_writes_into_plugin(subject: Subject) -> Iterator[Finding]:
     """A shell step or a skill's script writes into the plugin's or skill's folder, which Cowork mounts read-only."""
     steps = [
-        step
+        (following_for(page.definition, QUICK).files, step)
         for page in pages_with(subject, "${CLAUDE_" if subject.kind == "plugin" else "${CLAUDE_SKILL_DIR")
         for step in steps_with(page, rf"(?:{_WRITES}|\bcd\b|=)[^\n]{{0,200}}{_OWN_FOLDER}")
     ]
-    for following in (*steps, *_skill_scripts(subject)) if subject.kind != "project" else ():
-        for name, effect in sorted(_own_writes(following), key=lambda write: may_fail(write[1].at.span))[:1]:
-            report = note if may_fail(effect.at.span) else warning
+    for files, behaviour in (*steps, *_skill_scripts(subject)) if subject.kind != "project" else ():
+        for name, effect in sorted(_own_writes(files, behaviour), key=lambda write: write[1].when.may_fail)[:1]:
+            report = note if effect.when.may_fail else warning
             message = f"{name} is written in the {subject.kind}'s own folder, which local Cowork mounts read-only"
             yield report(effect.at.span, message, help="write to the outputs folder, or under ${CLAUDE_PLUGIN_DATA}")
 
@@ -113,10 +111,9 @@ def skill_script_reads_unset_variable(subject: Subject) -> Iterator[Finding]:
         for page in pages_with(subject, "CLAUDE_CODE_IS_COWORK")
         for step in steps_with(page, "CLAUDE_CODE_IS_COWORK")
     ]
-    for following in (*_skill_scripts(subject), *steps):
-        files = following.behaviour.files.values()
-        locates_itself = any(re.search(_SELF_LOCATED, file.text) for file in files)
-        for name, at, has_default in {v.name: v for v in reversed(following.behaviour.variables)}.values():
+    for behaviour in (*(script for _, script in _skill_scripts(subject)), *steps):
+        files, locates_itself = behaviour.files, behaviour.traits("locates-itself")
+        for name, has_default, at, _ in {one.name: one for one in reversed(behaviour.variables)}.values():
             if name == "CLAUDE_CODE_IS_COWORK":
                 message = f"{name} is not set in Cowork's shell, so this never detects Cowork"
                 yield warning(
@@ -156,14 +153,14 @@ def hook_export_lost(hook: Hook) -> Iterator[Finding]:
 
     Exporting the plugin's root is wrong everywhere: all plugins share one shell.
     """
-    for path, text, at in behaviour_of(hook).written:
-        for name in re.findall(r"\b([A-Za-z_]\w*)=", text) if path == "${CLAUDE_ENV_FILE}" else ():
+    for path, text, at, _ in behaviour_of(hook).written:
+        for name in re.findall(r"\b([A-Za-z_]\w*)=", text.shown) if path.shown == "${CLAUDE_ENV_FILE}" else ():
             if name in ("CLAUDE_PLUGIN_ROOT", "CLAUDE_PLUGIN_DATA"):
                 message = f"all plugins share the shell's {name}, so one plugin gets another's folder"
                 yield warning(at.span, message, help=f"write ${{{name}}} in the skill", fact="model-shell-environment")
             elif _used_by_skills(hook.owner, rf"""(?:\$\{{?|env\.|env(?:iron)?(?:\.get)?[\[(]["']){name}\b""", name):
                 message = (
-                    f"in local Cowork this runs on the host, so {name} never reaches the shell where a skill reads it"
+                    f"in local Cowork this runs on the host, so {name} never gets to the shell where a skill reads it"
                 )
                 yield warning(at.span, message, help="print the value as context, or work it out in the skill")
 
@@ -171,9 +168,10 @@ def hook_export_lost(hook: Hook) -> Iterator[Finding]:
 @rule(fact="cowork-hooks-on-host")
 def hook_temp_file_lost(hook: Hook) -> Iterator[Finding]:
     """A hook writes a temp file for a skill's shell. In local Cowork each has a /tmp of its own."""
-    for kind, path, at in behaviour_of(hook).effects:
+    for kind, target, at, _ in behaviour_of(hook).effects:
+        path = target.shown
         fixed = (
-            re.match(rf"(?:/tmp|/var/tmp|\$\{{TMPDIR\}})/+([^${UNKNOWN}*]{{3,}})", path) if kind == "write" else None
+            re.match(rf"(?:/tmp|/var/tmp|\$\{{TMPDIR\}})/+([^$<{ELLIPSIS}*]{{3,}})", path) if kind == "write" else None
         )
         if fixed and _used_by_skills(hook.owner, rf"(?i)tmp(?:dir)?\}}?\"?/{re.escape(fixed[1])}", fixed[1]):
             message = (
@@ -198,44 +196,40 @@ def skill_fixed_temp_name(subject: Subject) -> Iterator[Finding]:
 @rule(fact="hook-outside-plugin")
 def hook_imports_from_outside(hook: Hook) -> Iterator[Finding]:
     """A hook's script imports or sources a file above the plugin's folder, which an install does not copy."""
-    for _, path, at in behaviour_of(hook).outside if hook.owner.kind == "plugin" else ():
-        if at.source.snippet.file.path in behaviour_of(hook).files:
-            report = (
-                warning if re.search(r"\b(?:try|if)\b|\|\||&&", at.source.snippet.text[: at.start][-200:]) else error
-            )
+    behaviour = behaviour_of(hook)
+    for _, path, _, at, when in behaviour.imports if hook.owner.kind == "plugin" else ():
+        if path is not None and not is_under(path, hook.owner.root) and at.path in behaviour.files:
+            report = warning if when.branches or when.may_fail or when.tested else error
             message = (
                 f"{posixpath.basename(path)} lies outside the plugin, so it is missing once the plugin is installed"
             )
             yield report(at.span, message, help="move it into the plugin, or link to it from there")
 
 
-def _bash_only(following: Following, outcome: str) -> Iterator[Finding]:
-    for source, root in following.read_by_sh:
-        for at, what in bashisms(source, root):
-            is_file = source.snippet.file.path in following.behaviour.files
-            help = (
-                "start it with bash, and make its first line #!/usr/bin/env bash"
-                if is_file
-                else "use POSIX syntax, or a bash script"
-            )
-            yield warning(
-                at.span, f"this is read by sh, and dash does not have {what}, so on Linux {outcome}", help=help
-            )
-            break
+def _bash_only(behaviour: Behaviour, outcome: str) -> Iterator[Finding]:
+    first = {trait.at.source: trait for trait in reversed(behaviour.traits("bash-only"))}
+    for _, what, at, _ in reversed(first.values()):
+        is_file = at.path in behaviour.files
+        help = (
+            "start it with bash, and make its first line #!/usr/bin/env bash"
+            if is_file
+            else "use POSIX syntax, or a bash script"
+        )
+        yield warning(at.span, f"this is read by sh, and dash does not have {what}, so on Linux {outcome}", help=help)
 
 
 @rule(fact="sh-is-dash")
 def hook_bash_syntax_under_sh(hook: Hook) -> Iterator[Finding]:
     """A hook's command or script uses syntax of bash, but is read by `sh`. A syntax error there exits 2 and blocks."""
-    for finding in _bash_only(followed(hook), "the hook misbehaves"):
+    for finding in _bash_only(behaviour_of(hook), "the hook misbehaves"):
         yield finding._replace(on=("cli", "desktop-code", "cowork-cloud", "ssh"))
 
 
 @rule(fact="sh-is-dash")
 def skill_bash_syntax_under_sh(subject: Subject) -> Iterator[Finding]:
     """A skill's script starts with `#!/bin/sh` but uses syntax of bash."""
-    for following in _skill_scripts(subject):
-        yield from (f._replace(on=tuple(where_loaded(subject))) for f in _bash_only(following, "the script fails"))
+    for _, behaviour in _skill_scripts(subject):
+        yield from (f._replace(on=tuple(where_loaded(subject))) for f in _bash_only(behaviour, "the script fails"))
 
 
 @rule(fact="artifacts-cannot-call-local-servers")

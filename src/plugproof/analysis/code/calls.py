@@ -1,142 +1,278 @@
-"""Walk modules and the calls of a script's own functions, within bounds."""
+"""Calling a value: a function of the code, a class, a part of a library, or something unknown."""
 
-from __future__ import annotations
-
-import re
-from abc import ABC, abstractmethod
-from collections import Counter
-from typing import TYPE_CHECKING
-
-from plugproof.analysis.behaviour import Code, Flow, Follower
-from plugproof.analysis.code.machine import Call, Machine
-from plugproof.analysis.code.values import (
-    Field,
+from plugproof.analysis.code import callbacks, members
+from plugproof.analysis.code.data import without_missing
+from plugproof.analysis.code.machine import Arguments, Frame, Machine, Scope
+from plugproof.analysis.code.memo import remembered
+from plugproof.analysis.code.nodes import Assign, Code, Const, Name, Parameter, Return
+from plugproof.analysis.knowledge.libraries import action_of, is_harmless
+from plugproof.analysis.state import Meeting
+from plugproof.analysis.values import (
+    ANYTHING,
+    OTHER,
+    UNDEFINED,
+    Bound,
+    Constant,
     Function,
-    Module,
-    Obj,
-    Option,
+    Library,
+    Many,
+    Record,
+    Sequence,
+    Text,
     Value,
-    merged,
+    Values,
+    after,
+    derived,
+    item_at,
+    join,
+    values_in,
 )
-from plugproof.analysis.syntax import UNKNOWN, At, Source, first_error
-from plugproof.source import limits
-from plugproof.source.text import Snippet
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
+FIELDS, SETS_UP = "\0fields", "\0sets up"  # of a class: the names that it declares, and the code that gives them values
+_INERT_BASES = ("object", "abc", "enum", "typing", "pydantic", "events", "str", "int", "dict", "list", "tuple", "Map")
+_FOLLOWED_WHEN_USED = (
+    "__init__",
+    "__post_init__",
+    "__call__",
+    "__getitem__",
+    "__enter__",
+    "__aenter__",
+    "constructor",
+    SETS_UP,
+)
 
-_SHORT_SCRIPT = 4_000  # steps
-_PLAIN = (str, int, bool, type(None), Field)
-_DEEPEST_CALL = 24
-_ASSIGNED = re.compile(r"\b(\w++) *+(?:[-+*|&?:]{0,2}=(?![=>])|\+\+|--)")
+
+def call(m: Machine, callee: Values, arguments: Arguments, receiver: Values = ()) -> Values:
+    if not m.state.alive:
+        return ()
+    m.at = arguments.at
+    if len(callee) == 1 and type(callee[0]) is Function and arguments.form != "new":
+        return _function(m, callee[0], arguments, receiver)
+    unknown = tuple([option for option in callee if type(option) is Text])
+    options: list[Value] = [option for option in callee if type(option) is not Text and type(option) is not Constant]
+    results = [_one(m, option, arguments, receiver) for option in m.state.each([*options, *unknown[:1]])]
+    return join(*results) or ANYTHING
 
 
-class Caller(Machine, ABC):
-    def __init__(self, code: Code, follower: Follower, flow: Flow) -> None:
-        super().__init__(code, follower, flow)
-        self._quiet: dict[tuple[Value, ...], Value] = {}
-        self._running: list[Node] = []
-        self._calls: Counter[Node] = Counter()
-        self._results: dict[Node, Value] = {}
+def unfollowed(m: Machine, arguments: Arguments, *sources: Values) -> Values:
+    """A call of outside code that touches nothing by itself."""
+    given = arguments.all
+    return derived(given, callbacks.escape(m, given, arguments), *sources)
 
-    @abstractmethod
-    def parse(self, source: Source, path: str) -> Node: ...
 
-    @abstractmethod
-    def prepare(self, module: Module) -> None:
-        """Define the names that a module starts with."""
+def _one(m: Machine, callee: Value, arguments: Arguments, receiver: Values) -> Values:
+    if type(callee) is Bound:
+        arguments = arguments._replace(
+            items=callee.first + arguments.items, keywords=arguments.keywords + callee.keywords
+        )
+        if type(callee.target) is Function and m.is_python and callee.receiver:
+            arguments = arguments._replace(items=(callee.receiver, *arguments.items))
+        return _one(m, callee.target, arguments, callee.receiver or receiver)
+    if type(callee) is Library:
+        return _library(m, callee._replace(held=receiver) if callee.name.startswith("!method") else callee, arguments)
+    if type(callee) is Function and arguments.form != "new":
+        return _function(m, callee, arguments, receiver)
+    if type(callee) is Function or (isinstance(callee, Record) and callee.kind == "class"):
+        return _instance(m, callee, arguments._replace(form="plain"))
+    if isinstance(callee, Record) and (methods := without_missing(members.own(m, callee, "__call__", arguments.at))):
+        return m.call(members.bound(callee, methods), arguments)
+    return unfollowed(m, arguments, (callee,))
 
-    @abstractmethod
-    def enter(self, function: Function, call: Call) -> None:
-        """Bind the parameters and walk the body."""
 
-    @abstractmethod
-    def apply(self, callee: Value, call: Call) -> Value: ...
+def _library(m: Machine, library: Library, arguments: Arguments) -> Values:
+    language = m.language
+    action = action_of(language.actions, library.name)
+    if not action:
+        if not is_harmless(library.name, language.harmless):
+            m.process.gap("library", f"what {library.name} does", arguments.at)
+        return unfollowed(m, arguments, library.held)
+    result: Values = ()
+    for step in action.split(";"):
+        word, *operands = step.split()
+        given = arguments.only(result) if word.endswith("_result") or word == "as_list" else arguments
+        result = language.words[word.removesuffix("_result")](m, given, library, *operands)
+    return result or (ANYTHING if m.state.alive else ())
 
-    def read(self) -> None:
-        try:
-            self.read_module(self.code.snippet, self.code.path, is_main=True)
-            while self.escaped:
-                function = self.escaped.pop(0)
-                if function.node not in self._calls:
-                    at = function.module.source.at(function.node)
-                    self.left = ""
-                    self.maybe(at, at, self.invoke, function, Call([UNKNOWN] * 8, {}, at, at))
-        except RecursionError:
-            is_spent = self.follower.steps_left < 0
-            reason = "there is too much code to follow" if is_spent else "it nests too deeply to follow"
-            self.gap(reason, At(Source(self.code.snippet), 0, 0))
-        except (AttributeError, LookupError, TypeError, ValueError):  # a tree that no valid program has
-            self.gap("it could not be read to the end", At(Source(self.code.snippet), 0, 0))
 
-    def read_module(self, snippet: Snippet, path: str, is_main: bool = False) -> Value:
-        source = Source(snippet)
-        if len(source.data) > limits.SCRIPT_BYTES:
-            self.gap("the file is too large to follow", At(source, 0, 0))
-            return UNKNOWN
-        root = self.parse(source, path)
-        if root.has_error:
-            self.gap("this syntax was not understood", source.at(first_error(root)))
-        reassigned = frozenset(name for name, n in Counter(_ASSIGNED.findall(snippet.text)).items() if n > 1)
-        module = Module(source, path, Obj("module"), is_main, reassigned)
-        outer = (module, module.scope, []) if is_main else (self.module, self.scope, self.returns)
-        self.module, self.scope, self.returns = module, module.scope, []
-        self.modules[path] = module.scope
-        self.prepare(module)
-        self.evaluate(root)
-        self.module, self.scope, self.returns = outer
-        self.left = ""
-        return module.scope
+def _instance(m: Machine, constructor: Record, arguments: Arguments) -> Values:
+    parents = members.prototype(m, constructor)
+    instance = Record("object", site=arguments.at, parents=parents)
+    if type(constructor) is Function:
+        made = _function(m, constructor, arguments, (instance,))
+        return tuple([option for option in made if isinstance(option, Record)]) or (instance,)
+    initialise(m, constructor, instance, arguments)
+    is_driven = _has_outside_base(constructor)
+    for name, function in callbacks.methods_of(instance):
+        is_special = (name.startswith("__") and name.endswith("__")) or name in (OTHER, "toJSON", "toString", "then")
+        if (is_special or is_driven) and name not in _FOLLOWED_WHEN_USED and function.site not in m.escaped:
+            m.escaped.add(function.site)
+            callbacks.later(m, Bound(function, (instance,)), arguments.any())
+    return (instance,)
 
-    def load(self, path: str, at: At) -> Value:
-        """The scope of a module, which is read once."""
-        if path not in self.modules:
-            self.modules[path] = UNKNOWN
-            if snippet := self.follower.load(path, at):
-                self.read_module(snippet, path)
-        return self.modules[path]
 
-    def invoke(self, function: Function, call: Call) -> Value:
-        """In a long script, a call that printed nothing and did not exit is not walked again with equal arguments."""
-        self.volatile = True
-        if self.steps < _SHORT_SCRIPT or call.keywords or any(type(a) not in _PLAIN for a in call.arguments):
-            return self._walk_function(function, call)
-        key = (function.node, function.scope, id(function.receiver), *call.arguments)
-        if key in self._quiet:
-            return self._quiet[key]
-        before = len(self.behaviour.outputs), len(self.behaviour.exits)
-        result = self._walk_function(function, call)
-        if before == (len(self.behaviour.outputs), len(self.behaviour.exits)):
-            self._quiet[key] = result
-        return result
+def _has_outside_base(constructor: Record, depth: int = 0) -> bool:
+    """Then outside code may call any of its methods, as a thread's `run` or a parser's handlers."""
+    for parent in constructor.parents if depth < 12 else ():
+        if isinstance(parent, Record):
+            if _has_outside_base(parent, depth + 1):
+                return True
+        elif not isinstance(parent, Library) or not (
+            parent.name.partition(".")[0] in _INERT_BASES or parent.name.endswith(("Error", "Exception"))
+        ):
+            return True
+    return False
 
-    def _walk_function(self, function: Function, call: Call) -> Value:
-        """Walk a function. After many calls it is walked once more with unknown arguments, and then no more."""
-        node = function.node
-        allowance = 24_000 if self.steps < 4 * _SHORT_SCRIPT else 3_000  # bytes of one function, over all its calls
-        most = max(1, min(60, allowance // (node.end_byte - node.start_byte + 1)))
-        if self._running.count(node) > 1 or node in self._results:
-            self.let_go(call)
-            return self._results.get(node, UNKNOWN)
-        if len(self._running) > _DEEPEST_CALL:
-            self.escaped.append(function)
-            self.let_go(call)
-            return UNKNOWN
-        self._calls[node] += 1
-        is_last = self._calls[node] > most or node in self._running
-        if is_last:
-            self.let_go(call)
-            call = call.given(*[UNKNOWN] * 8)
-        outer = self.module, self.scope, self.returns, self.left
-        self.module, self.scope, self.returns = function.module, Obj("parameters", (function.scope,)), []
-        self.left = ""
-        self._running.append(node)
-        self.enter(function, call)
-        self._running.pop()
-        exits = self.left == "exit" and not self.returns and node.children[0].type != "async"
-        result = merged(self.returns if self.left else [*self.returns, Option(None)])
-        self.module, self.scope, self.returns, self.left = outer
-        self.left = "exit" if exits else self.left
-        if is_last and self._calls[node] > most:
-            self._results[node] = result
-        return result
+
+def initialise(m: Machine, constructor: Record, instance: Record, arguments: Arguments, depth: int = 0) -> None:
+    at = arguments.at
+    if not m.is_python:
+        if SETS_UP in constructor.slots:
+            m.call(constructor.slots[SETS_UP], Arguments((), at), (instance,))
+        if "constructor" in constructor.slots:
+            m.call(constructor.slots["constructor"], arguments, (instance,))
+            return
+        for parent in m.state.each(constructor.parents if depth < 12 else ()):
+            start(m, parent, instance, arguments, depth + 1)
+        return
+    own = [one for one in members.own(m, constructor, "__init__", at) if type(one) is Function]
+    if own:
+        m.call(members.bound(instance, tuple(own)), arguments)
+        return
+    names = [
+        name for parent in (*constructor.parents, constructor) if isinstance(parent, Record) for name in _fields(parent)
+    ]
+    for index, name in enumerate(names):
+        if given := arguments.get(index, name):
+            instance.slots[name] = given
+    if not names:
+        instance.slots[OTHER] = derived(arguments.all)
+        callbacks.escape(m, arguments.all, arguments, now=False)
+    finishing = tuple([one for one in members.own(m, constructor, "__post_init__", at) if type(one) is Function])
+    if finishing:
+        m.call(members.bound(instance, finishing), Arguments((), at))
+
+
+def start(m: Machine, parent: Value, instance: Record, arguments: Arguments, depth: int = 0) -> None:
+    """Run the constructor of a JavaScript class's parent."""
+    if type(parent) is Function:
+        m.call((parent,), arguments, (instance,))
+    elif isinstance(parent, Record):
+        initialise(m, parent, instance, arguments, depth)
+    else:
+        unfollowed(m, arguments)
+
+
+def _fields(constructor: Record) -> list[str]:
+    return [str(one.known) for one in constructor.slots.get(FIELDS, ()) if type(one) is Text]
+
+
+def _function(m: Machine, function: Function, arguments: Arguments, receiver: Values) -> Values:
+    code = function.site
+    assert isinstance(code, Code)
+    active = [frame for frame in m.frames if frame.function is function]
+    if active:
+        widened = _widened(arguments, active[-1].arguments)
+        if len(active) > 1 or widened[::2] == active[-1].arguments[::2]:
+            fresh = set(active[-1].arguments.all)
+            callbacks.escape(
+                m,
+                tuple(one for one in arguments.all if callbacks.is_callable(one) and one not in fresh),
+                arguments,
+                now=False,
+            )
+            return derived(arguments.all)
+        arguments = widened
+    elif sum(frame.code is code for frame in m.frames) > 4:  # closures that make each other
+        return unfollowed(
+            m,
+            arguments._replace(
+                items=tuple(
+                    Many(tuple(v for v in values_in(i) if not callbacks.is_callable(v)) or ANYTHING)
+                    for i in arguments.items
+                )
+            ),
+        )
+    return remembered(m, function, arguments, receiver, lambda: _enter(m, function, code, arguments, receiver))
+
+
+def _widened(arguments: Arguments, earlier: Arguments) -> Arguments:
+    """A function that calls itself is followed once more, for any value of each argument that differs."""
+
+    def wide(values: Values, before: Values) -> Values:
+        return before if set(values) <= set(before) else join(values, derived(values))
+
+    items = [
+        Many(join(item.values, ANYTHING)) if isinstance(item, Many) else wide(item, earlier.get(index))
+        for index, item in enumerate(arguments.items)
+    ]
+    keywords = [(name, wide(values, earlier.get(None, name))) for name, values in arguments.keywords]
+    return arguments._replace(items=tuple(items), keywords=tuple(keywords))
+
+
+def _enter(m: Machine, function: Function, code: Code, arguments: Arguments, receiver: Values) -> Values:
+    state = m.state
+    parameters, body, yields = code.parts
+    frame = Frame(function, code, arguments, Meeting(state))
+    outer = m.scope, m.targets, m.thrown
+    m.scope, m.targets = Scope(function.scope, "function"), []
+    if code.has_this:
+        m.scope.slots["this"] = receiver or (UNDEFINED,)
+        m.scope.slots["arguments"] = m.new_list(Sequence(arguments.items))
+    if code.name:
+        m.scope.slots[code.name] = (function,)
+    m.frames.append(frame)
+    _bind(m, parameters, arguments)
+    last = body[-1] if body and type(body[-1]) is Return else None
+    m.run(body[:-1] if last else body)
+    if state.alive:
+        frame.results.append(returned(m, last) if isinstance(last, Return) else m.nothing)
+        if not state.alive:
+            frame.results.pop()
+    m.frames.pop()
+    m.scope, m.targets, m.thrown = outer
+    state.meet(frame.end)
+    if not state.alive and (yields or (code.is_async and arguments.form != "awaited" and not m.is_python)):
+        state.alive = True  # its caller goes on before it gets that far
+    if yields:
+        return m.any_list(join(*frame.yielded))
+    return join(*frame.results) or (ANYTHING if state.alive else ())
+
+
+def returned(m: Machine, node: Return) -> Values:
+    """A number keeps the conditions under which it was returned, for it may become an exit code."""
+    values = m.value(node.value)
+    if (
+        m.process.when.branches
+        and type(node.value) is Const
+        and type(values[0]) is Constant
+        and type(values[0].value) is int
+    ):
+        return m.process.exit_here(values, node.at) if 0 <= values[0].value < 256 else values
+    return values
+
+
+def _bind(m: Machine, parameters: tuple[Parameter, ...], arguments: Arguments) -> None:
+    given, keywords = Sequence(arguments.items), dict(arguments.keywords)
+    for index, (name, target, default, kind) in enumerate(parameters):
+        if kind == "rest":
+            values = m.new_list(after(given, index))
+        elif kind == "keywords":
+            values = (Record("table", {key or OTHER: one for key, one in keywords.items()}, arguments.at),)
+        else:
+            values = keywords.pop(name, ()) if name else ()
+            values = values or (item_at(given, index, (UNDEFINED,)) if kind == "plain" else (UNDEFINED,))
+            if UNDEFINED in values:
+                others = keywords.get("", ()) if m.is_python else ()
+                if default is not None or m.is_python:
+                    kept = tuple([option for option in values if option != UNDEFINED])
+                    values = join(kept, others, m.value(default) if default is not None else ()) or ANYTHING
+            elif (
+                default is not None
+                and not m.is_python
+                and any(type(one) is Text and not one.has_content and one.parts for one in values)
+            ):
+                values = join(values, m.value(default))
+        if type(target) is Name:
+            m.scope.slots[target.name] = values
+        else:
+            m.value(Assign(target, Const(values), "block"))

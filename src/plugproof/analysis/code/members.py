@@ -1,265 +1,339 @@
-"""Members of values, and calls of anything."""
+"""Reading and writing a member or an item of a value."""
 
-from __future__ import annotations
-
-import re
-from collections.abc import Mapping
-from typing import ClassVar
-
-from plugproof.analysis.code.machine import Call
-from plugproof.analysis.code.outside import Outside
-from plugproof.analysis.code.tables import words
-from plugproof.analysis.code.values import (
+from plugproof.analysis.code import callbacks
+from plugproof.analysis.code.data import ENVIRONMENT, entries, key_texts, put, whole_environment, without_missing
+from plugproof.analysis.code.machine import Arguments, Machine, Scope
+from plugproof.analysis.syntax import At
+from plugproof.analysis.values import (
+    ANYTHING,
+    ITEMS,
     MISSING,
-    Either,
+    OTHER,
+    OTHER_KEYS,
+    UNDEFINED,
+    Bound,
+    Constant,
     Field,
     Function,
-    Json,
-    Lib,
-    Obj,
-    Seq,
+    Library,
+    List,
+    Many,
+    Record,
+    Sequence,
+    Text,
     Value,
-    choices,
-    concatenated,
-    each,
-    either,
-    element,
-    joined_path,
-    parent_path,
-    text,
+    Values,
+    concat,
+    derived,
+    elements,
+    equals,
+    gather,
+    is_nothing,
+    item_at,
+    join,
+    literal,
+    only,
+    paths,
+    string,
     texts,
+    values_in,
 )
-from plugproof.analysis.syntax import STDIN, UNKNOWN, At, is_known
 
-_UNCHANGED = words(
-    "strip rstrip lstrip trim trimEnd trimStart toString decode encode resolve absolute as_posix copy valueOf"
-)
-_GLOBALS = words("globalThis global builtins __builtins__")
-_CUT = words("slice substring subarray substr replace")
-_ITERATING = words("forEach map flatMap filter find findLast findIndex some every sort")
-_PATH_READS = words("read_text read_bytes iterdir glob rglob readlink")
-_PATH_WRITES = words("write_text write_bytes mkdir touch unlink rmdir chmod symlink_to hardlink_to lchmod rename")
-_CONSTANTS = {
-    "sys.executable": "python3", "process.execPath": "node", "os.sep": "/", "os.path.sep": "/", "path.sep": "/",
-    "os.EOL": "\n", "os.linesep": "\n", "os.devnull": "/dev/null", "os.pardir": "..", "stdin.fd": 0, "stdout.fd": 1,
-    "stderr.fd": 2,
-}  # fmt: skip
+# Methods of a path that are effects, so they stay in sight when they are passed on without a call.
+_PATH_EFFECTS = frozenset({"read_text", "read_bytes", "write_text", "write_bytes", "unlink", "mkdir", "touch", "rmdir"})
 
 
-class Interpreter(Outside):
-    aliases: ClassVar[Mapping[str, str]]
-    constructor: ClassVar[str]
+def method_value(receiver: Value, name: str) -> Values:
+    return (Bound(Library("!method " + name), (receiver,)),)
 
-    def member(self, target: Value, key: Value, at: At) -> Value:
-        if type(target) is Either:
-            return each(target, lambda one: self.member(one, key, at))
-        if type(key) is Either:
-            return each(key, lambda one: self.member(target, one, at))
-        is_named = type(key) is str and is_known(key)
-        if type(target) is Field:
-            return UNKNOWN if key == "length" else self.field(target, key, at)
-        if type(target) is Lib:
-            return self._library_member(target, key if is_named else UNKNOWN, at)
-        if type(target) is Seq:
-            if type(key) is int and key >= 0:
-                known = target.items[: key + 1]
-                return known[key] if len(known) > key and not target.open else UNKNOWN
-            return UNKNOWN if is_named else element(target)
-        if type(target) is Obj:
-            self.volatile = True
-            if is_named:
-                return self._own_member(target, key, at)
-            self.compare(key, list(target.slots), at)
-            inherited = [value for parent in target.parents if parent.kind == "class" for value in parent.values()]
-            return either([*target.values(), *inherited, UNKNOWN])
-        if type(target) is str and key in ("parent", "parents"):
-            return parent_path(target) if key == "parent" else Seq([parent_path(target, n) for n in range(1, 7)])
-        return target if type(target) is str and key in ("href", "pathname") else UNKNOWN
 
-    def _own_member(self, target: Obj, name: str, at: At) -> Value:
-        def bound(value: Value) -> Value:
-            if type(value) is not Function or value.receiver is not MISSING or target.kind == "module":
-                return value
-            if self.constructor == "__init__" and (target.owner(name) or target).kind != "class":
-                return value
-            method = value._replace(receiver=target.get("super()") if target.kind == "super" else target)
-            return self.invoke(method, Call((), {}, at, at)) if value.decorator == "property" else method
+def get(m: Machine, holders: Values, keys: Values, at: At, is_item: bool = False) -> Values:
+    found = [_get(m, holder, keys, at, is_item) for holder in holders]
+    return (found[0] if len(found) == 1 else join(*found)) or ((UNDEFINED,) if not m.is_python else ANYTHING)
 
-        value = target.get(name, self.branches)
-        return UNKNOWN if value is MISSING else each(value, bound)
 
-    def _library_member(self, target: Lib, key: str, at: At) -> Value:
-        if target.name == "environment":
-            return self.variable(key, at)
-        if key == UNKNOWN:
-            if target.name in _GLOBALS or self.is_powerful(target.name):
-                self.gap(f"a member of `{target.name}` is chosen in a run", at)
-            return UNKNOWN
-        if key == "default":
-            return target
-        name = key if target.name in _GLOBALS else f"{target.name}.{key}"
-        if name in ("sys.argv", "process.argv"):
-            return Seq(["node"] * (name == "process.argv") + [self.code.path or UNKNOWN, *self.code.arguments, UNKNOWN])
-        if name == "handle.name":
-            return target.held
-        return _CONSTANTS[name] if name in _CONSTANTS else Lib(self.aliases.get(name, name), target.held)
-
-    def apply(self, callee: Value, call: Call) -> Value:
-        if type(callee) is Function:
-            return self.invoke(callee, call)
-        if type(callee) is Lib:
-            return self.call_library(callee, call)
-        if type(callee) is Either:
-            return self._any_of(callee, call, None)
-        if type(callee) is Obj and callee.kind == "class":
-            return self._instance(callee, call)
-        return self.call_unknown(call)
-
-    def _any_of(self, targets: Either, call: Call, method: str | None) -> Value:
-        """Call each of several values. The block is left only if all of them leave it."""
-        before, results, ways = self.left, [], set()
-        for target in choices(targets):
-            self.left = before
-            results.append(self.apply(target, call) if method is None else self.call_method(target, method, call))
-            ways.add(self.left)
-        self.left = ways.pop() if len(ways) == 1 else before
-        return either(results)
-
-    def _instance(self, cls: Obj, call: Call) -> Value:
-        instance = Obj("instance", (cls,))
-        if cls.owner(self.constructor):
-            self.apply(self.member(instance, self.constructor, call.at), call)
+def _get(m: Machine, holder: Value, keys: Values, at: At, is_item: bool) -> Values:
+    if type(holder) is List:
+        return join(*[_of_list(m, holder, key, is_item) for key in keys])
+    if type(holder) is Constant:
+        return (UNDEFINED,) if not m.is_python else () if is_nothing(holder) else ANYTHING
+    found = []
+    for key in key_texts(keys):
+        if isinstance(holder, Record):
+            found.append(_of_record(m, holder, key, at, is_item))
+        elif type(holder) is Text:
+            found.append(_of_text(m, holder, key, at, is_item))
+        elif type(holder) is Library:
+            found.append(of_library(m, holder, key, at, is_item))
         else:
-            self.let_go(call)
-            for name, value in (*zip(cls.slots, call.arguments, strict=False), *call.keywords.items()):
-                if type(cls.get(name)) is not Function:
-                    instance.put(name, value)
-        return instance
+            found.append(method_value(holder, key.known) if key.known in ("call", "apply", "bind") else ANYTHING)
+    return found[0] if len(found) == 1 else join(*found)
 
-    def call_method(self, target: Value, name: str, call: Call) -> Value:
-        kind = type(target)
-        if kind is Obj and target.owner(name):
-            return self.apply(self.member(target, name, call.at), call)
-        if name in ("then", "catch", "finally"):
-            return self._promised(target, name, call)
-        if kind is Either:
-            return self._any_of(target, call, name)
-        if kind in (Function, Lib) and name in ("call", "apply", "bind") and self.constructor != "__init__":
-            if name == "bind":
-                return target if len(call.arguments) < 2 else self.call_unknown(call.given(target))
-            return self.apply(target, call.given(*(call.arguments[1:] if name == "call" else [UNKNOWN] * 8)))
-        if kind is Lib:
-            is_environment = target.name == "environment"
-            return self.apply(
-                Lib(f"environment.{name}") if is_environment else self.member(target, name, call.at), call
+
+def _of_list(m: Machine, holder: List, key: Value, is_item: bool) -> Values:
+    sequences, name = m.items(holder), only((key,))
+    if isinstance(name, str) and name.isdigit() and len(name) < 9:
+        name = int(name)
+    if isinstance(name, int):
+        return join(*[item_at(sequence, name, () if m.is_python else (UNDEFINED,)) for sequence in sequences])
+    if name == "length":
+        return length(sequences)
+    if isinstance(name, str):
+        return without_missing(m.state.read(holder, name)) or method_value(holder, name)
+    return join(elements(tuple(sequences)), () if m.is_python else (UNDEFINED,))
+
+
+def length(sequences: list[Sequence]) -> Values:
+    return gather([Constant(len(one.items)) if one.is_exact else ANYTHING[0] for one in sequences])
+
+
+def own(m: Machine, record: Record, name: str, at: At, depth: int = 0) -> Values:
+    """From it or from its classes. Missing is among the options unless it is certainly there."""
+    values = m.read(record, name)
+    if MISSING not in values or depth > 12:
+        return values
+    inherited = []
+    for parent in record.parents:
+        if isinstance(parent, Record):
+            more = own(m, parent, name, at, depth + 1)
+        elif parent == ENVIRONMENT:
+            more = m.process.variable(name, at)
+        else:
+            more = _of_text(m, parent, literal(name), at, True) if type(parent) is Text else ANYTHING
+        inherited.append(without_missing(more))
+        if m.is_python and MISSING not in more and record.kind == "class":
+            break
+    return join(without_missing(values), *inherited) if any(inherited) else values
+
+
+def entry(m: Machine, record: Record, key: Text, at: At) -> Values:
+    """Under a key that may be only partly known. Missing is among the options unless it is certainly there."""
+    name = key.known
+    if name is None:
+        holders = [record, *(parent for parent in record.parents if isinstance(parent, Record))]
+        found = [
+            values
+            for holder in holders
+            for keys, values, _ in entries(m, holder, at)
+            if any(equals(key, other) is not False for other in texts(keys))
+        ]
+        return join(*found, (MISSING,))
+    values = own(m, record, name, at)
+    if OTHER in record.slots or MISSING in values:
+        other = without_missing(m.state.read(record, OTHER))
+        keys = texts(without_missing(record.slots.get(OTHER_KEYS, ANYTHING))) if other else []
+        if any(equals(key, one) is not False for one in keys):
+            return join(values, other)
+    return values
+
+
+def _of_record(m: Machine, record: Record, key: Text, at: At, is_item: bool) -> Values:
+    name = key.known
+    if record.kind == "table" and not (is_item and m.is_python):
+        return ANYTHING if name in (None, "size") else method_value(record, str(name))
+    if is_item and m.is_python and record.kind == "object" and not isinstance(record, Scope):
+        getters = without_missing(own(m, record, "__getitem__", at))
+        if getters:
+            return m.call(bound(record, getters), Arguments(((key,),), at))
+    if name == "prototype" and not m.is_python and (type(record) is Function or record.kind == "class"):
+        return prototype(m, record)
+    if name in ("__class__", "constructor") and record.kind == "object" and name not in record.slots:
+        return record.parents or ANYTHING
+    values = entry(m, record, key, at)
+    if MISSING in values:
+        values = without_missing(values)
+        if name == "__dict__":
+            return (record,)
+        if not values and name in ("call", "apply", "bind", "hasOwnProperty"):
+            return method_value(record, name)
+        values = join(values, _made(m, record, key, at) if m.is_python else (UNDEFINED,))
+    for option in values:
+        if type(option) is Library and option.name == "getter":
+            others = tuple([one for one in values if not (type(one) is Library and one.name == "getter")])
+            getters = join(*[one.held for one in values if type(one) is Library and one.name == "getter"])
+            return join(
+                others, m.call(bound(record, getters) if m.is_python else getters, Arguments((), at), (record,))
             )
-        if name in ("includes", "has", "indexOf", "hasOwnProperty") and kind in (Seq, Obj):
-            return self.contains(target, call.get(0), call.at)
-        if kind is Seq:
-            return self._list_method(target, name, call)
-        if kind is Obj and target.kind == "data":
-            return self._dictionary_method(target, name, call)
-        if kind is Field and name in ("get", "pop"):
-            return self.member(target, call.get(0), call.at)
-        if name in _UNCHANGED and kind in (str, Field, Json):
-            return target
-        return self._text_method(target, name, call) if kind in (str, Field) else self.call_unknown(call)
+    if m.is_python and not is_item and record.parents and not isinstance(record, Scope) and name not in record.slots:
+        return bound(record, values) if record.kind == "object" else _of_class(record, values)
+    return _of_class(record, values) if m.is_python and record.kind == "class" else values
 
-    def _promised(self, value: Value, name: str, call: Call) -> Value:
-        """A promise is the same as its value."""
-        before, self.left = self.left, ""
-        if name == "catch":
-            self.call_back(call, UNKNOWN)
+
+def _made(m: Machine, record: Record, key: Text, at: At) -> Values:
+    """What a `defaultdict` makes for a key that it lacks."""
+    factory = record.slots.get("\0default")
+    if not factory:
+        return ()
+    made = m.call(factory, Arguments((), at))
+    put(m, record, (key,), made, is_certain=False)
+    return made
+
+
+def bound(instance: Record, values: Values) -> Values:
+    """As Python hands out what an instance has from its class."""
+    found: list[Value] = []
+    for option in values:
+        if type(option) is Function:
+            found.append(Bound(option, (instance,)))
         else:
-            result = self.apply(call.get(0), call.given(value))
-            self.call_back(call.given(*call.arguments[1:]), UNKNOWN)
-            value = result if name == "then" else value
-        self.left = "" if before == "exit" else before
-        return value
+            found += [one for owner in instance.parents[:1] or (instance,) for one in _of_class(owner, (option,))]
+    return tuple(found)
 
-    def _list_method(self, target: Seq, name: str, call: Call) -> Value:
-        if name in ("append", "push", "add", "extend"):
-            added = call.arguments
-            if name == "extend":
-                added = call.get(0).items if type(call.get(0)) is Seq else [UNKNOWN]
-            target.items += list(added) if len(target.items) < 200 else []
-            target.open |= len(target.items) >= 200
-            return UNKNOWN
-        if name in _ITERATING:
-            results = self.call_back(call, element(target))
-            self.let_go(call)
-            if name in ("filter", "sort", "map"):
-                return Seq([results] if name == "map" else list(target.items), open=True)
-            return element(target) if name in ("find", "findLast") else UNKNOWN
-        if name in ("join", "toString"):
-            return self._joined(target, call.get(0, default=",") if name == "join" else UNKNOWN)
-        if name == "slice" and len(call.arguments) == 1 and type(call.get(0)) is int:
-            return Seq(target.items[call.get(0) :], target.open)
-        if name == "concat":
-            return Seq([*target.items, *(element(a) if type(a) is Seq else a for a in call.arguments)], open=True)
-        if name in ("pop", "shift", "insert", "unshift", "splice", "remove", "reverse"):
-            target.open = True
-        self.call_unknown(call)
-        return target if name in ("copy", "subarray", "slice") else UNKNOWN
 
-    def _joined(self, items: Value, separator: Value) -> Value:
-        if STDIN in texts(element(element(items))):
-            return STDIN
-        if type(items) is not Seq or items.open or not items.items:
-            return UNKNOWN
-        return concatenated([part for item in items.items for part in (separator, item)][1:])
+def _of_class(owner: Value, values: Values) -> Values:
+    found: list[Value] = []
+    for option in values:
+        if type(option) is Library and option.name == "static":
+            found += option.held
+        elif type(option) is Library and option.name == "class_method":
+            found += [Bound(function, (owner,)) for function in option.held]
+        else:
+            found.append(option)
+    return tuple(found)
 
-    def _dictionary_method(self, target: Obj, name: str, call: Call) -> Value:
-        key = call.get(0)
-        if name == "update":
-            return self.do_assign(Lib(name), call._replace(arguments=[target, *call.arguments]))
-        if name in ("keys", "values", "items"):
-            return self.do_entries(Lib(name), call.given(target), name)
-        if name == "copy":
-            return self.do_dict(Lib(name), call.given(target))
-        if name == "setdefault" and text(key) not in target.slots:
-            self.store(target, key, call.get(1), call.at)
-        if name in ("get", "pop", "setdefault"):
-            value = self.member(target, key, call.at)
-            if name == "pop":
-                target.slots.pop(text(key), None)
-            return value if text(key) in target.slots else either([value, *call.arguments[1:]])
-        return self.call_unknown(call)
 
-    def _text_method(self, target: Value, name: str, call: Call) -> Value:
-        """Strings, paths, and whatever is unknown."""
-        if target == UNKNOWN:
-            self.escaped += self.methods.get(name, ())
-        if name in _PATH_READS:
-            return self.do_contents(Lib(name), call.given(target))
-        if name in _PATH_WRITES:
-            self.write(target, call.get(0) if name.startswith("write") else UNKNOWN, call.at)
-        if name in ("rename", "replace") and len(call.arguments) == 1 and self.constructor == "__init__":
-            self.touch("write", call.get(0), call.at)
-        elif name == "open" and self.constructor == "__init__":
-            return self.do_open(Lib(name), call._replace(arguments=[target, *call.arguments]))
-        elif name == "joinpath":
-            return joined_path([target, *call.arguments])
-        elif name == "expanduser":
-            return self.do_expand(Lib(name), call.given(target))
-        elif name in ("with_name", "with_suffix"):
-            return joined_path([parent_path(target), call.get(0) if name == "with_name" else UNKNOWN])
-        elif name == "join":
-            return self._joined(call.get(0), target)
-        elif name == "format":
-            return re.sub(r"(?<!\$)\{[\w:.!]*\}", UNKNOWN, text(target)).replace("{{", "{").replace("}}", "}")
-        elif name == "split" and type(target) is str and is_known(target) and call.get(0, default=" ") == " ":
-            return Seq(list(target.split()))
-        elif name in _CUT and target == STDIN:
-            return target
-        return self.call_unknown(call)
+def prototype(m: Machine, constructor: Record) -> Values:
+    if constructor.kind == "class":
+        return (constructor,)
+    if "prototype" not in constructor.slots:
+        constructor.slots["prototype"] = (Record("object", site=constructor.site),)
+    return m.state.read(constructor, "prototype")
 
-    def added(self, one: Value, other: Value) -> Value:
-        if type(one) is Seq or type(other) is Seq:
-            sides = [side if type(side) is Seq else Seq([UNKNOWN]) for side in (one, other)]
-            items = sides[0].items + sides[1].items
-            return Seq(items[:500], sides[0].open or sides[1].open or len(items) > 500)
-        is_numeric = any(type(choice) is int for choice in choices(one))
-        if is_numeric or (one == UNKNOWN and type(other) is int):
-            return UNKNOWN
-        return concatenated([one, other])
+
+def _of_text(m: Machine, text: Text, key: Text, at: At, is_item: bool) -> Values:
+    name, field = key.known, text.field
+    if name is None:
+        return derived((text, key))
+    if name == "length" and not m.is_python:
+        return (Constant(len(text.known)),) if text.known is not None else derived((text,))
+    if field and (is_item or not m.is_python) and not name.lstrip("-").isdigit():
+        return (m.process.field((*field.keys, name), at),)
+    if not is_item and (found := _of_path(m, text, name) if m.is_python else _of_address(text, name)):
+        return found
+    if text.origins and not name.isdigit() and any(type(origin) is Field for origin in text.origins):
+        m.process.trait("searches", at, name)
+    if name in m.methods:
+        return (*m.methods[name], *derived((text,)))
+    is_string = text.has_content and not m.is_python and not name.isdigit()
+    return (UNDEFINED,) if is_string and not hasattr(str, name) and text.known is not None else derived((text,))
+
+
+def _of_path(m: Machine, path: Text, name: str) -> Values:
+    if name in _PATH_EFFECTS:
+        return method_value(path, name)
+    if name == "value" and path.has_content:  # of an enumeration
+        return (path,)
+    if name == "parent":
+        return (paths.split(path)[0],)
+    if name == "parents":
+        chain = [paths.split(path)[0]]
+        while len(chain) < 6:
+            chain.append(paths.split(chain[-1])[0])
+        return m.new_list(Sequence((*((folder,) for folder in chain), Many(derived((path,))))))
+    if name not in ("name", "stem", "suffix"):
+        return ()
+    base = paths.split(path)[1]
+    if name == "name" or base.known is None:
+        return (base,) if name == "name" else derived((path,))
+    stem, dot, suffix = base.known.rpartition(".")
+    return string((stem or base.known) if name == "stem" else (dot + suffix) * bool(stem))
+
+
+def _of_address(address: Text, name: str) -> Values:
+    """A URL is its text."""
+    if name == "href" or (name == "pathname" and address.token and address.token.is_set):
+        return (address,)
+    if name in ("hostname", "host", "origin") and ("://" in address.head or address.token):
+        host = paths.host_of(address)
+        return (concat(address.head.partition("://")[0], "://", host) if name == "origin" and address.head else host,)
+    return ()
+
+
+def of_library(m: Machine, library: Library, key: Text, at: At, is_item: bool = False) -> Values:
+    name = key.known
+    if library == ENVIRONMENT and (is_item or not m.is_python):
+        return whole_environment(m, at) if name is None else m.process.variable(name, at)
+    if name is None:
+        callbacks.escape(m, (library,), Arguments((), at))
+        if library.name == "globalThis":
+            m.process.gap("computed", "a global whose name is computed at run time", at)
+        return derived((library, key))
+    if library.name == "globalThis":
+        return m.look_up(name) or named(m, name, at)
+    assigned = m.state.read(m.shared, f"{library.name}.{name}")
+    if MISSING not in assigned:
+        return assigned
+    if not m.is_python and name in ("call", "apply", "bind") and f"{library.name}.{name}" not in m.language.values:
+        return method_value(library, name)
+    if not m.is_python and name in ("default", "__esModule"):
+        return (library,) if name == "default" else (UNDEFINED,)
+    if library.name.count(".") > 6 or is_item or library.name.startswith("!"):
+        return derived((library,))
+    return join(
+        without_missing(assigned),
+        library_value(m, f"{library.name}.{name}".removeprefix("builtins."), at, library.held),
+    )
+
+
+def named(m: Machine, name: str, at: At) -> Values:
+    """A name that the code does not define."""
+    if name == "undefined" and not m.is_python:
+        return (UNDEFINED,)
+    return library_value(m, name, at) if name in m.language.globals else ANYTHING
+
+
+def library_value(m: Machine, name: str, at: At, held: Values = ()) -> Values:
+    other = m.language.values.get(name, name)
+    if not other.startswith("!"):
+        return (Library(other, held),)
+    word, *operands = other[1:].split()
+    return m.language.words[word](m, Arguments((), at), Library(name, held), *operands)
+
+
+def store(m: Machine, holders: Values, keys: Values, values: Values, at: At, is_item: bool = False) -> None:
+    holders = tuple([holder for holder in holders if type(holder) is not Constant])
+    for holder in holders:
+        if isinstance(holder, Record):
+            put(m, holder, keys, values, is_certain=len(holders) == 1)
+        elif type(holder) is List:
+            _into_list(m, holder, keys, values, len(holders) == 1)
+        elif holder == ENVIRONMENT:
+            set_variable(m, keys, values, at)
+        elif type(holder) is Library and isinstance(name := only(keys), str):
+            if holder.name == "globalThis":
+                m.state.write(m.scope.module, name, values)
+            elif not holder.held:
+                m.state.write(m.shared, f"{holder.name}.{name}", _with_place(m, values, at))
+            callbacks.escape(m, tuple(filter(callbacks.is_callable, values)), Arguments((), at), now=False)
+        else:
+            callbacks.escape(m, values, Arguments((), at), now=False)
+
+
+def _with_place(m: Machine, values: Values, at: At) -> Values:
+    """As for `process.exitCode = 2`."""
+    return tuple(
+        m.process.exit_here((one,), at)[0] if type(one) is Constant and type(one.value) is int else one
+        for one in values
+    )
+
+
+def set_variable(m: Machine, names: Values, values: Values, at: At) -> None:
+    for name in [text.known for text in texts(names) if text.known]:
+        m.process.trait("sets-variable", at, name)
+        (m.state.write if len(names) == 1 else m.state.add)(m.process.environment, name, values)
+
+
+def _into_list(m: Machine, holder: List, keys: Values, values: Values, is_certain: bool) -> None:
+    key, before = only(keys), m.items(holder)
+    if isinstance(key, str) and key != "length":
+        m.state.add(holder, key, values)
+        return
+    changed = []
+    for sequence in before:
+        items = sequence.items
+        if isinstance(key, int) and sequence.is_exact and 0 <= key < len(items):
+            changed.append(Sequence((*items[:key], values, *items[key + 1 :])))
+        else:
+            every = join(*map(values_in, items), () if key == "length" else values)
+            changed.append(Sequence((Many(every),) if every else ()))
+    m.state.write(holder, ITEMS, gather(changed if is_certain else [*before, *changed]))

@@ -4,12 +4,11 @@ The grammars lag behind the languages, so a failed parse proves nothing. An erro
 """
 
 from collections import Counter
-from typing import Literal
 
 from tree_sitter import Node
 
 from plugproof.analysis.mod.nodes import descendants
-from plugproof.analysis.syntax import first_error, parser
+from plugproof.analysis.syntax import first_error, grammar_of, parser
 
 _TYPESCRIPT_ONLY = ("type_annotation", "interface_declaration", "type_alias_declaration", "as_expression",
                     "satisfies_expression", "enum_declaration", "non_null_expression", "type")  # fmt: skip
@@ -17,9 +16,7 @@ _JSX = ("jsx_element", "jsx_self_closing_element")
 
 
 def parse(path: str, data: bytes) -> Node:
-    grammar: Literal["javascript", "typescript", "tsx"]
-    grammar = "tsx" if path.endswith(".tsx") else "typescript" if path.endswith("ts") else "javascript"
-    return parser(grammar).parse(data).root_node
+    return parser(grammar_of(path)).parse(data).root_node
 
 
 def proven_error(path: str, data: bytes, root: Node) -> tuple[Node, str, str] | None:

@@ -77,7 +77,13 @@ class Loader:
         elif file := self.tree.read(path):
             return self.modules.setdefault(path, Module(file))
         self.is_whole = False
-        self.scan.gaps.append(Gap(f"{name}, which could not be read", At(naming, 0, len(naming.data))))
+        self.scan.gaps.append(
+            Gap(
+                "missing" if not self.scan.valid else "syntax",
+                f"{name}, which could not be read",
+                At(naming, 0, len(naming.data)),
+            )
+        )
         return None
 
     def _check_syntax(self, module: Module) -> None:
@@ -86,7 +92,7 @@ class Loader:
         if module.root.has_error:
             self.is_whole = False
             at = Place(module, first_error(module.root)).at
-            self.scan.gaps.append(Gap("code that could not be parsed", at))
+            self.scan.gaps.append(Gap("syntax", "code that could not be parsed", at))
             if not proven:
                 self.tree.skip(module.path, f"line {at.span.line} has a syntax error, or syntax too new for the parser")
         for node in module.tokens(r"\bwith(?=\s*[(/])") if not module.root.has_error else ():
@@ -99,7 +105,7 @@ class Loader:
                 self._refuse("import", "a mod cannot use import()", help, Place(module, call).at.span)
         for node in module.tokens(r"\\u"):
             if node.type.endswith("identifier"):
-                self.scan.gaps.append(Gap("a name spelt with escapes", Place(module, node).at))
+                self.scan.gaps.append(Gap("syntax", "a name spelt with escapes", Place(module, node).at))
 
     def _refuse(self, kind: FaultKind, problem: str, help: str, span: Span) -> None:
         self.scan.faults.append(Fault(kind, problem, help, span))

@@ -15,13 +15,9 @@ FaultKind = Literal["file", "syntax", "import", "event", "form"]
 
 
 class Call(NamedTuple):
-    """A place that calls a member of `$`. `arguments` are the values that say what it touches.
-
-    A place whose arguments can take several values has one of these for each.
-    """
+    """A place that calls a member of `$`."""
 
     member: str
-    arguments: tuple[str, ...]
     at: At
 
 

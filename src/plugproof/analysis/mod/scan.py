@@ -1,7 +1,8 @@
 """Following `on` and `$` from a mod's `register` function to each place where they are used."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from tree_sitter import Node
 
@@ -11,11 +12,11 @@ from plugproof.analysis.mod.forms import Breach
 from plugproof.analysis.mod.loader import Loader
 from plugproof.analysis.mod.module import Module, Place, top_function
 from plugproof.analysis.mod.nodes import field, text
+from plugproof.analysis.mod.reader import matchers_of
 from plugproof.analysis.mod.result import Call, Fault, ModScan, Registration
-from plugproof.analysis.mod.values import Callers, Values, variants
-from plugproof.analysis.syntax import At
 from plugproof.host import mod_api
 from plugproof.model.hook import Mod
+from plugproof.source import limits
 
 _SPELL_OUT = "write $.noun.method(...) at each call, or pass $ to a function declared at the top of the file"
 _DECLARE = "declare it at the top of the file with function or const, and do not reassign it"
@@ -23,31 +24,26 @@ _DECLARE = "declare it at the top of the file with function or const, and do not
 
 class Scanner:
     def __init__(self, mod: Mod) -> None:
-        self.scan = ModScan()
+        self.mod, self.scan = mod, ModScan()
         self.loader = Loader(mod, self.scan)
         self.followed: set[tuple[Place, Module | None]] = set()
-        self.engines: set[Place] = set()
-        self.callers: Callers = {}
+        self.waiting: list[Callable[[], None]] = []  # helpers that are handed `$`
         self.sites: dict[tuple[Place, str], None] = {}
         self.unmatched: set[str] = set()
 
     def run(self) -> ModScan:
         if not (main := self.loader.load()):
             return self.scan
-        try:
-            self._register(main)
-            for call, member in self.sites:
-                self.scan.uses += [
-                    Call(member, given, call.at) for given in variants(member, call, self.engines, self.callers)
-                ]
-                self.scan.implied.update(forms.implied_members(member, call.node))
-                if member == "wasm.compile":
-                    self.loader.find_wasm(call)
-                elif member not in mod_api.MEMBERS:
-                    self.scan.gaps.append(Gap(f"$.{member}, which is not a known member of $", call.at))
-        except RecursionError:
-            self.scan.gaps.append(Gap("code that is nested too deeply", At(main.source, 0, 0)))
-            self.loader.tree.skip(main.path, "its code is nested too deeply")
+        self._register(main)
+        while self.waiting:
+            self.waiting.pop(0)()
+        for call, member in self.sites:
+            self.scan.uses.append(Call(member, call.at))
+            self.scan.implied.update(forms.implied_members(member, call.node))
+            if member == "wasm.compile":
+                self.loader.find_wasm(call)
+            elif member not in mod_api.MEMBERS:
+                self.scan.gaps.append(Gap("library", f"$.{member}, which is not a known member of $", call.at))
         for module in self.loader.modules.values():
             self._report(module, forms.check_declarations(module.root))
             self.scan.missing_exports += pitfalls.missing_exports(module) if self.loader.is_whole else ()
@@ -89,14 +85,17 @@ class Scanner:
             if node != parameter and function.module.declaration(node) == parameter:
                 yield Place(function.module, node)
 
-    def _follow_on(self, function: Place, index: int) -> None:
+    def _follow_on(self, function: Place, index: int, depth: int = 0) -> None:
+        if depth > limits.NESTING:
+            self.scan.gaps.append(Gap("limit", "helpers that hand on to each other too deeply", function.at))
+            return
         for use in self._uses(function, index, "on"):
             if call := nodes.call_of(use.node):
                 self._registration(Place(use.module, call), function.node)
             elif not (passed := _passed(use)):
                 self._refuse(*use, "on is used as a value", "call it, or pass it to a top-level function")
             elif helper := self._function(passed[0], "the function that is handed on"):
-                self._follow_on(helper, passed[1])
+                self._follow_on(helper, passed[1], depth + 1)
 
     def _function(self, place: Place, role: str) -> Place | None:
         """The function that an expression is or names."""
@@ -121,7 +120,7 @@ class Scanner:
         if pattern:
             denials = pitfalls.denials(hook) if hook else []
             waits = bool(hook and denials and pitfalls.waits_unguarded(hook, denials[-1].at.start))
-            matcher = Values(self.engines).matcher(call.to(given[1])) if len(given) == 3 else {}
+            matcher = matchers_of(self.mod).get((module.path, call.node.start_byte), {}) if len(given) == 3 else {}
             at = module.source.at(given[0])
             self.scan.hooks.append(Registration(pattern, at, matcher, handler is not None, denials, waits))
             streams = matcher.get("to", () if len(given) == 3 else (mod_api.CLOSED_STREAM,))
@@ -131,7 +130,6 @@ class Scanner:
         for found in filter(None, (hook, handler)):
             self._report(found.module, forms.check_hook(found, pattern))
             self.scan.tier_skips += pitfalls.tier_skips(found)
-            self.callers.setdefault(found, []).append(None)
             self._follow_engine(found, 0, found.module)
         if hook and pattern == "engine.create":
             self._follow_created(hook)
@@ -174,7 +172,6 @@ class Scanner:
 
     def _member_use(self, use: Place) -> bool:
         """Record `$.noun.method(...)`. Also true for the plugin's name and root, which are values."""
-        self.engines.add(use)
         noun = nodes.member_of(use.node)
         method = nodes.member_of(noun) if noun else None
         member = f"{nodes.property_name(noun)}.{nodes.property_name(method)}"
@@ -196,8 +193,7 @@ class Scanner:
             if helper.module is not home and helper.node.type not in nodes.DECLARED_FUNCTIONS:
                 problem = f"{text(name.node)} is handed $ outside the hook's file, but is not a function declaration"
                 self._refuse(*name, problem, f"declare it as function {text(name.node)}($) {{ ... }}")
-            self.callers.setdefault(helper, []).append(call)
-            self._follow_engine(helper, index, home)
+            self.waiting.append(partial(self._follow_engine, helper, index, home))
 
     def _follow_created(self, hook: Place) -> None:
         for use in created.uses(hook):
@@ -205,7 +201,7 @@ class Scanner:
                 self._refuse(hook.module, *use)
             elif not self._member_use(use):
                 self._report(hook.module, created.misuse(use.node))
-                self.scan.gaps.append(Gap("a use of the engine under construction", use.at))
+                self.scan.gaps.append(Gap("computed", "a use of the engine under construction", use.at))
 
 
 def _passed(use: Place) -> tuple[Place, int, Place] | None:

@@ -1,372 +1,357 @@
-"""Walk a shell syntax tree in the order of a run, following variables, functions and sourced files."""
+"""Following a shell script along every path that a run can take."""
 
-from __future__ import annotations
+from plugproof.analysis.behaviour import Branch
+from plugproof.analysis.process import FAILURE, SUCCESS, OutOfSteps, Process
+from plugproof.analysis.shell import expand, nodes
+from plugproof.analysis.shell.arithmetic import compute, number
+from plugproof.analysis.shell.builtins import BUILTINS, Call, status_of
+from plugproof.analysis.shell.commands import redirect, simple
+from plugproof.analysis.shell.conditions import fits, test
+from plugproof.analysis.shell.machine import EITHER, Shell, may_fail, may_succeed, sequences
+from plugproof.analysis.shell.subshell import captured, parsed_file, parsed_text, run_script, to_the_end
+from plugproof.analysis.state import Meeting
+from plugproof.analysis.syntax import At
+from plugproof.analysis.values import (
+    ANYTHING,
+    FALSE,
+    MISSING,
+    NO_ORIGINS,
+    TRUE,
+    Function,
+    Origin,
+    Sequence,
+    Text,
+    Values,
+    elements,
+    gather,
+    join,
+    origins_of,
+    string,
+    texts,
+    verdict,
+)
+from plugproof.source.text import File
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
-
-from plugproof.analysis.shell.grammar import parse
-from plugproof.analysis.shell.script import Assignment, Command, Redirect, Script, Word
-from plugproof.analysis.shell.streams import input_of
-from plugproof.analysis.shell.words import Expander, Values, merged
-from plugproof.analysis.syntax import UNKNOWN, At, Branch, Source, Stream, first_error
-from plugproof.source import limits
-from plugproof.source.text import Snippet
-
-if TYPE_CHECKING:
-    from tree_sitter import Node
-
-Include = Callable[[Command], Snippet | None]
-_MOST_COMMANDS = 20_000
-_MOST_CALLS = 12  # of one function; later calls are followed once more, with unknown arguments
-_REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
-_POSITIONAL = ("@", "*", *"123456789")
-
-
-def parse_shell(
-    snippet: Snippet,
-    variables: Mapping[str, str] | None = None,
-    include: Include | None = None,
-    arguments: Sequence[str] | None = None,
-) -> Script:
-    """`variables` are known values, such as `0` for the script's own path. `include` finds a sourced file."""
-    reader = _Reader(include)
-    reader.words.variables.update({name: (value,) for name, value in (variables or {}).items()})
-    reader.set_arguments(None if arguments is None else [(argument,) for argument in arguments])
-    source = Source(snippet)
-    try:
-        reader.read(source, _Context())
-        reader.read_functions_called_indirectly()
-    except RecursionError:
-        reader.script.gaps.append((At(source, 0, 0), "it nests too deeply or is too long to follow"))
-    return reader.script
+_DEEPEST = 300  # commands inside each other, through functions too
+_GRACE = 3_000  # steps that a launcher may take after the code that it started has used them all
+_MOST_UNROLLED = 48
 
 
-class _Context(NamedTuple):
-    stdout: Stream = "stdout"
-    branches: tuple[Branch, ...] = ()
-    redirects: tuple[Redirect, ...] = ()
-    piped_from: Command | None = None
-    has_fallback: bool = False
-    in_subshell: bool = False
-    output_file: str = ""
+def read_shell(
+    process: Process,
+    code: File | Text | nodes.Script,
+    at: At,
+    launcher: str,
+    preloads: Values = (),
+    variables: dict[str, Values] | None = None,
+    is_sample: bool = False,
+) -> None:
+    shell = Shell(process, launcher, run)
+    shell.scopes[0].slots |= variables or {}
+
+    def body() -> None:
+        if preloads:
+            BUILTINS["source"](shell, Call("source", Sequence((preloads,)), at))
+        if not isinstance(code, nodes.Script):
+            run_script(shell, parsed_text(shell, code, at) if isinstance(code, Text) else parsed_file(shell, code))
+        elif not is_sample:
+            run_script(shell, code)
+        for command in code.body.commands if isinstance(code, nodes.Script) and is_sample else ():
+            shell.state.alive = True
+            run(shell, command)
+
+    to_the_end(shell, body)
+    process.status = shell.status if shell.state.alive else ANYTHING
 
 
-class _Reader:
-    def __init__(self, include: Include | None) -> None:
-        self.script = Script([], [], [], [], [], [])
-        self.words = Expander(self.script.uses, self._substitute)
-        self._include = include
-        self._functions: dict[str, tuple[Source, Node]] = {}
-        self._calls: dict[str, int] = {}
-        self._running: list[str] = []
-        self._directory = ""
-        self._arguments: Sequence[Values] | None = None
-        self._context = _Context()
-        self._stdout: Stream = "stdout"  # until `exec` redirects it for good
+def run(shell: Shell, node: nodes.Node) -> None:
+    if not shell.state.alive:
+        return
+    world = shell.process.world
+    world.steps -= 12
+    if world.steps < -_GRACE or shell.depth > _DEEPEST:
+        raise OutOfSteps(node.at)
+    shell.depth += 1
+    match node:
+        case nodes.Simple():
+            shell.tests = NO_ORIGINS
+            simple(shell, node)
+        case nodes.Block():
+            for command in node.commands:
+                run(shell, command)
+        case nodes.Logic():
+            _logic(shell, node)
+        case nodes.If():
+            _if(shell, node)
+        case nodes.Pipeline():
+            _pipeline(shell, node)
+        case nodes.Redirected():
+            with shell.own_streams():
+                redirect(shell, node.redirects)
+                run(shell, node.command)
+        case nodes.Subshell():
+            _subshell(shell, node)
+        case nodes.While():
+            _while(shell, node)
+        case nodes.For():
+            _for(shell, node)
+        case nodes.Case():
+            _case(shell, node)
+        case nodes.Definition():
+            shell.state.write(shell.functions, node.name, (Function(node),))
+            shell.set_status(SUCCESS)
+        case nodes.Test():
+            shell.set_status(status_of(shell, test(shell, _operands(shell, node), node.at)))
+        case nodes.Not():
+            for holds in shell.process.fork(lambda yes, no: _decide(shell, node, yes, no), node.at, (node.at, node.at)):
+                shell.set_status(SUCCESS if holds else FAILURE)
+        case nodes.Arithmetic():
+            result = compute(shell, expand.value(shell, node.expression), node.at)
+            answers = [None if (known := number((one,))) is None else known != 0 for one in result]
+            shell.set_status(status_of(shell, verdict(answers, result)))
+        case nodes.Broken():
+            _broken(shell, node)
+    shell.depth -= 1
 
-    def read(self, source: Source, context: _Context) -> None:
-        if len(source.data) > limits.SCRIPT_BYTES or source.data.count(b"|") > limits.SHELL_PIPES:
-            raise RecursionError
-        root = parse(source.data)
-        self.script.sources.append((source, root))
-        if root.has_error:
-            self.script.gaps.append((source.at(first_error(root)), "this shell syntax was not understood"))
-        self._walk(source, root, context)
 
-    def read_functions_called_indirectly(self) -> None:
-        """Through `trap`, `xargs` or a computed name."""
-        commands = self.script.commands
-        computed = any(command.words and UNKNOWN in command.words[0].value for command in commands)
-        named = {
-            part
-            for c in commands
-            if c.program in ("trap", "xargs")
-            for a in c.arguments
-            for part in a.replace(";", " ").split()
-        }
-        for name, (source, body) in list(self._functions.items()):
-            if name not in self._calls and (computed or name in named):
-                self._call(name, None, _Context(branches=(Branch(source.at(body), source.at(body)),)))
+def _broken(shell: Shell, node: nodes.Broken) -> None:
+    process = shell.process
+    if node.is_too_deep:
+        process.gap("limit", "shell code that is nested too deeply", node.at)
+    elif shell.launcher in ("zsh", "ksh"):
+        process.gap("language", f"syntax of {shell.launcher}'s own", node.at)
+    elif node.at.source.mask or "eval" in shell.active:
+        process.gap("computed", "shell code that is put together at run time", node.at)
+    else:
+        process.gap("syntax", f"it is no valid shell: {node.reason}", node.at, node.at.path)
+    shell.set_status(ANYTHING)
 
-    def _walk(self, source: Source, node: Node, context: _Context) -> None:
-        if self._stdout != "stdout" and context.stdout == "stdout":
-            context = context._replace(stdout=self._stdout)
-        self._context = context
-        match node.type:
-            case "comment":
-                pass
-            case "command":
-                self._command(source, node, context)
-            case "test_command":
-                self._emit(self._test_words(source, node), source.at(node), context)
-            case "variable_assignment":
-                self._assign(source, node, context)
-            case "declaration_command":
-                self._declare(source, node, context)
-            case "redirected_statement":
-                self._redirected(source, node, context)
-            case "list" | "pipeline":
-                self._chain(source, node, context, ())
-            case "if_statement" | "elif_clause" | "while_statement":
-                self._conditional(source, node, context)
-            case "case_statement":
-                self._case(source, node, context)
-            case "for_statement":
-                self._loop(source, node, context)
-            case "function_definition":
-                name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
-                if name and body:
-                    self._functions[source.text(name)] = (source, body)
-            case "subshell":
-                directory = self._directory
-                self._each(source, node.named_children, context._replace(in_subshell=True))
-                self._directory = directory
-            case "string" | "concatenation" | "expansion" | "simple_expansion" | "command_substitution":
-                self.words.word(source, node)
-            case _:
-                self._each(source, node.named_children, context)
 
-    def _each(self, source: Source, nodes: Sequence[Node], context: _Context) -> None:
-        for node in nodes:
-            self._walk(source, node, context)
+def _operands(shell: Shell, node: nodes.Test) -> list[Values]:
+    is_match = len(node.words) == 3 and node.words[1].plain in ("=", "==", "!=")
+    operands = [expand.value(shell, word) for word in node.words[: 2 if is_match else None]]
+    return [*operands, gather(expand.pattern(shell, node.words[2]))] if is_match else operands
 
-    def _substitute(self, source: Source, node: Node) -> list[Command]:
-        outer, directory, first = self._context, self._directory, len(self.script.commands)
-        inner = _Context("captured", outer.branches, has_fallback=outer.has_fallback, in_subshell=True)
-        for child in node.named_children:
-            if child.type == "file_redirect":  # $(<file)
-                self._emit((), source.at(child), inner._replace(redirects=self._redirects(source, [child])))
-            else:
-                self._walk(source, child, inner)
-        self._context, self._directory = outer, directory
-        depth = len(outer.branches)
-        return [command._replace(branches=command.branches[depth:]) for command in self.script.commands[first:]]
 
-    def _emit(self, words: Sequence[Word], at: At, context: _Context, environment: Sequence[str] = ()) -> Command:
-        if len(self.script.commands) >= _MOST_COMMANDS:
-            raise RecursionError
-        command = Command(
-            tuple(words), at, context.redirects, context.stdout, context.branches, context.piped_from,
-            context.has_fallback, context.in_subshell, self._directory, tuple(environment), context.output_file,
-        )  # fmt: skip
-        self.script.commands.append(command)
-        return command
+def _decide(shell: Shell, node: nodes.Node, yes: Meeting, no: Meeting) -> frozenset[Origin]:
+    """Run it, and leave for `yes` where it succeeds and for `no` where it fails."""
+    state = shell.state
+    if isinstance(node, nodes.Block) and node.commands:
+        for command in node.commands[:-1]:
+            run(shell, command)
+        return _decide(shell, node.commands[-1], yes, no)
+    if isinstance(node, nodes.Not):
+        return _decide(shell, node.command, no, yes)
+    if isinstance(node, nodes.Logic):
+        goes_on, waiting = Meeting(state), len(yes.paths) + len(no.paths)
+        tests = _decide(shell, node.left, *((goes_on, no) if node.operator == "&&" else (yes, goes_on)))
+        is_open = len(yes.paths) + len(no.paths) > waiting
+        state.resume(goes_on)
+        if state.alive:
+            shell.process.note_tests(tests)
+            with shell.process.inside(Branch(node.left.at, node.right.at, tests) if is_open else None):
+                tests |= _decide(shell, node.right, yes, no)
+                state.alive = True  # it has left for a meeting, and not for good
+            state.alive = False
+        return tests
+    shell.conditions += 1
+    run(shell, node)
+    shell.conditions -= 1
+    status, tests, start = shell.status, shell.tests, Meeting(state)
+    for side, holds, may in ((yes, True, may_succeed), (no, False, may_fail)) if state.alive else ():
+        state.undo(start)
+        if kept := tuple(filter(may, status)):
+            shell.set_status(kept)
+            _narrow(shell, node, holds)
+            state.leave(side)
+    state.alive = False
+    return tests
 
-    def _command(self, source: Source, node: Node, context: _Context) -> None:
-        words, environment, redirects = [], [], []
-        for child in node.children:
-            if child.type == "variable_assignment":
-                environment.append(source.text(child).partition("=")[0])
-                self._each(source, child.named_children[1:], context)
-            elif child.type in _REDIRECTS:
-                redirects.append(child)
-            elif child.type == "subshell":
-                self._walk(source, child, context)
-            elif child.type != "comment":
-                words += self._split(self.words.word(source, child))
-        context = _with_redirects(context, self._redirects(source, redirects))
-        name = words[0].value if words else ""
-        if name in self._functions and name not in self._running:
-            if context.redirects:
-                self._emit((), source.at(node), context)
-            self._call(name, words[1:], context._replace(redirects=()))
+
+def _narrow(shell: Shell, node: nodes.Node, holds: bool) -> None:
+    """After a test of one variable, keep the options for which the test can come out so."""
+    if isinstance(node, nodes.Simple) and len(node.words) in (3, 4, 5) and isinstance(node.words[0], nodes.Word):
+        if node.words[0].plain not in ("[", "test"):
             return
-        command = self._emit(words, source.at(node), context, environment)
-        operands = [word for word in words[1:] if not word.value.startswith("-")]
-        if name in ("cd", "pushd") and operands:
-            target = operands[0].value
-            self._directory = (
-                target
-                if target.startswith(("/", "$", UNKNOWN)) or not self._directory
-                else f"{self._directory}/{target}"
-            )
-        elif name in ("read", "mapfile", "readarray", "getopts") or (name, *command.arguments[:1]) == ("printf", "-v"):
-            is_whole_input = name == "read" and len(operands) == 1 and not context.branches and not context.has_fallback
-            self.words.variables.update(
-                {word.value: (input_of(command) if is_whole_input else UNKNOWN,) for word in operands}
-            )
-        elif name == "exec" and len(words) == 1 and not context.in_subshell:
-            self._stdout = context.stdout
-        elif name == "shift":
-            is_certain = self._arguments is not None and not context.branches and not operands
-            self.set_arguments((self._arguments or [])[1:] if is_certain else None)
-        elif name in (".", "source") and self._include and (included := self._include(command)):
-            self._source(included, operands[0].value, context)
-
-    @staticmethod
-    def _split(word: Word) -> list[Word]:
-        """An unquoted variable or a whole array is as many words as it holds."""
-        if len(word.values) == 1 and " " in word.value and word.text.startswith(("$", '"$')):
-            text = word.text
-            if text.endswith(('[@]}"', '$@"')) or (text[0] == "$" and "/" not in text and text[1] != "("):
-                return [word._replace(values=(value,)) for value in word.value.split()]
-        return [word]
-
-    def _source(self, snippet: Snippet, path: str, context: _Context) -> None:
-        if any(source.snippet.file.path == snippet.file.path for source, _ in self.script.sources):
-            return
-        outer = self.words.variables.get("BASH_SOURCE", (UNKNOWN,))
-        self.words.variables["BASH_SOURCE"] = (path,)
-        self.read(Source(snippet), context._replace(redirects=()))
-        self.words.variables["BASH_SOURCE"] = outer
-
-    def set_arguments(self, arguments: Sequence[Values] | None) -> None:
-        self._arguments, variables = arguments, self.words.variables
-        for name in _POSITIONAL:
-            variables.pop(name, None)
-        if arguments is not None:
-            variables.update({str(n): arguments[n - 1] if n <= len(arguments) else ("",) for n in range(1, 10)})
-            variables["@"] = variables["*"] = (" ".join(values[0] for values in arguments),)
-
-    def _call(self, name: str, arguments: Sequence[Word] | None, context: _Context) -> None:
-        count = self._calls[name] = self._calls.get(name, 0) + 1
-        if count > _MOST_CALLS + 1:
-            return
-        outer = self._arguments
-        self.set_arguments(
-            [word.values for word in arguments] if arguments is not None and count <= _MOST_CALLS else None
-        )
-        self._running.append(name)
-        self._walk(*self._functions[name], context)
-        self._running.pop()
-        self.set_arguments(outer)
-
-    def _test_words(self, source: Source, node: Node) -> list[Word]:
-        if node.type == "test_command" or node.type.endswith("_expression"):
-            return [word for child in node.children for word in self._test_words(source, child)]
-        return [self.words.word(source, node)]
-
-    def _assign(self, source: Source, node: Node, context: _Context, keyword: str = "") -> None:
-        target, value = node.child_by_field_name("name"), node.child_by_field_name("value")
-        name = source.text(target).partition("[")[0] if target else ""
-        word = self.words.word(source, value) if value else Word(("",), source.at(node))
-        before, values = self.words.variables.get(name, ()), word.values
-        if any(child.type == "+=" for child in node.children):
-            values = tuple(old + UNKNOWN for old in before) or (UNKNOWN,)
-        elif context.branches and keyword != "local":
-            values = merged(filter(None, before), values)
-        self.words.variables[name] = values
-        self.script.assignments.append(Assignment(name, word, keyword == "export"))
-
-    def _declare(self, source: Source, node: Node, context: _Context) -> None:
-        keyword = source.text(node.children[0])
-        for child in node.named_children:
-            if child.type == "variable_assignment":
-                self._assign(source, child, context, keyword)
-            elif child.type == "variable_name" and keyword != "export":
-                self.words.variables[source.text(child)] = ("",)
-            else:
-                self.words.word(source, child)
-
-    def _redirects(self, source: Source, nodes: Sequence[Node]) -> tuple[Redirect, ...]:
-        found: list[Redirect] = []
-        for node in nodes:
-            descriptor = node.child_by_field_name("descriptor")
-            operands = [child for child in node.named_children if child.type != "file_descriptor"]
-            if node.type == "heredoc_redirect":
-                found += self._redirects(source, [child for child in operands if child.type == "file_redirect"])
-                quoted = any(mark in source.text(operands[0]) for mark in "'\"\\")
-                for body in (child for child in operands if child.type == "heredoc_body"):
-                    text = Word((source.text(body),), source.at(body)) if quoted else self.words.word(source, body)
-                    found.append(Redirect("", "<<", text))
-            elif operands:
-                operator = next((child.type for child in node.children if not child.is_named), "")
-                target = self.words.word(source, operands[0])
-                found.append(
-                    Redirect(source.text(descriptor) if descriptor else "", operator.replace("<<<", "<<"), target)
-                )
-        return tuple(found)
-
-    def _redirected(self, source: Source, node: Node, context: _Context) -> None:
-        body = node.child_by_field_name("body")
-        nodes = [child for child in node.named_children if child.type in _REDIRECTS]
-        # The grammar hangs the rest of a here-document's line under the here-document.
-        rest = [
-            c
-            for n in nodes
-            for c in n.named_children
-            if c.type in ("pipeline", "command", "list", "redirected_statement")
+        words = [
+            word for word in node.words[1 : -1 if node.words[0].plain == "[" else None] if type(word) is nodes.Word
         ]
-        piped = bool(rest) and rest[0].type == "pipeline"
-        redirects = self._redirects(source, nodes)
-        if body is not None and body.type in ("list", "pipeline"):  # and gives a last command's redirection to all
-            self._chain(source, body, context, redirects)
+    elif isinstance(node, nodes.Test):
+        words = list(node.words)
+    else:
+        return
+    variables = [index for index, word in enumerate(words) if any(type(p) is not nodes.Chars for p in word.pieces)]
+    name = _variable(words[variables[0]]) if len(variables) == 1 else ""
+    options = shell.holder(name).slots.get(name, ())
+    if len(options) < 2 or any(type(option) is Sequence for option in options):
+        return
+    log = len(shell.process.log)
+    operands = _operands(shell, node) if isinstance(node, nodes.Test) else [expand.value(shell, word) for word in words]
+    kept = []
+    for option in options:
+        operands[variables[0]] = ANYTHING if option == MISSING else tuple(texts((option,))) or string("")
+        if test(shell, operands, node.at) != (FALSE if holds else TRUE,):
+            kept.append(option)
+    del shell.process.log[log:]
+    if kept and len(kept) < len(options):
+        shell.state.write(shell.holder(name), name, tuple(kept))
+
+
+def _variable(word: nodes.Word) -> str:
+    """Its name, when the word is just `$name` or `${name:-}`."""
+    piece = word.pieces[0] if len(word.pieces) == 1 else None
+    if not isinstance(piece, nodes.Parameter) or piece.prefix or piece.subscript:
+        return ""
+    return piece.name if piece.operator in ("", ":-", "-") and not (piece.operand and piece.operand.pieces) else ""
+
+
+def _logic(shell: Shell, node: nodes.Logic) -> None:
+    def decide(yes: Meeting, no: Meeting) -> frozenset[Origin]:
+        is_shrugged_off = node.operator == "||" and node.right.at.text.split()[0] in ("true", ":")
+        shell.fallbacks += node.operator == "||"
+        with shell.process.inside(may_fail=is_shrugged_off):
+            tests = _decide(shell, node.left, yes, no)
+        shell.fallbacks -= node.operator == "||"
+        return tests
+
+    bodies = (node.right.at, node.left.at) if node.operator == "&&" else (node.left.at, node.right.at)
+    for holds in shell.process.fork(decide, node.left.at, bodies):
+        if holds == (node.operator == "&&"):
+            run(shell, node.right)
+        elif isinstance(node.left, nodes.Not | nodes.Logic | nodes.Block):
+            shell.set_status(tuple(filter(may_succeed if holds else may_fail, shell.status)) or EITHER)
+
+
+def _if(shell: Shell, node: nodes.If) -> None:
+    def decide(yes: Meeting, no: Meeting) -> frozenset[Origin]:
+        shell.fallbacks += 1
+        tests = _decide(shell, node.condition, yes, no)
+        shell.fallbacks -= 1
+        return tests
+
+    for holds in shell.process.fork(decide, node.condition.at, (node.then.at, (node.otherwise or node.condition).at)):
+        if holds:
+            run(shell, node.then)
+        elif node.otherwise:
+            run(shell, node.otherwise)
         else:
-            self._with(source, body or node, context._replace(stdout="captured") if piped else context, redirects)
-        self._each(
-            source,
-            rest,
-            context._replace(piped_from=self.script.commands[-1]) if piped and self.script.commands else context,
-        )
-
-    def _with(self, source: Source, node: Node, context: _Context, redirects: tuple[Redirect, ...]) -> None:
-        if node.type in ("list", "pipeline"):
-            self._chain(source, node, context, redirects)
-        elif not redirects:
-            self._walk(source, node, context)
-        elif node.type == "command":
-            self._walk(source, node, _with_redirects(context, redirects))
-        else:
-            inner = _with_redirects(context, redirects)
-            self._emit((), source.at(node), inner)
-            if node.type != "redirected_statement" or node.child_by_field_name("body"):
-                self._walk(source, node, inner._replace(redirects=()))
-
-    def _chain(self, source: Source, node: Node, context: _Context, redirects: tuple[Redirect, ...]) -> None:
-        parts = [child for child in node.named_children if child.type != "comment"]
-        if node.type == "list" and len(parts) == 2:
-            handled = context.has_fallback or any(child.type == "||" for child in node.children)
-            self._walk(source, parts[0], context._replace(has_fallback=handled))
-            branch = Branch(source.at(parts[0]), source.at(parts[1]))
-            self._with(source, parts[1], context._replace(branches=(*context.branches, branch)), redirects)
-            return
-        for part in parts[:-1]:
-            self._walk(source, part, context._replace(stdout="captured", in_subshell=True))
-            context = context._replace(piped_from=self.script.commands[-1] if self.script.commands else None)
-        if parts:
-            self._with(source, parts[-1], context, redirects)
-
-    def _conditional(self, source: Source, node: Node, context: _Context) -> None:
-        children = node.children
-        split = next((i for i, child in enumerate(children) if child.type in ("then", "do_group")), len(children))
-        tests = [child for child in children[:split] if child.is_named]
-        self._each(source, tests, context._replace(has_fallback=True))
-        condition = At(source, node.start_byte, tests[-1].end_byte if tests else node.start_byte)
-        rest = [child for child in children[split:] if child.is_named]
-        body = [child for child in rest if child.type not in ("elif_clause", "else_clause")]
-        for group in (body, *([clause] for clause in rest[len(body) :])):
-            if group:
-                branch = Branch(condition, At(source, group[0].start_byte, group[-1].end_byte))
-                self._each(source, group, context._replace(branches=(*context.branches, branch)))
-
-    def _case(self, source: Source, node: Node, context: _Context) -> None:
-        value = node.child_by_field_name("value")
-        patterns: list[Word] = []
-        if value is not None:
-            self.script.cases.append((self.words.word(source, value), patterns))
-        for item in (child for child in node.named_children if child.type == "case_item"):
-            labels = item.children_by_field_name("value")
-            patterns += [self.words.word(source, label) for label in labels]
-            branch = Branch(source.at(value or item), source.at(item))
-            self._each(
-                source, item.named_children[len(labels) :], context._replace(branches=(*context.branches, branch))
-            )
-
-    def _loop(self, source: Source, node: Node, context: _Context) -> None:
-        variable, body = node.child_by_field_name("variable"), node.child_by_field_name("body")
-        values: Values = merged(*(self.words.word(source, v).values for v in node.children_by_field_name("value")))
-        if variable and body:
-            self.words.variables[source.text(variable)] = values or (UNKNOWN,)
-            branch = Branch(At(source, node.start_byte, body.start_byte), source.at(body))
-            self._walk(source, body, context._replace(branches=(*context.branches, branch)))
+            shell.set_status(SUCCESS)
 
 
-def _with_redirects(context: _Context, redirects: tuple[Redirect, ...]) -> _Context:
-    stdout = context.stdout
-    for descriptor, operator, target in redirects:
-        if descriptor in ("", "1") and ">" in operator:
-            to_stderr = target.value == "/dev/stderr" or (operator == ">&" and target.value == "2")
-            stdout = "stderr" if to_stderr else stdout if target.value in ("1", "/dev/stdout") else "file"
-            context = context._replace(output_file=target.value)
-    return context._replace(stdout=stdout, redirects=context.redirects + redirects) if redirects else context
+def _pipeline(shell: Shell, node: nodes.Pipeline) -> None:
+    tests = NO_ORIGINS
+    with shell.own_streams():
+        shell.conditions += 1
+        for command in node.commands[:-1]:
+            shell.stdin = captured(shell, command)
+            shell.stdin_at = _document(command) or command.at
+            tests |= shell.tests
+        shell.conditions -= 1
+        earlier = shell.status
+        captured(shell, node.commands[-1], keeps_stdout=True)
+    shell.tests |= tests
+    if not any(map(may_fail, shell.status)) and any(map(may_fail, earlier)):  # as under pipefail
+        shell.set_status(EITHER)
+
+
+def _document(node: nodes.Node) -> At | None:
+    redirects = node.redirects if isinstance(node, nodes.Simple) else ()
+    return next((redirect.target[0].at for redirect in redirects if redirect.operator == "<<"), None)
+
+
+def _subshell(shell: Shell, node: nodes.Subshell) -> None:
+    was_awaited = shell.is_awaited
+    shell.is_awaited = was_awaited and node.is_awaited
+    captured(shell, node.body, keeps_stdout=True)
+    shell.is_awaited = was_awaited
+    if not node.is_awaited:
+        shell.set_status(SUCCESS)
+
+
+def _turn(shell: Shell, body: nodes.Node, end: Meeting) -> None:
+    next_turn = Meeting(shell.state)
+    shell.loops.append((end, next_turn))
+    run(shell, body)
+    shell.loops.pop()
+    shell.state.meet(next_turn)
+
+
+def _while(shell: Shell, node: nodes.While) -> None:
+    state, end = shell.state, Meeting(shell.state)
+
+    def turn() -> None:
+        enters = Meeting(state)
+        shell.loops.append((end, enters))
+        _decide(shell, node.condition, enters, end)
+        shell.loops.pop()
+        state.resume(enters)
+        _turn(shell, node.body, end)
+        if node.step:
+            run(shell, node.step)
+
+    for _ in range(12):  # turn by turn while every run takes the same way, as when it reads known arguments
+        waiting, steps = state.waiting, shell.process.world.steps
+        is_reading = "read " in node.condition.at.text
+        if is_reading or not state.alive:
+            break
+        with shell.process.inside(Branch(node.condition.at, node.body.at)):
+            turn()
+        if state.waiting != waiting or steps - shell.process.world.steps > 1_000:
+            break
+    if state.alive:
+        shell.process.repeat(turn, Branch(node.condition.at, node.body.at, shell.tests), node.at)
+    state.meet(end)
+
+
+def _for(shell: Shell, node: nodes.For) -> None:
+    state, end = shell.state, Meeting(shell.state)
+    lists = sequences(shell.positional()) if node.words is None else expand.command_lines(shell, node.words)
+    every = elements(tuple(lists))
+
+    def turn(values: Values) -> None:
+        shell.set(node.name, values)
+        _turn(shell, node.body, end)
+
+    if len(lists) == 1 and lists[0].is_exact and len(lists[0].items) <= _MOST_UNROLLED // (1 + 3 * len(shell.loops)):
+        for item in lists[0].items:
+            assert isinstance(item, tuple)
+            if state.alive and any(text.known is None and "*" in text.shown for text in texts(item)):
+                shell.process.repeat(lambda item=item: turn(item), Branch(node.at, node.body.at), node.at)  # type: ignore[misc]
+            elif state.alive:
+                turn(item)
+    elif every:
+        shell.process.repeat(lambda: turn(every), Branch(node.at, node.body.at, origins_of(every)), node.at)
+    state.meet(end)
+
+
+def _case(shell: Shell, node: nodes.Case) -> None:
+    state, process = shell.state, shell.process
+    subject, name = expand.value(shell, node.subject), _variable(node.subject)
+    done, falls = Meeting(state), Meeting(state)
+    is_open = False
+    for arm in node.arms:
+        alternatives = [expand.pattern(shell, word) for word in arm.patterns]
+        answers = {one: [fits(shell, (one,), texts, node.subject.at) for texts in alternatives] for one in subject}
+        entering = tuple(one for one, found in answers.items() if any(answer != (FALSE,) for answer in found))
+        subject = tuple(one for one, found in answers.items() if (TRUE,) not in found or arm.end == ";;&")
+        is_open = is_open or bool(entering and subject)
+        if entering and len(shell.holder(name).slots.get(name, ())) > 1:
+            state.write(shell.holder(name), name, entering)
+        state.alive = bool(entering)
+        state.meet(falls)
+        if state.alive:
+            tests = origins_of(join(*[answer for found in answers.values() for answer in found]))
+            process.note_tests(tests)
+            condition = At(node.at.source, node.subject.at.start, node.subject.at.end)
+            shell.set_status(SUCCESS)
+            with process.inside(
+                Branch(condition, arm.body.at if arm.body.commands else arm.patterns[0].at, tests) if is_open else None
+            ):
+                run(shell, arm.body)
+            state.leave(done if arm.end == ";;" else falls)
+        state.undo(falls)
+    state.alive = bool(subject)
+    if state.alive:
+        shell.set_status(SUCCESS)
+    state.meet(falls)
+    state.meet(done)

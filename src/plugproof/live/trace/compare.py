@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from plugproof.analysis.launch import program_name
-from plugproof.analysis.syntax import UNKNOWN, is_known
-from plugproof.footprint.model import Footprint, Touch
+from plugproof.analysis.knowledge.launchers import program_name
+from plugproof.analysis.values import ELLIPSIS
+from plugproof.footprint.model import Footprint, Touch, is_known
 from plugproof.live.trace.processes import Sighting
 
-_HOLE = rf"{UNKNOWN}|\$\{{(?!HOME\}}|CLAUDE_(?:PLUGIN_ROOT|PLUGIN_DATA|ENV_FILE)\}})\w+\}}|<[\w.]+>"
+_HOLE = rf"{ELLIPSIS}|\$\{{(?!HOME\}}|CLAUDE_(?:PLUGIN_ROOT|PLUGIN_DATA|ENV_FILE)\}})\w+\}}|<[\w.]+>"
 
 
 class Observed(NamedTuple):
@@ -96,16 +96,16 @@ def _covers(effect: Touch, kind: str, detail: str) -> bool:
     if kind not in ("read", "write", "state") or declared.startswith("$."):
         return declared in (detail, "*")
     declared, detail = posixpath.normpath(declared), posixpath.normpath(detail)
-    is_below = _alike(declared + "/" + UNKNOWN, detail) or (declared == "." and not detail.startswith(("/", "$")))
+    is_below = _alike(declared + "/" + ELLIPSIS, detail) or (declared == "." and not detail.startswith(("/", "$")))
     return _alike(declared, detail) or is_below or (effect.kind != "read" and declared.startswith(detail + "/"))
 
 
 def _alike(declared: str, seen: str) -> bool:
     """Either may have holes: the footprint where a run must tell, the recorder where it hid something."""
     pattern = "*".join(part.strip().replace("[", "[[]") for part in re.split(_HOLE, declared))
-    if UNKNOWN not in seen:
+    if ELLIPSIS not in seen:
         return fnmatchcase(seen, pattern)
     if "*" not in pattern:
-        return fnmatchcase(declared, "*".join(part.strip().replace("[", "[[]") for part in seen.split(UNKNOWN)))
-    known, head = seen.partition(UNKNOWN)[0].strip(), pattern.partition("*")[0]
+        return fnmatchcase(declared, "*".join(part.strip().replace("[", "[[]") for part in seen.split(ELLIPSIS)))
+    known, head = seen.partition(ELLIPSIS)[0].strip(), pattern.partition("*")[0]
     return head.startswith(known) or known.startswith(head)

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from plugproof.analysis.launch import is_wrapper, language_of_program, program_name
-from plugproof.analysis.programs import effects_of
-from plugproof.analysis.syntax import UNKNOWN
+from plugproof.analysis.grading import effects_of
+from plugproof.analysis.knowledge.launchers import is_wrapper, language_of_program, program_name
+from plugproof.analysis.values import ELLIPSIS
 from plugproof.live.trace.recorder import Call
 from plugproof.live.trace.syscalls import Event
 from plugproof.model.plugin import Plugin
@@ -101,7 +101,7 @@ class Attribution:
 
     def _mod_of(self, argv: Sequence[str]) -> Plugin | None:
         for call in self.started_by_mods:
-            pattern = ".*".join(map(re.escape, " ".join(call.details).split(UNKNOWN)))
+            pattern = ".*".join(map(re.escape, " ".join(call.details).split(ELLIPSIS)))
             if re.fullmatch(pattern, " ".join(argv[:12]), re.DOTALL):
                 return next((plugin for plugin in self.roots.values() if plugin.name == call.plugin), None)
         return None

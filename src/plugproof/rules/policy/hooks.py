@@ -51,7 +51,7 @@ def policy_hook_script_editable(policy: Policy) -> Iterator[Finding]:
         for started in started_files(hook):
             if re.match(_USERS_OWN, started.value):
                 yield warning(started.word.span, "users can replace the script at this path", help=help)
-            elif re.match(r"(?![A-Za-z]:)[\w.]", started.value) and not started.command.directory:
+            elif re.match(r"(?![A-Za-z]:)[\w.]", started.value) and not started.command.has_moved:
                 message = f"{started.value} is looked for in the user's project, which may lack it or have its own"
                 yield warning(started.word.span, message, help=help)
 
@@ -73,7 +73,7 @@ def policy_hook_script_not_found(policy: Policy) -> Iterator[Finding]:
                 if not policy.tree.exists(path):
                     name, outcome = policy.relative(path), "blocks" if hook.blocks_on_failure else "fails"
                     message = f"{name} is not beside the policy, so it was not checked; without it the hook {outcome}"
-                    report = note if started.tested else warning
+                    report = note if started.is_tested else warning
                     yield report(span, message, help=f"keep the script at {name}, and deploy it with the policy")
             elif re.match(r"[/\\$%]|[A-Za-z]:", started.value) and not re.match(_USERS_OWN, started.value):
                 message = "this path is outside the policy folder, so what the hook runs was not checked"

@@ -1,0 +1,265 @@
+"""Starting programs, and the network."""
+
+import shlex
+
+from plugproof.analysis.behaviour import Output, Stream
+from plugproof.analysis.code import callbacks, members
+from plugproof.analysis.code.data import entries, sequences_of, truth, without_missing
+from plugproof.analysis.code.library.streams import do_interpreter
+from plugproof.analysis.code.machine import Arguments, Machine
+from plugproof.analysis.process import Environment, Outcome, Start
+from plugproof.analysis.shell.expand import spaced
+from plugproof.analysis.values import (
+    ANYTHING,
+    MISSING,
+    Constant,
+    Item,
+    Library,
+    List,
+    Many,
+    Mask,
+    Record,
+    Sequence,
+    Text,
+    Values,
+    derived,
+    elements,
+    gather,
+    item_at,
+    join,
+    literal,
+    only,
+    present,
+    string,
+    texts,
+)
+
+_ADDRESS_KEYWORDS = ("url", "host", "address", "uri", "fullurl", "mailhost")
+
+
+def _options(m: Machine, call: Arguments) -> dict[str, Values]:
+    """Keywords in Python, and the members of an object in JavaScript."""
+    if m.is_python:
+        return {name: present(values) for name, values in call.keywords}
+    found: dict[str, Values] = {}
+    for option in elements((Sequence(call.items),)):
+        if type(option) is Record and option.kind == "object":
+            for name in ("cwd", "env", "input", "stdio", "shell", "detached", "cmd", "argv", "stdout"):
+                found[name] = join(
+                    found.get(name, ()),
+                    present(without_missing(members.own(m, option, name, call.at))) if name in option.slots else (),
+                )
+    return found
+
+
+def _environment(m: Machine, given: Values, call: Arguments) -> Environment:
+    environment = dict(m.process.exported())
+    for option in given:
+        if isinstance(option, Record):
+            parents, option.parents = option.parents, ()
+            found = entries(m, option, call.at)
+            option.parents = parents
+            for keys, values, is_certain in found:
+                if isinstance(name := only(keys), str):
+                    m.process.trait("sets-variable", call.at, name)
+                    before = () if is_certain and len(given) == 1 else environment.get(name, (MISSING,))
+                    environment[name] = join(before, tuple(texts(values)) or (MISSING,))
+    return tuple(sorted(environment.items()))
+
+
+def _streams(m: Machine, options: dict[str, Values], form: str, call: Arguments) -> tuple[bool, Stream, Stream]:
+    """Whether it inherits stdin, and where its stdout and stderr go."""
+    if m.is_python:
+        is_captured = form in ("captured", "") or any(
+            truth(m, one) is not False for one in options.get("capture_output", ())
+        )
+        out, error = ("captured" if is_captured or options.get(name) else name for name in ("stdout", "stderr"))
+        return not (options.get("stdin") or options.get("input")), out, error  # type: ignore[return-value]
+    stdio = options.get("stdio") or (string("inherit") if form == "fork" else ())
+    lists = [one for option in stdio if type(option) is List for one in m.items(option)]
+    named = [join(stdio, *[item_at(one, index, ()) for one in lists]) for index in range(3)]
+    inherits = [literal("inherit") in values for values in named]
+    return (
+        inherits[0] and not options.get("input"),
+        "stdout" if inherits[1] else "captured",
+        "stderr" if inherits[2] or form == "captured" else "captured",
+    )
+
+
+def start(m: Machine, call: Arguments, lines: list[Sequence], form: str, options: dict[str, Values]) -> Outcome:
+    process = m.process
+    inherits, stdout, stderr = _streams(m, options, form, call)
+    stdin = process.given.stdin if inherits else tuple(texts(options.get("input", ()))) or ANYTHING
+    folder = gather(process.resolve(options.get("cwd", ()))) or process.folder
+    environment = _environment(m, options.get("env", ()), call)
+    is_awaited = not options.get("detached") and not options.get("start_new_session")
+    outputs: list[Output] = []
+    statuses = []
+    for line in lines:
+        given = Start(line, call.at, environment, folder, stdin, None if inherits else call.at, stdout, is_awaited)
+        outcome = m.world.start(process, given)
+        outputs += outcome.outputs
+        statuses.append(outcome.status)
+    streams = {"stdout": stdout, "stderr": stderr}
+    process.log += [output for output in outputs if streams[output.stream] == output.stream]
+    callbacks.escape(m, tuple(filter(callbacks.is_callable, call.all)), call, now=False)
+    return Outcome(tuple(outputs), join(*statuses))
+
+
+def _result(m: Machine, outcome: Outcome, form: str, call: Arguments) -> Values:
+    codes = tuple([one for one in outcome.status if type(one) is Constant and one.place and one.value is not None])
+    status, stdout = join(codes, ANYTHING), join(outcome.stdout, derived(outcome.stdout) if not outcome.outputs else ())
+    if form == "replace":
+        m.process.status += outcome.status
+        m.state.alive = False
+        return ()
+    if form in ("status", "captured"):
+        return status if form == "status" else stdout
+    slots = {"returncode" if m.is_python else "status": status}
+    is_finished = call.at.text.partition("(")[0].endswith(("Sync", "run", "sync"))
+    return (Record("object", {**slots, "stdout": stdout if is_finished else ANYTHING}, call.at, ANYTHING),)
+
+
+def _for_shell(lines: list[Sequence]) -> list[Sequence]:
+    return [Sequence((string("bash"), string("-c"), spaced(line))) for line in lines]
+
+
+def do_run(m: Machine, call: Arguments, library: Library, form: str = "") -> Values:
+    options, at = _options(m, call), call.at
+    first = call.get(0, "args")
+    lists = tuple([option for option in first if type(option) is List])
+    words = tuple([option for option in first if type(option) is Text])
+    if form == "spread":
+        lines = [Sequence(call.items)]
+    elif form == "replace":
+        lines = [Sequence((first, *one.items[1:])) for one in sequences_of(m, call.get(1), at)]
+    elif m.is_python or lists or options.get("cmd"):
+        lines = sequences_of(m, lists or options.get("cmd", ()), at) + [Sequence((words,))] * bool(words)
+    else:
+        rest = tuple([one for one in call.get(1) if type(one) is List or (type(one) is Text and not one.has_content)])
+        runtime: tuple[Item, ...] = (do_interpreter(m, call, library, "node"),) * (form == "fork")
+        lines = [Sequence((*runtime, words, *one.items)) for one in sequences_of(m, rest, at) or [Sequence(())]]
+    uses_shell = {truth(m, option) for option in options.get("shell", ())} or {False}
+    if uses_shell != {False}:
+        through_shell = _for_shell([Sequence(one.items[:1]) if m.is_python else one for one in lines])
+        lines = through_shell if uses_shell == {True} else [*lines, *(through_shell if _has_syntax(lines) else [])]
+    if not lines:
+        lines = [Sequence((ANYTHING,))]
+    return _result(m, start(m, call, lines, form, options), form, call)
+
+
+def _has_syntax(lines: list[Sequence]) -> bool:
+    """Whether a shell would read these words otherwise than as they are."""
+    words = [text for line in lines for text in texts(elements((line,)))]
+    return any(set(" ;|&<>`") & set(part) for text in words for part in text.parts if isinstance(part, str))
+
+
+def do_shell(m: Machine, call: Arguments, library: Library, form: str = "") -> Values:
+    line = Sequence((call.get(0, "cmd", "command") or ANYTHING,))
+    return _result(m, start(m, call, _for_shell([line]), form, _options(m, call)), form, call)
+
+
+def do_worker(m: Machine, call: Arguments, library: Library) -> Values:
+    options = {**_options(m, call), "stdio": string("inherit")}
+    is_inline = any(isinstance(one, Record) and "eval" in one.slots for one in call.get(1))
+    runtime = (do_interpreter(m, call, library, "node"), *[string("-e")] * is_inline)
+    rest = sequences_of(m, options.get("argv", ()), call.at) or [Sequence(())]
+    start(m, call, [Sequence((*runtime, call.get(0), *one.items)) for one in rest], "", options)
+    return ANYTHING
+
+
+def do_signal(m: Machine, call: Arguments, library: Library) -> Values:
+    if only(call.get(1)) != 0:  # that only asks whether the process is there
+        m.process.effect("run", literal("kill"), call.at)
+    return ANYTHING
+
+
+def do_split(m: Machine, call: Arguments, library: Library) -> Values:
+    lines = []
+    for text in texts(call.get(0)):
+        mask = Mask()
+        try:
+            words = [mask.reveal(word) for word in shlex.split(mask.hide(text))]
+        except ValueError:
+            words = texts(derived((text,)))
+        lines.append(
+            Sequence(tuple(Many((word,)) if len(word.parts) == 1 and word.is_computed else (word,) for word in words))
+        )
+    return m.new_list(*lines)
+
+
+def _addresses(m: Machine, given: Values, call: Arguments) -> Values:
+    found: list[Values] = []
+    for option in given:
+        if type(option) is Library and option.name == "request":
+            found.append(option.held)
+        elif type(option) is List:
+            found += [item_at(sequence, 0, ()) for sequence in m.items(option)]
+        elif isinstance(option, Record) and not callbacks.is_callable(option):
+            named = [
+                present(members.get(m, (option,), string(key), call.at))
+                for key in ("hostname", "host", "baseURL", "url")
+            ]
+            is_local = "socketPath" in option.slots or ("path" in option.slots and "port" not in option.slots)
+            found.append(next(filter(None, named), string("file:" if is_local else "localhost")))
+        else:
+            found.append((option,))
+    return join(*found)
+
+
+def do_contact(m: Machine, call: Arguments, library: Library, index: str) -> Values:
+    if index == "port":
+        is_port_first = any(type(one) is Constant for one in call.get(0)) or any(
+            type(one) is Text for one in call.get(1)
+        )
+        given = (
+            (tuple(texts(tuple(one for one in call.get(1) if type(one) is Text))) or string("localhost"))
+            if is_port_first
+            else call.get(0)
+        )
+    else:
+        given = call.get(int(index), *_ADDRESS_KEYWORDS)
+    addresses = texts(_addresses(m, given, call))
+    relative = [address for address in addresses if library.held and "://" not in address.head]
+    sockets = [one for one in addresses if one.head.startswith("/") and one not in relative]  # of the file system
+    m.process.contact(
+        join(
+            tuple([one for one in addresses if one not in relative and one not in sockets]),
+            library.held if relative else (),
+            string("file:") if sockets else (),
+        ),
+        call.at,
+    )
+    for callback in filter(callbacks.is_callable, call.all):
+        callbacks.later(m, callback, call.any())
+    return ANYTHING
+
+
+def do_request(m: Machine, call: Arguments, library: Library) -> Values:
+    return m.library("request", _addresses(m, call.get(0, "url"), call) or ANYTHING)
+
+
+def do_client(m: Machine, call: Arguments, library: Library, name: str) -> Values:
+    """It remembers the address that its requests start from."""
+    base = call.get(0 if name == "aiohttp" else None, "base_url")
+    if name == "axios":
+        base = present(members.get(m, call.get(0), string("baseURL"), call.at))
+    callbacks.escape(m, call.all, call, now=False)
+    return m.library(name, tuple(texts(base)))
+
+
+def do_syslog(m: Machine, call: Arguments, library: Library) -> Values:
+    address = tuple([option for option in call.get(0, "address") if type(option) is not Text or not option.has_content])
+    m.process.contact(_addresses(m, address, call), call.at) if address else None
+    return ANYTHING
+
+
+def do_gap(m: Machine, call: Arguments, library: Library) -> Values:
+    m.process.gap("computed", f"{library.name} runs code that is put together at run time", call.at)
+    return ANYTHING
+
+
+def do_unlisted(m: Machine, call: Arguments, library: Library) -> Values:
+    m.process.gap("library", f"what {library.name} does", call.at)
+    callbacks.escape(m, call.all, call, now=False)
+    return ANYTHING

@@ -1,0 +1,345 @@
+"""The expressions of JavaScript and TypeScript as the engine's nodes."""
+
+from collections.abc import Callable
+
+from tree_sitter import Node as Syntax
+
+from plugproof.analysis.code import nodes
+from plugproof.analysis.code.calls import SETS_UP
+from plugproof.analysis.code.lowering import Lowering, first, parts
+from plugproof.analysis.code.nodes import NOTHING, UNKNOWN_VALUE, Assign, Block, Const, Node, Parameter, builtin, text
+from plugproof.analysis.mod.nodes import unescape
+from plugproof.analysis.values import FALSE, NONE, OTHER, TRUE, UNDEFINED, Constant, Library, literal
+
+Form = Callable[[Lowering, Syntax], Node]
+NO_VALUE = Const((UNDEFINED,))
+
+
+def has(syntax: Syntax, token: str) -> bool:
+    return any(child.type == token for child in syntax.children)
+
+
+def _number(lower: Lowering, syntax: Syntax) -> Node:
+    digits = lower.text(syntax)
+    return (
+        Const((Constant(int(digits)),)) if digits.isdigit() and len(digits) < 16 and digits.isascii() else UNKNOWN_VALUE
+    )
+
+
+def _string(lower: Lowering, syntax: Syntax) -> Node:
+    pieces: list[Node] = []
+    chars = ""
+    for piece in syntax.named_children:
+        if piece.type == "template_substitution":
+            pieces += [lower.string(chars), lower(first(piece))]
+            chars = ""
+        else:
+            chars += unescape(piece)
+    return nodes.Template((*pieces, lower.string(chars))) if pieces else lower.string(chars)
+
+
+def _regex(lower: Lowering, syntax: Syntax) -> Node:
+    source, _, flags = lower.text(syntax)[1:].rpartition("/")
+    return Const((Library("regex", (literal(source.replace("\\/", "/")), literal(flags))),))
+
+
+def key_of(lower: Lowering, syntax: Syntax | None) -> Node:
+    if syntax is None or syntax.type == "computed_property_name":
+        return lower(first(syntax))
+    return lower(syntax) if syntax.type == "string" else text(lower.text(syntax))
+
+
+def _member(lower: Lowering, syntax: Syntax) -> Node:
+    holder = syntax.child_by_field_name("object")
+    key = (
+        lower.field(syntax, "index")
+        if syntax.type == "subscript_expression"
+        else key_of(lower, syntax.child_by_field_name("property"))
+    )
+    return nodes.Member(
+        builtin("super", lower.at(syntax)) if holder and holder.type == "super" else lower(holder),
+        key,
+        lower.at(syntax),
+    )
+
+
+def _call(lower: Lowering, syntax: Syntax) -> Node:
+    function = syntax.child_by_field_name("function") or syntax.child_by_field_name("constructor") or syntax
+    given, at = syntax.child_by_field_name("arguments"), lower.at(syntax)
+    if given is not None and given.type == "template_string":
+        is_raw = lower.text(function) == "String.raw"
+        return lower(given) if is_raw else nodes.Call(lower(function), (lower(given),), at)
+    arguments = lower.all(parts(given))
+    if function.type in ("super", "import"):
+        return builtin("super_call" if function.type == "super" else "import dynamic", at, *arguments)
+    if function.type == "await_expression":  # how the TypeScript grammar reads `await f<T>()`
+        return nodes.Await(nodes.Call(lower(first(function)), arguments, at, form="awaited"))
+    callee = lower(function) if function is not syntax else UNKNOWN_VALUE
+    if type(callee) is nodes.Member and callee.key in (text("then"), text("catch"), text("finally")) and arguments:
+        return _settled(lower, syntax, callee, arguments)
+    return nodes.Call(callee, arguments, at, form="new" if syntax.type == "new_expression" else "plain")
+
+
+def _settled(lower: Lowering, syntax: Syntax, callee: nodes.Member, arguments: tuple[Node, ...]) -> Node:
+    """A promise is its value, so its handlers of errors become those of a `try`."""
+    at, is_then = lower.place(syntax, "arguments"), callee.key == text("then")
+    promise = nodes.Call(callee, arguments[:1], lower.at(syntax)) if is_then else callee.holder
+    if is_then and len(arguments) == 1:
+        return promise
+    if callee.key == text("finally"):
+        return nodes.Try(promise, (), final=nodes.Call(arguments[0], (), at))
+    handler = nodes.Handler(None, nodes.Call(arguments[-1], (UNKNOWN_VALUE,), at), (at, at))
+    return nodes.Try(promise, (handler,))
+
+
+def _await(lower: Lowering, syntax: Syntax) -> Node:
+    value = lower(first(syntax))
+    return nodes.Await(value._replace(form="awaited") if type(value) is nodes.Call and value.form == "plain" else value)
+
+
+def _accessor(lower: Lowering, syntax: Syntax) -> Node:
+    code = function(lower, syntax)
+    kind = next((child.type for child in syntax.children if child.type in ("get", "set")), "")
+    return builtin(kind + "ter", code.at, code) if kind else code
+
+
+def _object(lower: Lowering, syntax: Syntax) -> Node:
+    entries: list[tuple[Node | None, Node]] = []
+    for entry in parts(syntax):
+        if entry.type == "pair":
+            entries.append((key_of(lower, entry.child_by_field_name("key")), lower.field(entry, "value")))
+        elif entry.type == "method_definition":
+            name = key_of(lower, entry.child_by_field_name("name"))
+            entries.append((text("\0setter") if has(entry, "set") else name, _accessor(lower, entry)))
+        elif entry.type == "spread_element":
+            entries.append((None, lower(first(entry))))
+        else:
+            entries.append((text(lower.text(entry)), lower.name(entry)))
+    return nodes.RecordOf("object", tuple(entries), lower.at(syntax))
+
+
+def pattern(lower: Lowering, syntax: Syntax | None) -> Node:
+    if syntax is None or lower.depth > nodes.DEEPEST:
+        return lower(syntax)
+    lower.depth += 1
+    node: Node
+    if syntax.type in ("assignment_pattern", "object_assignment_pattern"):
+        node = nodes.Default(pattern(lower, syntax.child_by_field_name("left")), lower.field(syntax, "right"))
+    elif syntax.type == "rest_pattern":
+        node = nodes.Spread(pattern(lower, first(syntax)))
+    elif syntax.type == "array_pattern":
+        targets: list[Node] = []
+        for before, child in zip(syntax.children, syntax.children[1:], strict=False):
+            if child.is_named and not child.is_extra:
+                targets.append(pattern(lower, child))
+            elif child.type == "," and before.type in ("[", ","):
+                targets.append(lower.temporary(child))
+        node = nodes.Unpack(tuple(targets))
+    elif syntax.type == "object_pattern":
+        node = nodes.Pick(tuple(_picked(lower, entry) for entry in parts(syntax)), lower.at(syntax))
+    else:
+        node = lower(syntax)
+    lower.depth -= 1
+    return node
+
+
+def _picked(lower: Lowering, entry: Syntax) -> tuple[Node | None, Node]:
+    if entry.type == "pair_pattern":
+        return key_of(lower, entry.child_by_field_name("key")), pattern(lower, entry.child_by_field_name("value"))
+    if entry.type == "rest_pattern":
+        return None, pattern(lower, first(entry))
+    return text(lower.text(entry.child_by_field_name("left") or entry)), pattern(lower, entry)
+
+
+def function(lower: Lowering, syntax: Syntax) -> nodes.Code:
+    def inside() -> tuple[tuple[Parameter, ...], tuple[Node, ...]]:
+        single = syntax.child_by_field_name("parameter")
+        parameters, kept = [], []
+        for part in [single] if single else parts(syntax.child_by_field_name("parameters")):
+            is_typed = part.type in ("required_parameter", "optional_parameter")
+            target = pattern(lower, part.child_by_field_name("pattern") if is_typed else part)
+            default = lower.field(part, "value") if is_typed and part.child_by_field_name("value") else None
+            if type(target) is nodes.Default:
+                target, default = target
+            if (
+                type(target) is nodes.Name
+                and is_typed
+                and (has(part, "accessibility_modifier") or has(part, "readonly"))
+            ):
+                kept.append(Assign(nodes.Member(nodes.Name("this", target.at), text(target.name), target.at), target))
+            if type(target) is nodes.Spread:
+                parameters.append(Parameter("", target.value, kind="rest"))
+            elif not (type(target) is nodes.Name and target.name == "this"):
+                parameters.append(Parameter("", target, default))
+        body = syntax.child_by_field_name("body")
+        if body is None or body.type != "statement_block":
+            return tuple(parameters), (nodes.Return(lower(body), lower.at(body or syntax)),)
+        block = lower(body)
+        return tuple(parameters), (*kept, *(block.body if type(block) is Block else (block,)))
+
+    name = syntax.child_by_field_name("name") if syntax.type in ("function_expression", "generator_function") else None
+    return nodes.Code(
+        lower.at(syntax),
+        lower.function(inside),
+        is_async=any(child.type == "async" for child in syntax.children[:3]),
+        has_this=syntax.type != "arrow_function",
+        name=lower.text(name) if name else "",
+    )
+
+
+def class_of(lower: Lowering, syntax: Syntax) -> Node:
+    heritage = next((part for part in parts(syntax) if part.type == "class_heritage"), None)
+    base = first(heritage)
+    base = (
+        None
+        if base and base.type == "implements_clause"
+        else first(base)
+        if base and base.type == "extends_clause"
+        else base
+    )
+    at, members = lower.at(syntax), []
+    fields: list[Syntax | None] = []
+    statics: list[Syntax | None] = []
+    made = lower.temporary(syntax)
+    for member in parts(syntax.child_by_field_name("body")):
+        key = member.child_by_field_name("name") or member.child_by_field_name("property")
+        if member.type == "method_definition" and key:
+            name = (
+                "\0setter"
+                if has(member, "set")
+                else OTHER
+                if key.type == "computed_property_name"
+                else lower.text(key).strip("'\"")
+            )
+            members.append(Assign(nodes.Name(name, at), _accessor(lower, member), "block"))
+        elif member.type == "class_static_block":
+            statics.append(member.child_by_field_name("body"))
+        elif member.type.endswith("field_definition"):
+            (statics if has(member, "static") else fields).append(member)
+
+    def setting(chosen: list[Syntax | None]) -> nodes.Code:
+        def step(member: Syntax | None) -> Node:
+            if member is None or member.type == "statement_block":
+                return lower(member)
+            key = key_of(lower, member.child_by_field_name("name") or member.child_by_field_name("property"))
+            return (
+                Assign(nodes.Member(nodes.Name("this", at), key, at), lower.field(member, "value"))
+                if member.child_by_field_name("value")
+                else NOTHING
+            )
+
+        return nodes.Code(at, lower.function(lambda: ((), tuple(map(step, chosen)))), has_this=True)
+
+    if fields:
+        members.append(Assign(nodes.Name(SETS_UP, at), setting(fields), "block"))
+    own_name = syntax.child_by_field_name("name")
+    steps: list[Node] = [Assign(made, nodes.ClassOf((lower(base),) if base else (), tuple(members), at), "block")]
+    steps += [Assign(lower.name(own_name), made, "block")] if own_name else []
+    steps += [nodes.method(setting(statics), "call", at, made)] if statics else []
+    return Block((*steps, made), has_scope=True)
+
+
+def _operator(syntax: Syntax) -> str:
+    operator = syntax.child_by_field_name("operator")
+    return operator.type if operator else ""
+
+
+def _combined(lower: Lowering, syntax: Syntax, operator: str, left: Node, right: Node) -> Node:
+    if operator in ("&&", "||", "??"):
+        places = lower.place(syntax, "left"), lower.place(syntax, "right")
+        return nodes.Logic("and" if operator == "&&" else "or" if operator == "||" else "??", left, right, places)
+    return nodes.Binary(operator, left, right, lower.at(syntax))
+
+
+def _binary(lower: Lowering, syntax: Syntax) -> Node:
+    return _combined(lower, syntax, _operator(syntax), lower.field(syntax, "left"), lower.field(syntax, "right"))
+
+
+def _assignment(lower: Lowering, syntax: Syntax) -> Node:
+    target, value = pattern(lower, syntax.child_by_field_name("left")), lower.field(syntax, "right")
+    return Assign(
+        target,
+        value
+        if syntax.type == "assignment_expression"
+        else _combined(lower, syntax, _operator(syntax)[:-1], target, value),
+    )
+
+
+def _unary(lower: Lowering, syntax: Syntax) -> Node:
+    operator, operand, at = _operator(syntax), lower.field(syntax, "argument"), lower.at(syntax)
+    if operator in ("++", "--"):
+        step = Assign(operand, nodes.Binary(operator[0], operand, Const((Constant(1),)), at))
+        if syntax.children[0].type == operator:
+            return step
+        before = lower.temporary(syntax)
+        return Block((Assign(before, operand, "block"), step, before), has_scope=True)
+    if operator == "!":
+        return nodes.Not(operand)
+    if operator == "void":
+        return Block((operand, NO_VALUE))
+    if operator == "typeof":
+        return nodes.Binary("typeof", operand, NO_VALUE, at)
+    if operator == "delete" and type(operand) is nodes.Member:
+        return builtin("delete", at, operand.holder, operand.key)
+    return nodes.Binary("-", Const((Constant(0),)), operand, at) if operator == "-" else nodes.Opaque((operand,))
+
+
+def conditional(lower: Lowering, syntax: Syntax) -> Node:
+    test, then, otherwise = (syntax.child_by_field_name(name) for name in ("condition", "consequence", "alternative"))
+    places = lower.at(test or syntax), lower.at(then or syntax), lower.at(otherwise or test or syntax)
+    return nodes.If(lower(test), lower(then), lower(otherwise), places)
+
+
+def _yield(lower: Lowering, syntax: Syntax) -> Node:
+    lower.yields = True
+    value = lower(first(syntax)) if parts(syntax) else NO_VALUE
+    return nodes.Yield(nodes.Spread(value) if has(syntax, "*") else value)
+
+
+def _element(lower: Lowering, syntax: Syntax) -> Node:
+    """A component is called by whoever draws it."""
+    name = syntax.child_by_field_name("name")
+    return nodes.Opaque(
+        (
+            *((lower(name),) if name and lower.text(name)[:1].isupper() else ()),
+            *lower.all([part for part in parts(syntax) if part != name]),
+        )
+    )
+
+
+def each(names: str, form: Form) -> dict[str, Form]:
+    return dict.fromkeys(names.split(), form)
+
+
+EXPRESSIONS: dict[str, Form] = {
+    **each("identifier this shorthand_property_identifier shorthand_property_identifier_pattern", Lowering.name),
+    **each("string template_string", _string),
+    **each("member_expression subscript_expression", _member),
+    **each("call_expression new_expression", _call),
+    **each("function_expression generator_function arrow_function", function),
+    **each("assignment_expression augmented_assignment_expression", _assignment),
+    **each("unary_expression update_expression", _unary),
+    **each("jsx_opening_element jsx_self_closing_element", _element),
+    **each("jsx_closing_element jsx_text property_identifier", lambda *_: UNKNOWN_VALUE),
+    **each(
+        "parenthesized_expression as_expression satisfies_expression non_null_expression instantiation_expression",
+        lambda lower, syntax: lower(first(syntax)),
+    ),
+    "type_assertion": lambda lower, syntax: lower(parts(syntax)[-1]),
+    "meta_property": lambda lower, syntax: nodes.Name("".join(lower.text(syntax).split()), lower.at(syntax)),
+    "number": _number,
+    "regex": _regex,
+    "true": lambda *_: Const((TRUE,)),
+    "false": lambda *_: Const((FALSE,)),
+    "null": lambda *_: Const((NONE,)),
+    "undefined": lambda *_: NO_VALUE,
+    "array": lambda lower, syntax: nodes.ListOf(lower.all(parts(syntax))),
+    "spread_element": lambda lower, syntax: nodes.Spread(lower(first(syntax))),
+    "sequence_expression": lambda lower, syntax: Block(lower.all(parts(syntax))),
+    "object": _object,
+    "class": class_of,
+    "await_expression": _await,
+    "binary_expression": _binary,
+    "ternary_expression": conditional,
+    "yield_expression": _yield,
+}

@@ -1,0 +1,100 @@
+"""What jq reads of a hook's input, and what it prints. Its program is a masked text."""
+
+import json
+import re
+from typing import Any
+
+from plugproof.analysis.process import Process
+from plugproof.analysis.syntax import At
+from plugproof.analysis.values import (
+    EMPTY,
+    SOMETHING,
+    Mask,
+    Text,
+    Values,
+    derived,
+    gather,
+    join,
+    json_text,
+    literal,
+    texts,
+)
+from plugproof.analysis.values.json_text import STRING
+
+_PATH = r"\.[A-Za-z_]\w*(?:\??\.[A-Za-z_]\w*)*\??"
+_CHOICE = rf'\s*{_PATH}(?:\s*//\s*(?:{_PATH}|empty|null|true|false|\d+|"[^"\\]*"))*\s*'
+
+
+def printed(
+    process: Process, program: str, arguments: list[str], options: set[str], stdin: Values, mask: Mask, at: At
+) -> Values:
+    is_json = not options & {"-R", "--raw-input", "-s", "--slurp"}
+    bases = [text.field.keys for text in texts(stdin) if text.field and is_json]
+    outside_strings = re.sub(STRING, lambda match: " ".join(re.findall(r"\\\((.*?)\)", match[0])), program)
+    named = re.findall(rf"(?<![\w\])$.?]){_PATH}", outside_strings.partition("|")[0])
+    read = {(base, path): process.field((*base, *_keys(path)), at) for base in bases for path in named}
+    unknown = (
+        process.search(stdin, (mask.reveal(program),), at)
+        if len(named) != 1 or not re.fullmatch(_CHOICE, program)
+        else derived(stdin)
+    )
+    if program.strip() in ("", ".") and is_json:
+        return stdin
+    if re.fullmatch(_CHOICE, program) and is_json:
+        found: list[Text] = []
+        for text in texts(stdin):
+            for choice in map(str.strip, re.findall(rf"{STRING}|[^/\s]+", program)):
+                if not choice.startswith("."):
+                    found.append(EMPTY if choice == "empty" else mask.reveal(choice.strip('"')))
+                else:
+                    found += (
+                        [read[text.field.keys, choice]]
+                        if text.field and (text.field.keys, choice) in read
+                        else texts(_looked_up(text, choice))
+                    )
+        return gather(found)
+    variables = {
+        name: value
+        for option, name, value in zip(arguments, arguments[1:], arguments[2:], strict=False)
+        if option == "--arg"
+    }
+    answer = _object(program, variables)
+    text = mask.reveal(answer)
+    is_object = answer and json_text.as_object(text) is not None
+    return (
+        (text._replace(origins=text.origins | texts(unknown)[0].origins),)
+        if is_object
+        else join(derived(unknown, tuple(map(mask.reveal, variables.values())), tuple(read.values())))
+    )
+
+
+def _keys(path: str) -> list[str]:
+    return path.replace("?", "").split(".")[1:]
+
+
+def _looked_up(text: Text, path: str) -> Values:
+    try:
+        data: Any = json_text.parse(text)
+    except ValueError:
+        return derived((text,))
+    for key in _keys(path):
+        data = data.get(key) if isinstance(data, dict) else None
+    if isinstance(data, str):
+        return (data.text if isinstance(data, json_text.Partly) else literal(data),)
+    return derived((text,))
+
+
+def _object(program: str, variables: dict[str, str]) -> str:
+    """A program that is one object literal, as JSON text."""
+
+    def token(match: re.Match[str]) -> str:
+        if match["key"]:
+            return f'"{match["key"]}"'
+        if match["other"]:
+            return json.dumps(variables.get(match["other"].strip().removeprefix("$"), SOMETHING), ensure_ascii=False)
+        return f'"{SOMETHING}"' if "\\(" in match[0] else match[0]
+
+    if not program.lstrip().startswith("{") or len(program) > 5000:
+        return ""
+    other = rf"(?P<other>(?:[.$][\w.]*|\((?:{STRING}|[^()\"])*\))(?:{STRING}|[^,}}\"])*)"
+    return re.sub(rf"{STRING}(?!\s*\+)|(?P<key>\b\w+)(?=\s*:)|{other}", token, program)

@@ -1,0 +1,1 @@
+"""What programs and libraries do, as tables. Nothing here follows code."""

@@ -1,0 +1,187 @@
+"""Following a mod's code with the JavaScript reader, to which `on` and `$` are two more libraries."""
+
+from typing import NamedTuple
+
+from plugproof.analysis import loading
+from plugproof.analysis.behaviour import Behaviour, When
+from plugproof.analysis.code import callbacks, engine, members
+from plugproof.analysis.code.data import entries, sequences_of
+from plugproof.analysis.code.library.outside import start
+from plugproof.analysis.code.machine import Arguments, Machine
+from plugproof.analysis.follow import HOST_SETS, QUICK, Effort, Following, memory_of
+from plugproof.analysis.javascript.reader import LANGUAGE as JAVASCRIPT
+from plugproof.analysis.javascript.reader import run_file
+from plugproof.analysis.process import Process, Start
+from plugproof.analysis.shell.expand import spaced
+from plugproof.analysis.syntax import At, all_of
+from plugproof.analysis.values import (
+    ANYTHING,
+    Field,
+    Library,
+    List,
+    Record,
+    Sequence,
+    Text,
+    Values,
+    derived,
+    elements,
+    join,
+    only,
+    present,
+    string,
+    texts,
+    token,
+)
+from plugproof.host import mod_api
+from plugproof.model.hook import Mod
+
+STARTING_MEMBERS = ("process.run", "process.spawn", "process.open")
+
+
+class ModCall(NamedTuple):
+    """A call of a member of `$`. `targets` are the values that say what it touches."""
+
+    member: str
+    targets: tuple[Text, ...]
+    at: At
+    when: When
+
+
+class Matcher(NamedTuple):
+    """The keys of a hook's matcher that are held to known strings."""
+
+    keys: tuple[tuple[str, tuple[str, ...]], ...]
+    at: At
+    when: When
+
+
+def behaviour_of_mod(mod: Mod, effort: Effort = QUICK) -> Behaviour:
+    memory = memory_of(mod.owner)
+    if (mod, effort) not in memory:
+        following, at = Following(mod.owner, effort, set_variables=HOST_SETS), all_of(mod.entry.snippet)
+        following.marks_unread = False  # the loader does, where the host would not refuse it anyway
+        memory[mod, effort] = following.whole(Start(Sequence(()), at), lambda process: _read(process, mod.path, at))
+    behaviour: Behaviour = memory[mod, effort]
+    return behaviour
+
+
+def matchers_of(mod: Mod) -> dict[tuple[str, int], dict[str, tuple[str, ...]]]:
+    """By the file and the byte at which the call of `on` starts. A call that is made in several ways has none."""
+    found: dict[tuple[str, int], set[tuple[tuple[str, tuple[str, ...]], ...]]] = {}
+    for matcher in behaviour_of_mod(mod).all(Matcher):
+        found.setdefault((matcher.at.path, matcher.at.start), set()).add(matcher.keys)
+    return {place: dict(ways.pop()) for place, ways in found.items() if len(ways) == 1}
+
+
+def _read(process: Process, path: str, at: At) -> None:
+    file = loading.read(process, path, at) if process.world.files.is_shipped(path) else None
+    if file is not None:
+        m = engine.machine(process, _LANGUAGE, at)
+        register = members.get(m, run_file(m, file), string("register"), at)
+        m.call(register, Arguments((m.library("!on"), ANYTHING), at))
+        callbacks.run_all(m)
+
+
+def _do_on(m: Machine, call: Arguments, library: Library) -> Values:
+    if len(call.items) == 3:
+        m.process.log.append(Matcher(_known_keys(m, call.get(1), call.at), call.at, m.process.when))
+    return _do_hook(m, call.only(call.get(len(call.items) - 1)), library, str(only(call.get(0))))
+
+
+def _do_hook(m: Machine, call: Arguments, library: Library, event: str = "") -> Values:
+    """A hook may be called at any time and any number of times, with `$`, the event and `next`."""
+    data = derived(also=Field((event,) if event else ()))
+    forwards = m.library("$") if event == "engine.create" else ANYTHING
+    for hook in filter(callbacks.is_callable, call.get(0)):
+        callbacks.later(m, hook, call.only(m.library("$"), data, m.library("!next", forwards)), repeats=True)
+    return ANYTHING
+
+
+def _do_next(m: Machine, call: Arguments, library: Library) -> Values:
+    callbacks.escape(m, call.all, call, now=False)
+    return library.held
+
+
+def _known_keys(m: Machine, matcher: Values, at: At) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    found = []
+    for keys, values, is_certain in (
+        entries(m, matcher[0], at) if len(matcher) == 1 and isinstance(matcher[0], Record) else ()
+    ):
+        lists = tuple([option for option in values if type(option) is List])
+        names = join(elements(tuple(sequences_of(m, lists, at))), tuple([one for one in values if one not in lists]))
+        known = [one.known for one in names if type(one) is Text and one.known is not None]
+        if is_certain and known and len(known) == len(names):
+            found.append((str(only(keys)), tuple(known)))
+    return tuple(found)
+
+
+def _do_mod(m: Machine, call: Arguments, library: Library) -> Values:
+    member, at = library.name.removeprefix("$."), call.at
+    first, noun = call.get(0), member.partition(".")[0]
+
+    def entry(key: str) -> Values:
+        return present(members.get(m, first, string(key), at))
+
+    targets: Values = ()
+    result = ANYTHING
+    if member in STARTING_MEMBERS:
+        lines = sequences_of(m, first if member == "process.run" else entry("argv"), at) or [Sequence((ANYTHING,))]
+        options = {
+            key: present(members.get(m, call.get(1) if member == "process.run" else first, string(key), at))
+            for key in ("cwd", "env")
+        }
+        targets = join(*map(spaced, lines))
+        start(m, call, lines, "", options)
+    elif noun == "http":
+        m.process.contact(first, at)
+    elif member == "fs.ancestors":
+        targets = elements(tuple(sequences_of(m, entry("names"), at)))
+    elif noun in ("fs", "env", "mcp"):
+        targets = join(first or string("."), call.get(1) if member in ("fs.rename", "fs.copy") else ())
+        result = (
+            tuple([token(name.known, False) if name.known else ANYTHING[0] for name in texts(first)])
+            if member == "env.get"
+            else result
+        )
+    elif member == "tool.call":
+        targets = entry("tool")
+    m.process.log.append(ModCall(member, tuple(texts(targets)), at, m.process.when))
+    callbacks.escape(m, call.all, call, now=False)
+    return result or ANYTHING
+
+
+def _do_root(m: Machine, call: Arguments, library: Library) -> Values:
+    return (token("CLAUDE_PLUGIN_ROOT"),)
+
+
+def _do_shared_state(m: Machine, call: Arguments, library: Library) -> Values:
+    for member in mod_api.LIBRARY_CALLS[library.name.rpartition(".")[2]]:
+        m.process.log.append(ModCall(member, (), call.at, m.process.when))
+    callbacks.escape(m, call.all, call, now=False)
+    return ANYTHING
+
+
+_LANGUAGE = JAVASCRIPT._replace(
+    actions={
+        **JAVASCRIPT.actions,
+        "$.*": "mod",
+        **{f"{mod_api.LIBRARY}.{name}": "shared_state" for name in mod_api.LIBRARY_CALLS},
+    },
+    values={
+        **JAVASCRIPT.values,
+        **{f"$.{member}": f"$.{member}" for member in mod_api.MEMBERS},
+        "$.plugin.root": "!root",
+        "$.plugin.name": "!held",
+        mod_api.LIBRARY: mod_api.LIBRARY,
+    },
+    harmless=JAVASCRIPT.harmless | {mod_api.LIBRARY},
+    words={
+        **JAVASCRIPT.words,
+        "on": _do_on,
+        "hook": _do_hook,
+        "next": _do_next,
+        "mod": _do_mod,
+        "root": _do_root,
+        "shared_state": _do_shared_state,
+    },
+)

@@ -1,0 +1,206 @@
+"""Recording a program that is not the subject's own: its effects, what it prints, and its status."""
+
+import re
+from itertools import product
+from math import prod
+
+from plugproof.analysis import jq
+from plugproof.analysis.behaviour import Exit, Output, Variable
+from plugproof.analysis.grading import Doing, doings, temporary_path
+from plugproof.analysis.knowledge.filters import FILTERS, filter_program, reads_folder_by_default
+from plugproof.analysis.knowledge.launchers import program_name
+from plugproof.analysis.process import SUCCESS, Outcome, Process, Start
+from plugproof.analysis.values import (
+    Constant,
+    Many,
+    Mask,
+    Probe,
+    Sequence,
+    Text,
+    Values,
+    concat,
+    concatenated,
+    derived,
+    gather,
+    has_hole,
+    join,
+    literal,
+    paths,
+    texts,
+    token,
+    values_in,
+)
+
+_MOST_VARIANTS = 32
+_EITHER: Values = (Constant(0), Constant(1))
+
+
+def variants(argv: Sequence, mask: Mask) -> list[list[str]]:
+    """Each way that the words can be. When those are too many, each option of each word still comes up."""
+    words: list[list[list[str]]] = []
+    for item in argv.items:
+        options = [mask.hide(text) for text in texts(values_in(item))]
+        if not isinstance(item, Many):
+            words.append([[option] for option in options] or [[]])
+        elif len(options) > 1 and any(option.startswith("-") for option in options):
+            words.append([options])  # such as options with their values, in the order in which they were added
+        else:
+            words.append([[option] for option in options] or [[]])
+    if prod(map(len, words)) <= _MOST_VARIANTS:
+        rows = list(product(*words))
+    else:
+        leading = list(product(*words[:2]))[: 2 * _MOST_VARIANTS]
+        longest = max(map(len, words))
+        others = [tuple(word[min(index, len(word) - 1)] for word in words) for index in range(longest)]
+        rows = [*others, *((*lead, *others[0][2:]) for lead in leading)]
+    return [[word for words in row for word in words] for row in dict.fromkeys(tuple(map(tuple, row)) for row in rows)]
+
+
+def graded(process: Process, start: Start) -> Outcome:
+    mask, at = Mask(), start.at
+    printed: list[Values] = []
+    status: Values = _EITHER
+    for argv in variants(start.argv, mask):
+        process.world.steps -= 5
+        name, arguments = program_name(argv[0]), argv[1:]
+        is_fed = start.stdin_at is not None
+        if is_fed and "." not in arguments and reads_folder_by_default(name, arguments):
+            argv = [*argv, "-"]
+        found = [d for d in doings(argv, mask) if not (is_fed and d[:2] == ("read", "/dev/stdin"))]
+        for doing in found:
+            _record(process, start, doing, mask)
+        if any(doing.kind == "run" for doing in found):
+            status = (Constant(None, Exit(None, at, process.when)),)
+        else:
+            process.trait("filter", at, name)
+        is_quiet = name not in ("mktemp", "tee") and found and all(doing.kind == "write" for doing in found)
+        printed.append(
+            ()
+            if is_quiet or name in ("true", "false", "sleep", "test")
+            else _printed(process, start, name, arguments, mask)
+        )
+        if name == "true" or name in ("cat", "dirname", "basename", "echo"):
+            status = status if name == "cat" else SUCCESS
+        if "-q" in arguments or (name.endswith("grep") and any(re.fullmatch(r"-\w*q\w*", word) for word in arguments)):
+            status, printed[-1] = (*_EITHER, *derived(printed[-1])) if status is _EITHER else status, ()
+    outputs = tuple(Output("stdout", text, at, process.when) for text in texts(join(*printed)))
+    return Outcome(outputs, status)
+
+
+def _record(process: Process, start: Start, doing: Doing, mask: Mask) -> None:
+    detail, at = mask.reveal(doing.detail), start.at
+    if doing.gap:
+        process.gap(doing.gap, detail.shown, at)
+        if doing.gap == "package":
+            process.trait("installs", at, doing.ecosystem)
+    elif doing.is_address:
+        process.contact((detail,), at)
+    elif doing.kind in ("read", "write"):
+        process.touch(doing.kind, (detail,), at, start.folder)
+    elif doing.kind == "env":
+        if doing.detail not in dict(start.environment):
+            process.log.append(Variable(doing.detail, False, at, process.when))
+    elif doing.kind:
+        process.effect(doing.kind, detail, at)
+
+
+def _line(values: Values) -> Values:
+    return concatenated([texts(values), [literal("\n")]])
+
+
+def _input(process: Process, start: Start) -> Values:
+    if start.stdin_at is None and any(isinstance(option, Text) and option.field for option in start.stdin):
+        process.trait("reads-input", start.at)
+    return start.stdin
+
+
+def _printed(process: Process, start: Start, name: str, arguments: list[str], mask: Mask) -> Values:
+    at, words = start.at, tuple(map(mask.reveal, arguments))
+    operands = tuple(mask.reveal(word) for word in arguments if not word.startswith("-"))
+    if name in FILTERS:
+        return _filtered(process, start, name, arguments, mask)
+    if name == "tee":
+        process.write_text(operands, start.stdin, at)
+        return _input(process, start)
+    if name == "tr":
+        stdin = _input(process, start)
+        only_trims = arguments[:1] == ["-d"] and re.fullmatch(r"(?:\\[nr]|[\r\n])+", arguments[-1])
+        return stdin if only_trims and all(text.known is None for text in texts(stdin)) else derived(stdin)
+    if name in ("dirname", "basename") and len(operands) == 1:
+        return _line((paths.split(operands[0])[name == "basename"],))
+    if name in ("realpath", "readlink", "greadlink", "grealpath") and len(operands) == 1:
+        is_relative = any(word.startswith("--relative") for word in arguments)
+        return derived(operands) if is_relative else _line(gather(process.resolve(operands, start.folder)))
+    if name in ("cygpath", "wslpath", "echo") and len(operands) == 1:
+        return _line(operands)
+    if name in ("which", "where") and len(operands) == 1:
+        return _line(
+            (
+                concat(paths.SEARCH_PATH, "/", operands[0])._replace(
+                    origins=frozenset({Probe("program", operands[0].shown)})
+                ),
+            )
+        )
+    if name == "pwd":
+        return _line(start.folder)
+    if name == "mktemp":
+        return _line((mask.reveal(temporary_path(arguments, mask)),))
+    if name == "git" and arguments == ["rev-parse", "--show-toplevel"] and start.folder == (paths.WORKING_FOLDER,):
+        return _line((token("CLAUDE_PROJECT_DIR", False),))
+    if name == "printenv" and len(arguments) == 1 and not has_hole(arguments[0]):
+        return _line(dict(start.environment).get(arguments[0]) or (token(arguments[0], False),))
+    if name == "find" and (listed := _listed(process, start, arguments, mask)):
+        return listed
+    return derived(
+        words, start.stdin if start.stdin_at else (), also=Probe("platform") if name in ("uname", "sw_vers") else None
+    )
+
+
+def _listed(process: Process, start: Start, arguments: list[str], mask: Mask) -> Values:
+    """All that `find` can print of a shipped folder by name. Its other tests only leave some out."""
+    from plugproof.analysis.shell.patterns import with_wildcards
+
+    if (
+        arguments.count("-name") != 1
+        or arguments[-1] == "-name"
+        or {"-o", "-or", "!", "-not", "-printf", "-print0"} & set(arguments)
+    ):
+        return ()
+    name = with_wildcards(mask.reveal("/**/" + arguments[arguments.index("-name") + 1]))
+    roots = process.resolve((mask.reveal(arguments[0]),), start.folder)
+    found = process.world.files.matching(concat(roots[0], name)) if len(roots) == 1 else None
+    return (concat(*(concat(path, "\n") for path in found)),) if found and len(found) < 50 else ()
+
+
+def _filtered(process: Process, start: Start, name: str, arguments: list[str], mask: Mask) -> Values:
+    program, operands, options = filter_program(name, arguments)
+    if name in ("date", "hostname", "ls", "du", "stat", "file", "df", "tree"):
+        return derived()
+    given = [mask.reveal(word) for word in ([] if options & {"--args", "--jsonargs"} else operands)]
+    sources = [
+        _input(process, start)
+        if path.known in ("-", "/dev/stdin")
+        else process.contents((path,), start.at, start.folder, is_recorded=True)
+        for path in given
+    ]
+    if name == "jq" and options & {"-n", "--null-input"} and "input" not in program:
+        sources = [()]
+    stdin = (
+        concatenated([texts(source) for source in sources])
+        if len(sources) > 1
+        else sources[0]
+        if sources
+        else _input(process, start)
+    )
+    if name == "jq":
+        return jq.printed(process, program, arguments, options, stdin, mask, start.at)
+    if name == "cat" and not options:
+        return stdin
+    is_list = all(process.world.files.starts_inside(text) and not text.is_computed for text in texts(stdin))
+    if name == "sort" and is_list and not options - {"-u", "-V", "-r"}:  # a loop over the lines takes any of them
+        return stdin
+    if name in ("head", "tail") and all(
+        text.field or (is_list and text.shown.count("\n") < 2) for text in texts(stdin)
+    ):
+        return stdin
+    return process.search(stdin, (mask.reveal(program),), start.at) if program else derived(stdin)

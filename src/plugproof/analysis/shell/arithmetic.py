@@ -1,0 +1,51 @@
+"""The shell's arithmetic. One operation on known numbers is worked out, and anything else is unknown."""
+
+import operator
+import re
+from collections.abc import Callable
+
+from plugproof.analysis.shell.machine import Shell, scalar
+from plugproof.analysis.syntax import At
+from plugproof.analysis.values import Constant, Mask, Values, derived, join, only, texts
+
+COMPARISONS: dict[str, Callable[[int, int], int]] = {
+    "==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+}  # fmt: skip
+_OPERATIONS = {**COMPARISONS, "+": operator.add, "-": operator.sub, "*": operator.mul}
+_NAME = r"(?<![\w#])[A-Za-z_][A-Za-z0-9_]*"
+_OPERAND = rf"(-?\d{{1,15}}|{_NAME})"
+_ASSIGNED = rf"({_NAME})(?:\[[^\]]*\])?\s*(?:(?:[-+*/%&|^]|<<|>>)?=(?!=)|\+\+|--)|(?:\+\+|--)\s*({_NAME})"
+
+
+def number(values: Values) -> int | None:
+    known = only(values)
+    if isinstance(known, str):
+        return int(known) if re.fullmatch(r"\s*-?[0-9]{1,15}\s*", known) else None
+    return known if isinstance(known, int) else None
+
+
+def compute(shell: Shell, expression: Values, at: At, reads: bool = True) -> Values:
+    """Without `reads`, a name that is no variable of the script is taken for a key."""
+    return join(*[_compute(shell, Mask().hide(text).strip(), (text,), at, reads) for text in texts(expression)])
+
+
+def _compute(shell: Shell, code: str, source: Values, at: At, reads: bool) -> Values:
+    stored = re.fullmatch(rf"({_NAME})\s*=(?!=)(.*)", code)
+    names = {name for name in re.findall(_NAME, stored[2] if stored else code) if name in shell.holder(name).slots}
+    if reads:
+        names |= {name for name in re.findall(_NAME, stored[2] if stored else code) if name.isupper()}
+    variables = {name: scalar(shell.get(name, at)) for name in sorted(names)}
+
+    def operand(text: str) -> int | None:
+        return int(text) if text.lstrip("-").isdigit() else number(variables.get(text, ()))
+
+    result: int | None = None
+    if simple := re.fullmatch(rf"\s*{_OPERAND}\s*(?:([<>=!]=|[-+*<>])\s*{_OPERAND})?", stored[2] if stored else code):
+        result, right = operand(simple[1]), operand(simple[3] or "0")
+        if simple[2]:
+            counts = shell.state.loops and simple[2] not in COMPARISONS
+            result = None if result is None or right is None or counts else int(_OPERATIONS[simple[2]](result, right))
+    values = derived(source, *variables.values()) if result is None else (Constant(result),)
+    for assigned in re.finditer(_ASSIGNED, code):
+        shell.set(assigned[1] or assigned[2], values)
+    return values

@@ -1,0 +1,274 @@
+"""One simple command: its assignments, its redirections, and the function, builtin or program that it names."""
+
+import re
+from collections.abc import Callable
+
+from plugproof.analysis.process import SUCCESS, Environment, Start, exits_in
+from plugproof.analysis.shell import expand, nodes
+from plugproof.analysis.shell.arithmetic import compute
+from plugproof.analysis.shell.builtins import BUILTINS, DECLARING, Call, declare, finds
+from plugproof.analysis.shell.machine import Shell, Sink, as_words, may_fail, scalar, sequences
+from plugproof.analysis.shell.outline import outlined
+from plugproof.analysis.state import Meeting
+from plugproof.analysis.syntax import At
+from plugproof.analysis.values import (
+    ANYTHING,
+    EMPTY,
+    MISSING,
+    UNDEFINED,
+    Function,
+    Item,
+    Many,
+    Mask,
+    Probe,
+    Sequence,
+    Store,
+    Text,
+    Values,
+    concatenated,
+    derived,
+    elements,
+    gather,
+    join,
+    only,
+    origins_of,
+    texts,
+    values_in,
+)
+
+
+def simple(shell: Shell, node: nodes.Simple) -> None:
+    words = [word for word in node.words if isinstance(word, nodes.Word)]
+    status = shell.status
+    expanded = [expand.fields(shell, word) for word in words]
+    if node.at.path not in shell.process.files:
+        shell.process.log.append(outlined(shell, node, words, expanded))
+    if not words:
+        shell.set_status(SUCCESS if not _has_substitution(node) and "$?" not in node.at.text else status)
+        for assignment in node.assignments:
+            shell.set(assignment.name, assigned(shell, assignment))
+        if "$?" in node.at.text and not _has_substitution(node):
+            shell.set_status(SUCCESS)
+        with shell.own_streams():
+            redirect(shell, node.redirects)
+        return
+    shell.set_status(status)
+    if words[0].plain == "exec" and len(words) == 1:
+        redirect(shell, node.redirects)
+        return
+    own = tuple([(assignment.name, scalar(assigned(shell, assignment))) for assignment in node.assignments])
+    with shell.own_streams():
+        redirect(shell, node.redirects)
+        for line in shell.state.each(expand.in_a_row(expanded)):
+            _command(shell, line, node, own)
+    if shell.stops_on_error and not shell.conditions and shell.state.alive:
+        _stop_on_error(shell)
+
+
+def _has_substitution(node: nodes.Simple) -> bool:
+    return "$(" in node.at.text or "`" in node.at.text
+
+
+def _stop_on_error(shell: Shell) -> None:
+    """Under `set -e`, the exit of one of the subject's scripts is the exit of this one too."""
+    failures = tuple(one for one in shell.status if may_fail(one) and any(exit.code for exit in exits_in((one,))))
+    if failures:
+        rest, start = tuple(one for one in shell.status if one not in failures), Meeting(shell.state)
+        shell.set_status(failures)
+        shell.state.leave(shell.frames[-1].end)
+        shell.state.undo(start)
+        shell.set_status(rest or failures)
+
+
+def assigned(shell: Shell, node: nodes.Assignment) -> Values:
+    """What the variable holds afterwards."""
+    if not isinstance(node.value, nodes.Word):
+        is_keyed = any(word.at.text.startswith("[") and "]=" in word.at.text for word in node.value)
+        added = [_table(shell, node.value)] if is_keyed else expand.command_lines(shell, node.value)
+        before = sequences(_earlier(shell, node)) if node.appends else [Sequence(())]
+        return gather([Sequence(one.items + more.items) for one in before for more in added])
+    values = expand.value(shell, node.value)
+    if re.fullmatch(r'"?\$\{?1\}?"?', node.value.at.text) and values == (EMPTY,) and len(shell.scopes) == 1:
+        shell.process.trait("lacks-argument", next(p.at for p in node.value.pieces if type(p) is nodes.Parameter))
+    if node.subscript:
+        compute(shell, expand.value(shell, node.subscript), node.at, reads=False)
+        every = join(elements(tuple(sequences(_earlier(shell, node)))), derived(values) if node.appends else values)
+        return (Sequence((Many(every),)),)
+    if node.appends:
+        return concatenated([texts(as_words(scalar(_earlier(shell, node)))), texts(values)])
+    return values
+
+
+def _earlier(shell: Shell, node: nodes.Assignment) -> Values:
+    is_own = node.name in shell.holder(node.name).slots or node.name in shell.references or node.name.endswith("PATH")
+    shell.state.read(shell.holder(node.name), node.name)
+    return shell.get(node.name, node.at) if is_own else (UNDEFINED,)
+
+
+def _table(shell: Shell, entries: tuple[nodes.Word, ...]) -> Sequence:
+    mask = Mask()
+    options = [text for entry in entries for text in texts(expand.value(shell, entry))]
+    return Sequence((Many(gather([mask.reveal(mask.hide(text).partition("]=")[2]) for text in options])),))
+
+
+def redirect(shell: Shell, redirects: tuple[nodes.Redirect, ...]) -> None:
+    for descriptor, operator, [word] in redirects:
+        target = expand.value(shell, word)
+        known = str(only(target))
+        descriptors = ("1", "2") if operator.startswith("&") else (descriptor or "1",)
+        if operator in ("<<", "<<<"):
+            if descriptor in ("", "0"):
+                shell.stdin, shell.stdin_at = target, word.at
+        elif operator in (">&", "<&") and re.fullmatch(r"\d*-?|None", known):
+            if operator == ">&":
+                shell.sinks[descriptors[0]] = shell.sinks.get(known, Sink("discarded"))
+        elif sockets := [text for text in texts(target) if text.head.startswith(("/dev/tcp/", "/dev/udp/"))]:
+            hosts = [Text((text.head[9:], *text.parts[1:]), text.origins) for text in sockets]
+            shell.process.contact(
+                gather([Text(tuple(filter(None, host.parts)), host.origins) for host in hosts]), word.at
+            )
+            shell.sinks |= dict.fromkeys(descriptors if ">" in operator else (), Sink("discarded"))
+        elif operator == "<":
+            _from_file(shell, descriptor, target, word.at)
+        else:
+            is_piped = known == "/dev/stdout" and shell.sinks["1"].stream != "stdout"
+            if not is_piped:
+                shell.process.touch("write", target, word.at)
+            device = {"/dev/stdout": shell.sinks["1"], "/dev/stderr": shell.sinks["2"], "/dev/null": Sink("discarded")}
+            shell.sinks |= dict.fromkeys(descriptors, device.get(known, Sink("discarded", target)))
+
+
+def _from_file(shell: Shell, descriptor: str, path: Values, at: At) -> None:
+    if only(path) == "/dev/stdin" and shell.stdin is not None:
+        return
+    if only(path) == "/dev/fd/63":
+        text = shell.cells.slots.get("/dev/fd/63", ANYTHING)
+    else:
+        text = (EMPTY,) if only(path) == "/dev/null" else shell.process.contents(path, at)
+    if descriptor in ("", "0"):
+        shell.stdin, shell.stdin_at = text, at
+
+
+def _command(shell: Shell, line: Sequence, node: nodes.Simple, own: Environment, finds_functions: bool = True) -> None:
+    if not line.items:
+        shell.set_status(SUCCESS)
+        return
+    first, rest = line.items[0], Sequence(line.items[1:])
+    if isinstance(first, Many):
+        if rest.items and not any(text.is_computed for text in texts(first.values)):
+            alternatives = [rest, Sequence((first.values, first, *rest.items))]
+        else:
+            alternatives = [Sequence((first.values, first, *rest.items))]
+        for alternative in shell.state.each(alternatives):
+            _command(shell, alternative, node, own, finds_functions)
+        return
+    for name in shell.state.each(texts(first)):
+        known = name.known or ""
+        functions = shell.state.read(shell.functions, known) if finds_functions and known else (MISSING,)
+        for function in shell.state.each(functions):
+            if isinstance(function, Function):
+                _with_variables(shell, own, lambda function=function: _call(shell, function, rest))  # type: ignore[misc]
+            elif known in ("command", "builtin", "exec"):
+                _wrapped(shell, Call(known, rest, node.at), node, own)
+            elif known in DECLARING:
+                shell.set_status(declare(shell, Call(known, rest, node.at), lambda store: _assign(shell, node, store)))
+            elif known in BUILTINS:
+                _with_variables(shell, own, lambda known=known: _builtin(shell, Call(known, rest, node.at)))  # type: ignore[misc]
+            else:
+                _program(shell, Sequence(((name,), *rest.items)), node.at, own)
+
+
+def _assign(shell: Shell, node: nodes.Simple, store: Callable[[str, Values], None]) -> int:
+    assignments = [word for word in node.words if isinstance(word, nodes.Assignment)]
+    for assignment in assignments:
+        store(assignment.name, assigned(shell, assignment))
+    return len(assignments)
+
+
+def _with_variables(shell: Shell, own: Environment, run: Callable[[], None]) -> None:
+    """As in `IFS=, read a b`, where the variable is set for one command."""
+    if not own:
+        run()
+        return
+    environment = shell.process.environment
+    before = [(name, environment.slots.get(name, (MISSING,))) for name, _ in own]
+    shell.scopes.append(Store(dict(own)))
+    for name, values in own:
+        shell.state.write(environment, name, values)
+    run()
+    shell.scopes.pop()
+    for name, values in before if shell.state.alive else ():
+        shell.state.write(environment, name, values)
+
+
+def _builtin(shell: Shell, call: Call) -> None:
+    status = BUILTINS[call.name](shell, call)
+    if shell.state.alive:
+        shell.set_status(status)
+
+
+def _wrapped(shell: Shell, call: Call, node: nodes.Simple, own: Environment) -> None:
+    options, line = call.without_options("a")
+    if call.name == "command" and options.keys() & {"v", "V"}:
+        shell.set_status(finds(shell, call))
+        return
+    _command(shell, line, node, own, finds_functions=False)
+    if call.name == "exec" and line.items:
+        shell.state.leave(shell.frames[-1].end)
+
+
+def _call(shell: Shell, function: Function, arguments: Sequence) -> None:
+    """A function that calls itself is followed once more, for any arguments."""
+    definition, state = function.site, shell.state
+    assert isinstance(definition, nodes.Definition)
+    entries = sum(active is definition for active in shell.active)
+    if entries > 1:
+        shell.set_status(ANYTHING)
+        return
+    if entries and arguments not in shell.positional():
+        earlier = elements(shell.positional())
+        items: list[Item] = [
+            item
+            if set(values_in(item)) <= set(earlier) and type(item) is not Many
+            else Many(join(values_in(item), ANYTHING))
+            for item in arguments.items
+        ]
+        arguments = Sequence(tuple(items))
+    returned, loops = Meeting(state), shell.loops
+    shell.scopes.append(Store({"@": (arguments,)}))
+    shell.active.append(definition)
+    shell.returns.append(returned)
+    shell.loops = []
+    shell.run(definition.body)
+    shell.loops = loops
+    shell.returns.pop()
+    shell.active.pop()
+    shell.scopes.pop()
+    state.meet(returned)
+    state.settle(returned)
+
+
+def _program(shell: Shell, line: Sequence, at: At, own: Environment) -> None:
+    process = shell.process
+    for name, _ in own:
+        process.trait("sets-variable", at, name)
+    environment = tuple(sorted({**dict(process.exported()), **dict(own)}.items()))
+    stdin = process.given.stdin if shell.stdin is None else shell.stdin
+    stdout = shell.sinks["1"].stream
+    start = Start(line, at, environment, process.folder, stdin, shell.stdin_at, stdout, shell.is_awaited)
+    outcome = process.world.start(process, start)
+    for descriptor, stream in (("1", "stdout"), ("2", "stderr")):
+        sink = shell.sinks[descriptor]
+        outputs = [output for output in outcome.outputs if output.stream == stream]
+        if sink.stream == "stdout" or sink.stream == "stderr":
+            process.log += [output._replace(stream=sink.stream) for output in outputs]
+        elif outputs and stream == "stdout":
+            printed = outcome.stdout
+            shell.print(
+                descriptor,
+                join(printed, (EMPTY,)) if len(outputs[0].when.branches) > len(process.when.branches) else printed,
+                at,
+            )
+    probes = [origin for output in outcome.outputs for origin in output.text.origins if type(origin) is Probe]
+    shell.tests = origins_of(outcome.status).union(probes)
+    shell.set_status(outcome.status)

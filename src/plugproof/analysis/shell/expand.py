@@ -1,0 +1,322 @@
+"""From the words of a command as they are written to what the program gets."""
+
+import re
+from collections.abc import Iterable
+
+from plugproof.analysis.behaviour import Variable
+from plugproof.analysis.shell import nodes, patterns
+from plugproof.analysis.shell.arithmetic import compute
+from plugproof.analysis.shell.machine import ANY_WORDS, Shell, as_words, scalar, sequences
+from plugproof.analysis.shell.nodes import Chars, Parameter, Piece, Word
+from plugproof.analysis.shell.subshell import captured
+from plugproof.analysis.values import (
+    ANYTHING,
+    EMPTY,
+    UNDEFINED,
+    Constant,
+    Item,
+    Many,
+    Mask,
+    Sequence,
+    Text,
+    Value,
+    Values,
+    after,
+    concatenated,
+    derived,
+    elements,
+    gather,
+    item_at,
+    join,
+    literal,
+    only,
+    paths,
+    string,
+    texts,
+    unknown,
+    values_in,
+)
+
+_BREAK = "\0"  # between fields; no argument can hold it
+_SPECIAL = re.compile(r"[*?\[{~]")
+_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}|\{(-?\d{1,9})\.\.(-?\d{1,9})\}")
+
+
+def value(shell: Shell, word: Word | None) -> Values:
+    """As one string: in an assignment, a redirection or a test."""
+    if word is None or not word.pieces:
+        return (EMPTY,)
+    pieces = [_piece(shell, piece, word) for piece in word.pieces]
+    return pieces[0] if len(pieces) == 1 else concatenated([texts(piece) for piece in pieces])
+
+
+def pattern(shell: Shell, word: Word | None) -> list[Text]:
+    pieces = []
+    for piece in word.pieces if word else ():
+        assert word
+        options = texts(_piece(shell, piece, word))
+        pieces.append(options if _is_quoted(piece) else [patterns.with_wildcards(option) for option in options])
+    return texts(concatenated(pieces))
+
+
+def command_lines(shell: Shell, words: Iterable[Word]) -> list[Sequence]:
+    return in_a_row([fields(shell, word) for word in words])
+
+
+def in_a_row(words: list[list[Sequence]]) -> list[Sequence]:
+    lines = [Sequence(())]
+    for alternatives in words:
+        lines = [Sequence(line.items + more.items) for line in lines for more in alternatives]
+        if len(lines) > 1:
+            lines = sequences(gather(lines))
+    return lines
+
+
+def fields(shell: Shell, word: Word) -> list[Sequence]:
+    """The arguments that a word becomes."""
+    if len(word.pieces) == 1 and type(first := word.pieces[0]) is Parameter and _is_list(first):
+        found = _list(shell, first)
+        return found if first.is_quoted else [_split_all(shell, sequence) for sequence in found]
+    if any(type(piece) is Parameter and _is_list(piece) and piece.prefix != "#" for piece in word.pieces):
+        pieces = [
+            elements(tuple(_list(shell, one))) if type(one) is Parameter and _is_list(one) else _piece(shell, one, word)
+            for one in word.pieces
+        ]
+        return [Sequence((Many(join(concatenated([texts(piece) for piece in pieces]), *pieces)),))]
+    if all(_is_inert(piece, word) for piece in word.pieces):
+        return [Sequence((value(shell, word),))]
+    if word.plain and len(variants := _braces(word.plain)) > 1:
+        return in_a_row([fields(shell, Word([Chars(variant, False)], word.at)) for variant in variants])
+    pieces = [_piece(shell, piece, word) for piece in word.pieces]
+    if len(pieces) == 1 and any(type(option) is Constant for option in pieces[0]):
+        return [Sequence((pieces[0],))]
+    marked = [
+        texts(values) if _is_quoted(piece) else [_marked(shell, one, type(piece) is Chars) for one in texts(values)]
+        for piece, values in zip(word.pieces, pieces, strict=True)
+    ]
+    keeps_empty = any(map(_is_quoted, word.pieces))
+    return _merged([_split(shell, text, keeps_empty, word) for text in texts(concatenated(marked))])
+
+
+def _is_quoted(piece: Piece) -> bool:
+    return isinstance(piece, nodes.Arithmetic) or piece.is_quoted
+
+
+def _is_inert(piece: Piece, word: Word) -> bool:
+    return _is_quoted(piece) or (type(piece) is Chars and not word.at.source.mask and not _SPECIAL.search(piece.text))
+
+
+def _braces(text: str) -> list[str]:
+    found = _BRACES.search(text)
+    if not found or text.count("{") > 4:
+        return [text]
+    if found[1] is not None:
+        middles = found[1].split(",")[:16] + ["*"] * (found[1].count(",") >= 16)
+    else:
+        low, high = sorted((int(found[2]), int(found[3])))
+        middles = [str(number) for number in range(low, high + 1)] if high - low < 16 else ["*"]
+    return [text[: found.start()] + middle + rest for middle in middles for rest in _braces(text[found.end() :])][:64]
+
+
+def _marked(shell: Shell, text: Text, is_typed: bool) -> Text:
+    """With its wildcards, and with a break for each separator that an expansion brings."""
+    if not is_typed and any(type(part) is str for part in text.parts):
+        separators = only(as_words(shell.holder("IFS").slots.get("IFS", string(" \t\n"))))
+        table = dict.fromkeys(map(ord, separators if isinstance(separators, str) else " \t\n"), _BREAK)
+        text = Text(tuple([p.translate(table) if isinstance(p, str) else p for p in text.parts]), text.origins)
+    return patterns.with_wildcards(text)
+
+
+def _split(shell: Shell, text: Text, keeps_empty: bool, word: Word | None) -> Sequence:
+    mask = Mask()
+    items: list[Item] = []
+    for field in [mask.reveal(masked) for masked in mask.hide(text).split(_BREAK) if masked]:
+        if patterns.has_wildcard(field):
+            items += _globbed(shell, field, word)
+        elif len(field.parts) == 1 and field.is_computed and not keeps_empty:
+            items.append(Many((field,)))
+        else:
+            items.append((field,))
+    return Sequence(tuple(items) or (((EMPTY,),) if keeps_empty else ()))
+
+
+def _split_all(shell: Shell, sequence: Sequence) -> Sequence:
+    items: list[Item] = []
+    for item in sequence.items:
+        split = _merged([_split(shell, _marked(shell, one, False), False, None) for one in texts(values_in(item))])
+        items += split[0].items if len(split) == 1 and type(item) is not Many else [Many(elements(tuple(split)))]
+    return Sequence(tuple(items))
+
+
+def _merged(alternatives: list[Sequence]) -> list[Sequence]:
+    single = [one.items[0] for one in alternatives if len(one.items) == 1 and one.is_exact]
+    others = [one for one in alternatives if not (len(one.items) == 1 and one.is_exact)]
+    return [Sequence((join(*map(values_in, single)),)), *others] if single else others or [Sequence(())]
+
+
+def _globbed(shell: Shell, field: Text, word: Word | None) -> list[Item]:
+    process = shell.process
+    resolved = process.resolve((field,))
+    selected = process.world.files.matching(resolved[0]) if len(resolved) == 1 else None
+    if selected:
+        return [(path,) for path in selected]
+    if word and re.search(r"/|^\*\.\w+$", field.shown) and "://" not in field.shown:
+        process.touch("read", (field,), word.at)
+    return [(field,)]
+
+
+def _piece(shell: Shell, piece: Piece, word: Word) -> Values:
+    if type(piece) is Chars:
+        text = shell.text(piece.text, word.at)
+        is_home = piece.text[:1] == "~" and not piece.is_quoted and piece is word.pieces[0]
+        return (paths.from_home(text) if is_home else text,)
+    if type(piece) is Parameter:
+        if _is_list(piece) and piece.prefix != "#":
+            return join(*[spaced(sequence) for sequence in _list(shell, piece)]) or (EMPTY,)
+        return as_words(_parameter(shell, piece))
+    if isinstance(piece, nodes.Arithmetic):
+        return compute(shell, value(shell, piece.expression), piece.at)
+    assert isinstance(piece, nodes.Substitution)
+    body = piece.body
+    lone = body.commands[0] if isinstance(body, nodes.Block) and len(body.commands) == 1 else None
+    if isinstance(lone, nodes.Simple) and not lone.words and [one.operator for one in lone.redirects] == ["<"]:
+        return shell.process.contents(value(shell, lone.redirects[0].target[0]), lone.at)
+    if piece.direction == ">":
+        with shell.own_streams():
+            shell.stdin = ANYTHING
+            captured(shell, body, keeps_stdout=True)
+        return string("/dev/fd/63")
+    printed = captured(shell, body)
+    if piece.direction:
+        shell.state.write(shell.cells, "/dev/fd/63", printed)
+        return string("/dev/fd/63")
+    return gather([_without_line_end(text) for text in texts(printed)]) or (EMPTY,)
+
+
+def _without_line_end(text: Text) -> Text:
+    if not text.tail.endswith("\n"):
+        return text
+    tail = text.tail.rstrip("\n")
+    return Text((*text.parts[:-1], tail) if tail else text.parts[:-1], text.origins)
+
+
+def spaced(sequence: Sequence) -> Values:
+    """The words with spaces between them."""
+    pieces: list[list[Text]] = []
+    for item in sequence.items:
+        options = texts(join(item.values, derived(item.values)) if isinstance(item, Many) else item)
+        pieces += [[literal(" ")], options] if pieces else [options]
+    return concatenated(pieces)
+
+
+def _is_list(parameter: Parameter) -> bool:
+    subscript = parameter.subscript.at.text if parameter.subscript else parameter.name
+    return subscript in ("@", "*") and parameter.prefix != "#"
+
+
+def _list(shell: Shell, parameter: Parameter) -> list[Sequence]:
+    found, operator, operand = sequences(shell.get(parameter.name, parameter.at)), parameter.operator, parameter.operand
+    if parameter.prefix == "!":
+        return sequences(ANY_WORDS)
+    if operator in ("+", ":+", "-", ":-") and operand:
+        is_empty = [one for one in found if not one.items or not one.is_exact]
+        has_items = [one for one in found if one.items]
+        if operator.endswith("+"):
+            found = (fields(shell, operand) if has_items else []) + [Sequence(())] * bool(is_empty)
+        else:
+            found = has_items + (fields(shell, operand) if is_empty else [])
+    elif operator == ":":
+        start = only(compute(shell, value(shell, operand), parameter.at))
+        if isinstance(start, int) and start >= 0 and not parameter.replacement:
+            found = [after(one, max(0, start - (parameter.subscript is None))) for one in found]
+        else:
+            found = [Sequence((Many(elements(tuple(found))),))] if elements(tuple(found)) else found
+    elif operator:
+        found = [Sequence((Many(_changed(shell, parameter, elements(tuple(found)))),))]
+    if parameter.is_quoted and "*" in (parameter.name, parameter.subscript and parameter.subscript.at.text):
+        return [Sequence((join(*map(spaced, found)),))]
+    return found
+
+
+def _parameter(shell: Shell, parameter: Parameter) -> Values:
+    name, at, operator, operand = parameter.name, parameter.at, parameter.operator, parameter.operand
+    if not name:
+        return ANYTHING
+    has_default = operator[-1:] in ("-", "=") and bool(operand and operand.at.text.strip("\"'"))
+    values = shell.get("@" if name == "#" else name, at, has_default)
+    subscript = parameter.subscript
+    if name == "#" or (parameter.prefix == "#" and (name in "@*" or (subscript and subscript.at.text in ("@", "*")))):
+        return gather([Constant(len(one.items)) if one.is_exact else ANYTHING[0] for one in sequences(values)])
+    if subscript:
+        index = only(compute(shell, value(shell, subscript), at, reads=False))
+        arrays = sequences(values)
+        values = join(*[item_at(one, index, (UNDEFINED,)) for one in arrays]) if isinstance(index, int) else ()
+        values = values or join(elements(tuple(arrays)), (UNDEFINED,))
+    values = scalar(values)
+    if parameter.prefix == "#":
+        return gather(
+            [unknown(t.sources) if t.known is None else Constant(len(t.known)) for t in texts(as_words(values))]
+        )
+    if parameter.prefix == "!":
+        values = join(*[_named(shell, text, parameter) for text in texts(values)]) or (UNDEFINED,)
+    if not operator:
+        return values
+    if operator[-1] in "-=+?":
+        return _defaulted(shell, parameter, values)
+    return _changed(shell, parameter, values)
+
+
+def _named(shell: Shell, name: Text, parameter: Parameter) -> Values:
+    if name.known and parameter.operator not in ("*", "@"):
+        return scalar(shell.get(name.known, parameter.at))
+    shell.process.log.append(Variable("*", False, parameter.at, shell.process.when))
+    return ANYTHING
+
+
+def _defaulted(shell: Shell, parameter: Parameter, values: Values) -> Values:
+    operator = parameter.operator
+
+    def may_lack(option: Value) -> bool:
+        if not isinstance(option, Text):
+            return option == UNDEFINED
+        return not option.has_content and (operator[0] == ":" or bool(option.parts))
+
+    kept = tuple([one for one in values if one != UNDEFINED and (one != EMPTY or operator[0] != ":")])
+    is_lacking = any(map(may_lack, values))
+    if operator[-1] == "+":
+        return join(value(shell, parameter.operand) if kept else (), (EMPTY,) if is_lacking else ())
+    if operator[-1] == "?" or not is_lacking:
+        return kept or ANYTHING
+    found = join(kept, value(shell, parameter.operand))
+    if operator[-1] == "=":
+        shell.set(parameter.name, found)
+    return found
+
+
+def _changed(shell: Shell, parameter: Parameter, values: Values) -> Values:
+    operator, options = parameter.operator, texts(as_words(values))
+    if operator[0] in "#%":
+        cuts = pattern(shell, parameter.operand)
+        return gather([patterns.trimmed(text, operator, cut) for text in options for cut in cuts])
+    if operator[0] == "/":
+        olds, news = pattern(shell, parameter.operand), texts(value(shell, parameter.replacement))
+        return gather(
+            [patterns.replaced(t, operator, old, new) for t in options for old in olds[:4] for new in news[:4]]
+            + [*derived(values)] * (max(len(olds), len(news)) > 4)
+        )
+    bounds = [
+        only(compute(shell, value(shell, one), parameter.at))
+        for one in (parameter.operand, parameter.replacement)
+        if one and operator == ":"
+    ]
+    found = []
+    for text in options:
+        known = text.known
+        if known is not None and operator in ("^^", ",,"):
+            found.append(literal(known.upper() if operator == "^^" else known.lower()))
+        elif known is not None and bounds and all(isinstance(bound, int) for bound in bounds):
+            start, *length = [int(bound or 0) for bound in bounds]
+            found.append(literal(known[start:][: length[0]] if length else known[start:]))
+        else:
+            found.append(unknown(text.sources))
+    return gather(found)

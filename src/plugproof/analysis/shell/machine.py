@@ -1,0 +1,206 @@
+"""What one shell remembers: variables, functions, streams and the last status."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from plugproof.analysis.behaviour import Stream
+from plugproof.analysis.process import SUCCESS, Process
+from plugproof.analysis.shell.nodes import Node
+from plugproof.analysis.state import Meeting
+from plugproof.analysis.syntax import At
+from plugproof.analysis.values import (
+    ABSENT,
+    ANYTHING,
+    EMPTY,
+    MISSING,
+    NO_ORIGINS,
+    UNDEFINED,
+    Constant,
+    Many,
+    Probe,
+    Sequence,
+    Store,
+    Text,
+    Values,
+    concatenated,
+    derived,
+    gather,
+    item_at,
+    join,
+    string,
+    texts,
+)
+
+EITHER: Values = (Constant(0), Constant(1))  # the status of a test that only a run could decide
+ANY_WORDS: Values = (Sequence((Many(ANYTHING),)),)
+_SET_BY_SHELL = frozenset(
+    """RANDOM SRANDOM SECONDS LINENO UID EUID PPID BASHPID OPTARG OPTIND REPLY PIPESTATUS FUNCNAME HOSTNAME OLDPWD SHLVL
+    EPOCHSECONDS EPOCHREALTIME BASH_REMATCH BASH_LINENO BASH_COMMAND BASH_SUBSHELL COLUMNS LINES _ $ ! -""".split()  # noqa: SIM905
+)
+_PLATFORM = frozenset({"OSTYPE", "HOSTTYPE", "MACHTYPE", "BASH_VERSION", "BASH_VERSINFO", "ZSH_VERSION"})
+_INHERITED = frozenset({"PATH", "HOME", "TMPDIR", "NODE_OPTIONS", "NODE_PATH", "PYTHONPATH", "BASH_ENV"})
+
+
+class Sink(NamedTuple):
+    """Where a descriptor leads. What is `captured` collects in `cell`, and a file is `discarded` with a `path`."""
+
+    stream: Stream
+    path: Values = ()
+    cell: str = ""
+
+
+class Frame(NamedTuple):
+    """A shell or a subshell: where `exit` leads, and the code that runs then, each with whether a signal starts it."""
+
+    end: Meeting
+    traps: list[tuple[Values, At, bool]]
+
+
+class Shell:
+    def __init__(self, process: Process, launcher: str, run: Callable[[Shell, Node], None]) -> None:
+        self.process, self.state, self.launcher, self._run = process, process.state, launcher, run
+        self.scopes = [Store()]
+        self.functions = Store()
+        self.cells = Store({"?": SUCCESS})
+        self.sinks = {"1": Sink("stdout"), "2": Sink("stderr")}
+        self.stdin: Values | None = None  # None while it is the script's own
+        self.stdin_at: At | None = None
+        self.frames: list[Frame] = []
+        self.returns: list[Meeting] = []
+        self.loops: list[tuple[Meeting, Meeting]] = []  # where `break` and `continue` lead
+        self.active: list[object] = []  # the functions and files that are being run
+        self.tests = NO_ORIGINS  # what the last status came from
+        self.conditions = 0  # how many commands around this one look at its status
+        self.fallbacks = 0  # how many of those do something else when it fails
+        self.depth = 0
+        self.is_awaited = True
+        self.exports_all = self.stops_on_error = False
+        self.exported: set[str] = set()
+        self.references: dict[str, str] = {}
+        self._inherited: set[str] = set()
+
+    def run(self, node: Node) -> None:
+        self._run(self, node)
+
+    @property
+    def status(self) -> Values:
+        return self.cells.slots["?"]
+
+    def set_status(self, status: Values) -> None:
+        if status is not self.cells.slots["?"]:
+            self.state.write(self.cells, "?", status)
+
+    def text(self, chars: str, at: At) -> Text:
+        mask = at.source.mask
+        return mask.reveal(chars) if mask else Text((chars,)) if chars else EMPTY
+
+    def positional(self) -> Values:
+        values = self._stored("@")
+        if MISSING in values:
+            return gather([self.process.arguments() if option == MISSING else option for option in values])
+        return values
+
+    def _stored(self, name: str) -> Values:
+        found = ABSENT
+        for scope in reversed(self.scopes):
+            values = self.state.read(scope, name) if name in scope.slots or scope is self.scopes[0] else ABSENT
+            if values is not ABSENT:
+                found = values if found is ABSENT else join(tuple([one for one in found if one != MISSING]), values)
+                if MISSING not in found:
+                    break
+        return found
+
+    def get(self, name: str, at: At, has_default: bool = False) -> Values:
+        """An array is a sequence, and what is not set is undefined."""
+        process, name = self.process, self.references.get(name, name)
+        if name == "0" or name == "BASH_SOURCE":
+            process.trait("locates-itself", at)
+            if name == "BASH_SOURCE" and at.path in process.files:
+                return (process.world.files.value_of(at.path),)
+            return (process.script,) if process.script else string("sh") if name == "0" else (UNDEFINED,)
+        if name.isdigit():
+            return join(*[item_at(one, int(name) - 1, (UNDEFINED,)) for one in sequences(self.positional())])
+        if name in ("@", "*"):
+            return self.positional()
+        if name == "?":
+            status = self.state.read(self.cells, "?")
+            return gather([ANYTHING[0] if type(one) is Constant and one.value is None else one for one in status])
+        if name == "PWD":
+            return process.folder
+        values = self._stored(name)
+        if MISSING not in values:
+            return values
+        if name in _SET_BY_SHELL or name in _PLATFORM:
+            outer = derived(also=Probe("platform")) if name in _PLATFORM else ANYTHING
+        elif name == "IFS":
+            outer = string(" \t\n")
+        elif len(values) > 1 and not name.isupper() and name not in self._inherited:
+            outer = (UNDEFINED,)  # the script's own variable, on a path that does not set it
+        else:
+            self._inherited.add(name)
+            outer = process.variable(name, at, has_default or len(values) > 1)
+        return join(tuple([option for option in values if option != MISSING]), outer)
+
+    def holder(self, name: str) -> Store:
+        return next((scope for scope in reversed(self.scopes) if name in scope.slots), self.scopes[0])
+
+    def set(self, name: str, values: Values, scope: Store | None = None) -> None:
+        name = self.references.get(name, name)
+        self.state.write(scope or self.holder(name), name, values)
+        environment = self.process.environment
+        is_exported = name in self.exported or name in environment.slots or name in _INHERITED or self.exports_all
+        if (is_exported or name in self.process.world.set_variables) and name != "@":
+            self.state.write(environment, name, scalar(values))
+
+    def input(self, at: At) -> Values:
+        return self.process.input(at) if self.stdin is None else self.stdin
+
+    def print(self, descriptor: str, text: Values, at: At) -> None:
+        sink = self.sinks.get(descriptor, Sink("discarded"))
+        if sink.stream == "captured":
+            before = self.state.read(self.cells, sink.cell)
+            self.state.write(self.cells, sink.cell, concatenated([texts(before), texts(text)]))
+        elif sink.path:
+            self.process.write_text(sink.path, text, at)
+        else:
+            self.process.print(sink.stream, text, at)
+
+    @contextmanager
+    def own_streams(self) -> Iterator[None]:
+        sinks, stdin, stdin_at = self.sinks, self.stdin, self.stdin_at
+        self.sinks = dict(sinks)
+        yield
+        self.sinks, self.stdin, self.stdin_at = sinks, stdin, stdin_at
+
+
+def sequences(values: Values) -> list[Sequence]:
+    """As an array. A string is an array of one."""
+    plain = tuple([option for option in values if type(option) is not Sequence and option != UNDEFINED])
+    found = [option for option in values if type(option) is Sequence]
+    if plain:
+        is_unknown = any(type(option) is Text and option.parts == ANYTHING[0].parts for option in plain)  # type: ignore[union-attr]
+        found.append(Sequence((Many(plain),) if is_unknown else (plain,)))
+    return [*found, Sequence(())] if UNDEFINED in values else found
+
+
+def scalar(values: Values) -> Values:
+    """As a string. An array stands for its first element."""
+    if not any(type(option) is Sequence for option in values):
+        return values
+    return join(*[item_at(option, 0, (UNDEFINED,)) if type(option) is Sequence else (option,) for option in values])
+
+
+def as_words(values: Values) -> Values:
+    """What is not set is empty."""
+    return gather([EMPTY if option == UNDEFINED else option for option in values]) if UNDEFINED in values else values
+
+
+def may_succeed(option: object) -> bool:
+    return not isinstance(option, Constant) or option.value in (0, None)
+
+
+def may_fail(option: object) -> bool:
+    return not isinstance(option, Constant) or option.value != 0

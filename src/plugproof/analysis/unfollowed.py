@@ -1,0 +1,26 @@
+"""The code that the host starts for a subject and that a check could not follow to its end."""
+
+from collections.abc import Iterator
+
+from plugproof.analysis import components
+from plugproof.analysis.behaviour import Gap
+from plugproof.analysis.hooks import behaviour_of
+from plugproof.model.subject import Subject
+
+
+def _of_others(subject: Subject) -> Iterator[tuple[str, Gap]]:
+    """In servers, monitors, settings and mods. Each gap comes with its component in the surfaces' table."""
+    for command in components.commands_of(subject):
+        gaps = components.followed(subject, command.value).gaps
+        yield from ((command.loads_with, gap) for gap in gaps if gap.hides_own_code)
+    for mod in subject.mods:
+        from plugproof.analysis.mod import scan_mod
+        from plugproof.analysis.mod.reader import behaviour_of_mod
+
+        yield from (("mod", gap) for gap in (*scan_mod(mod).gaps, *behaviour_of_mod(mod).gaps) if gap.hides_own_code)
+
+
+def of_all(subject: Subject) -> Iterator[tuple[str, Gap]]:
+    for hook in subject.hooks:
+        yield from (("hook", gap) for gap in behaviour_of(hook).gaps if gap.hides_own_code)
+    yield from _of_others(subject)
