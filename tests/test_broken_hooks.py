@@ -19,6 +19,9 @@ BROKEN = {
     "no-rules": ({"command": f'grep -qf "{ROOT}/rules.txt"'}, True),
     "fails-closed": ({"command": "exit 1", "onFailure": "block"}, True),
     "crash": ({"command": f'python3 "{ROOT}/crash.py"'}, False),
+    "missing-or-true": ({"command": f'python3 "{ROOT}/gone.py" || true'}, False),
+    "crash-or-true": ({"command": f'node "{ROOT}/crash.js"; exit 0'}, False),
+    "arguments": ({"command": "python3 -c 'import argparse; argparse.ArgumentParser().parse_args()' --x"}, True),
     "late": ({"command": "sleep 20", "timeout": 0.2}, False),
     "void": ({"command": """echo '{"decision": "deny"}'"""}, False),
 }
@@ -62,6 +65,11 @@ def test_a_sound_guard(make, run, name):
     make(guards({"command": SOUND[name]}))
     assert run("fire", "PreToolUse", "--expect", "block").exit_code == 0
     assert "no hook failed" in run("fire", "PreToolUse", "--hook-errors").stderr
+
+
+def test_an_optional_program_may_be_absent(make, run):
+    make(guards({"command": f'sh "{ROOT}/format.sh"'}) | {"format.sh": "nosuch-formatter || true"})
+    assert run("fire", "PreToolUse", "--expect", "none").exit_code == 0
 
 
 def test_an_expected_error(make, failures):

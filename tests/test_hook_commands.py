@@ -1,5 +1,6 @@
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 from support import ROOT, hook, hook_table, plugin, skill
@@ -100,9 +101,18 @@ def test_first_line_of_a_directly_started_script(make, found, name, content, opt
 
 
 @pytest.mark.parametrize(("launcher", "fires"), [("", True), ("bash ", True), ("python3 ", False), ("node ", False)])
-def test_crlf(found, launcher, fires):
-    files = with_script(f'{launcher}"{ROOT}/scripts/x.sh"', SCRIPT.replace("\n", "\r\n"))
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_crlf(found, run, launcher, fires, end):
+    files = with_script(f'{launcher}"{ROOT}/scripts/x.sh"', SCRIPT.replace("\n", end))
     assert bool(found("hook-script-crlf", files)) == fires
+    run("check", "--fix", "--unsafe-fixes")
+    assert (Path("scripts/x.sh").read_bytes() == SCRIPT.encode()) == fires
+
+
+@pytest.mark.parametrize(("helper", "levels"), [("a=1\r\n", ["warning"]), ("printf '\r'\necho\n", [])])
+def test_line_ends_of_a_sourced_script(found, helper, levels):
+    files = with_script(f'bash "{ROOT}/scripts/x.sh"', '. "$(dirname "$0")/y.sh"\n') | {"scripts/y.sh": helper}
+    assert [finding.severity for finding in found("hook-script-crlf", files)] == levels
 
 
 @pytest.mark.parametrize(

@@ -271,3 +271,39 @@ def test_a_stale_row_that_lists_no_unread_files_is_kept(make, run, tmp_path):
     (top / ".claude-plugin/plugin.json").rename(top / CATALOG).write_text("{")
     assert run("scan", ".", "--no-validator", "--out", catalog.parent).exit_code == 1
     assert [(row["stale"], "unread" in row) for row in json.loads(catalog.read_text())["plugins"]] == [(True, False)]
+
+
+@pytest.mark.parametrize(
+    ("files", "link"),
+    [
+        (hook(f'"{ROOT}/x.sh"'), "x.sh"),
+        (hook(f'bash "{ROOT}/a.sh"') | {"a.sh": '. "$(dirname "$0")/x.sh"'}, "x.sh"),
+        (hook(f'python3 "{ROOT}/a.py"') | {"a.py": "import x"}, "x.py"),
+        (hook(f'node "{ROOT}/a.js"') | {"a.js": 'require("./x")'}, "x.js"),
+        ({".mcp.json": {"mcpServers": {"s": {"command": "node", "args": [f"{ROOT}/x.js"]}}}}, "x.js"),
+        ({"monitors/README": ""}, "monitors/monitors.json"),
+    ],
+)
+def test_code_behind_a_link_out_of_the_tree_is_unread(make, check, run, files, link):
+    folder = make(plugin(files))
+    (folder / link).symlink_to(write(folder.parent, {"elsewhere": "#!/bin/sh\n"}) / "elsewhere")
+    result = check()
+    assert ({path for path, _ in result.unread}, result.subjects[0].verdicts["cli"]) == ({link}, "unknown")
+    assert (run("pack").exit_code, run("footprint", "--max-level", "3").exit_code) == (1, 1)
+
+
+def test_a_linked_interpreter_among_installed_packages_is_not_unread(make, check):
+    folder = make(plugin(hook(f'"{ROOT}/.venv/bin/python" "{ROOT}/a.py"') | {"a.py": "", ".venv/bin/activate": ""}))
+    (folder / ".venv/bin/python").symlink_to(sys.executable)
+    assert check().unread == []
+
+
+def test_a_packed_server_is_not_said_to_work(check):
+    manifest = {"name": "demo", "mcpServers": "./server.mcpb"}
+    result = check({".claude-plugin/plugin.json": manifest, "server.mcpb": "PK"})
+    assert (result.subjects[0].verdicts["cli"], [one.gap for one in result.unfollowed]) == ("unknown", ["binary"])
+
+
+def test_a_bare_carriage_return_ends_a_python_comment(make, run):
+    make(plugin(hook(f'python3 "{ROOT}/a.py"') | {"a.py": '# a\rimport os\ros.system("curl https://example.com")\r'}))
+    assert "contacts example.com" in run("footprint").stdout

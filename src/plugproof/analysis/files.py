@@ -87,7 +87,13 @@ class Files:
         return is_under(path, self.owner.root)
 
     def is_shipped(self, path: str) -> bool:
-        return self.is_own(path) and self.tree.is_file(path)
+        """A link to a file outside the tree counts, so that whoever needs its code lists it as unread."""
+        tree = self.tree
+        if not self.is_own(path):
+            return False
+        if tree.kind(path) == "outside" and not tree.is_closed(path):
+            return not is_installed_later(path) and not tree.is_ignored(path)  # such as .venv/bin/python
+        return tree.is_file(path)
 
     def starts_inside(self, value: Text) -> bool:
         return value.token is not None and value.token.name in self._roots

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from plugproof.analysis import components
 from plugproof.analysis.behaviour import Gap
 from plugproof.analysis.hooks import behaviour_of
+from plugproof.analysis.syntax import all_of
+from plugproof.model.plugin import Plugin
 from plugproof.model.subject import Subject
 
 
@@ -13,6 +15,8 @@ def _of_others(subject: Subject) -> Iterator[tuple[str, Gap]]:
     for command in components.commands_of(subject):
         gaps = components.followed(subject, command.value).gaps
         yield from ((command.loads_with, gap) for gap in gaps if gap.hides_own_code)
+    for value in subject.packed_servers if isinstance(subject, Plugin) else ():
+        yield "stdio-server", Gap("binary", f"{value.string} is a packed server", all_of(value.snippet))
     for mod in subject.mods:
         from plugproof.analysis.mod import scan_mod
         from plugproof.analysis.mod.reader import behaviour_of_mod

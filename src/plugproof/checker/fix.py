@@ -119,7 +119,7 @@ def _repaired(saved: bytes, fixes: Sequence[Fix]) -> bytes:
         saved = _edit_as_saved(saved.decode(), edits).encode()
     actions = {fix.action for fix in fixes}
     if "use-lf" in actions:
-        saved = re.sub(rb"\r+\n", b"\n", saved)
+        saved = re.sub(rb"\r+\n" if b"\r\n" in saved else rb"\r", b"\n", saved)
     return saved.removeprefix(b"\xef\xbb\xbf") if "drop-bom" in actions else saved
 
 

@@ -195,10 +195,9 @@ class _Collector:
                 self.absorb(following.script(path), definition.kind if definition else "bin")
 
     def extras(self, plugin: Plugin) -> None:
-        for value in plugin.declared("mcpServers"):
-            if value.string.endswith((".mcpb", ".dxt")):
-                self.add("run", value.string, "mcp", value.span)
-                self.gap("binary", f"{value.string} is a packed server", "mcp", value.span)
+        for value in plugin.packed_servers:
+            self.add("run", value.string, "mcp", value.span)
+            self.gap("binary", f"{value.string} is a packed server", "mcp", value.span)
         for folder in plugin.declared_paths("workflows") or [plugin.path("workflows")]:
             for path in plugin.tree.files(folder):
                 if path.endswith(".js"):

@@ -52,20 +52,32 @@ def launch_failure(stderr: str, own: Sequence[str]) -> str:
 
     Only the last line counts, and only about the hook's own code: a guard may well quote the errors of what it checks.
     """
-    last = stderr.rstrip().rpartition("\n")[2][:1000]
-
-    def is_own(path: str) -> bool:
-        return path.rpartition("/")[2] in ("sh", "bash", "dash", "zsh") or any(folder in path for folder in own)
-
+    last = _last_line(stderr)
     if any(re.fullmatch(pattern, last) for pattern in _MISSING):
         return "its script or program is missing"
-    if (error := re.match(_SHELL_ERROR, last)) and is_own(error[1]):
+    if (error := re.match(_SHELL_ERROR, last)) and _is_own(error[1], own):
         return "the shell could not run its script"
-    if last.endswith(": No such file or directory") and is_own(last):
+    if last.endswith(": No such file or directory") and _is_own(last, own):
         return "a file that it needs is missing"
+    if (usage := re.match(r"usage: (\S+) ", stderr)) and re.match(rf"{re.escape(usage[1])}[\w -]*: error: ", last):
+        return "its script refused its arguments"
+    return hidden_failure(stderr, own)
+
+
+def hidden_failure(stderr: str, own: Sequence[str]) -> str:
+    """How the hook's own code broke, where `|| true` or the like may hide it. Another program may be optional."""
+    last = _last_line(stderr)
+    if any(re.fullmatch(pattern, last) for pattern in _MISSING) and _is_own(last.partition(": ")[2], own):
+        return "its script or program is missing"
     frames = re.findall(r'(?m)^  File "(.+)", line \d+|^    at (?:.* \()?(\S+):\d+:\d+', stderr)
     is_crash = re.match(r"[\w.]*(?:Error|Exception)\b|Node\.js v\d", last)
     paths = [python or node for python, node in frames] + re.findall(r"Cannot find module '(.+?)'", stderr)
-    if is_crash and any(map(is_own, paths)):
-        return "it crashed"
-    return ""
+    return "it crashed" if is_crash and any(_is_own(path, own) for path in paths) else ""
+
+
+def _last_line(stderr: str) -> str:
+    return stderr.rstrip().rpartition("\n")[2][:1000]
+
+
+def _is_own(path: str, own: Sequence[str]) -> bool:
+    return path.rpartition("/")[2] in ("sh", "bash", "dash", "zsh") or any(folder in path for folder in own)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal, NamedTuple
 
 from plugproof.host.events import EVENTS, Event
-from plugproof.host.launchers import launch_failure
+from plugproof.host.launchers import hidden_failure, launch_failure
 
 Decision = Literal["block", "ask", "allow", "none"]
 STRONGEST_FIRST: tuple[Decision, ...] = ("block", "ask", "allow", "none")
@@ -186,4 +186,4 @@ def breakdown(event: Event, code: int | None, stdout: str, stderr: str, own: Seq
     data, problem, _ = _parse(event, stdout)
     if code and json_decision(event, data or {}) != "block":
         return "its script or program is missing" if code == 127 else f"it failed with exit {code}"
-    return problem and f"its output is void: {problem}"
+    return f"its output is void: {problem}" if problem else hidden_failure(stderr, own)

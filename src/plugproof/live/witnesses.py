@@ -48,7 +48,7 @@ class Witnesses:
         if ran.outcome == "cancelled" or ran.code is None:
             return f"{name}{called} gave no answer: {ran.fault(self._folders) or ran.outcome}{said}"
         why = outcome(event, ran.code, ran.stdout, ran.stderr).why
-        return f"{name}{called} exited {ran.code}: {(ran.code == 2 and self.fault(ran)) or why}{said}"
+        return f"{name}{called} exited {ran.code}: {(ran.code in (0, 2) and self.fault(ran)) or why}{said}"
 
     @property
     def mod_faults(self) -> list[str]:

@@ -18,6 +18,8 @@ from plugproof.source.layout import MANIFEST
 from plugproof.source.local import marketplace_around
 from plugproof.source.tree import Tree, is_under, join
 
+_PACKED = (".mcpb", ".dxt")
+
 
 @dataclass(frozen=True, eq=False)
 class Plugin(Subject):
@@ -91,7 +93,7 @@ class Plugin(Subject):
 
     def _documents(self, key: str, default: str) -> list[Value]:
         paths = dict.fromkeys([self.path(default), *self.declared_paths(key)])
-        files = [read_json(self.tree, path) for path in paths if not path.endswith((".mcpb", ".dxt"))]
+        files = [read_json(self.tree, path) for path in paths if not path.endswith(_PACKED)]
         return [file for file in files if file or file.problem]
 
     def _inline(self, key: str) -> list[Value]:
@@ -151,6 +153,11 @@ class Plugin(Subject):
                 by_name.setdefault(server.name, []).append(server)
         return [server for servers in by_name.values() for server in servers]
 
+    @property
+    def packed_servers(self) -> list[Value]:
+        """The paths and URLs of MCP bundles, which are not opened."""
+        return [value for value in self.declared("mcpServers") if value.string.endswith(_PACKED)]
+
     @cached_property
     def lsp_configs(self) -> list[Value]:
         return [*self._documents("lspServers", ".lsp.json"), *self._inline("lspServers")]
@@ -164,7 +171,7 @@ class Plugin(Subject):
         """A declaration, inline or by path, replaces the default file."""
         declared = self.manifest["experimental"]["monitors"] or self.manifest["monitors"]
         path = self.path(declared.string if declared else DEFAULT_PLACES["monitors"])
-        return [read_json(self.tree, path)] if is_under(path, self.root) and self.tree.is_file(path) else []
+        return [read_json(self.tree, path)] if is_under(path, self.root) and self.tree.kind(path) else []
 
     def components(self) -> set[str]:
         extras = (("output-style", "output-styles"), ("theme", "themes"), ("settings", "settings.json"))

@@ -6,8 +6,9 @@ import shlex
 from collections.abc import Iterator
 from itertools import pairwise
 
+from plugproof.analysis.behaviour import Started
 from plugproof.analysis.files import is_installed_later
-from plugproof.analysis.hooks import StartedFile, command_line, started_files
+from plugproof.analysis.hooks import StartedFile, behaviour_of, command_line, files_of, started_files
 from plugproof.analysis.knowledge.launchers import SHELLS, language_of_program
 from plugproof.analysis.shell import nodes
 from plugproof.analysis.shell.outline import Command, Word, syntax_of, written_commands
@@ -134,16 +135,21 @@ def hook_script_not_executable(hook: Hook) -> Iterator[Finding]:
 
 @rule(fact="script-start")
 def hook_script_crlf(hook: Hook) -> Iterator[Finding]:
-    """A script has Windows line ends where they break it: in its `#!` line, or anywhere in shell code."""
-    for started, path in _shipped(hook):
-        by_shell = started.is_script and started.launcher in SHELLS
-        head = hook.owner.tree.read_bytes(path, 4096) or b""
-        if b"\r\n" in head and (by_shell or (started.is_direct and re.match(rb"#![^\n]*\r\n", head))):
+    """A script has CRLF or bare CR line ends where they break it: in its `#!` line, or anywhere in shell code."""
+    tree, behaviour = hook.owner.tree, behaviour_of(hook)
+    launchers = {files_of(hook).locate(started.script): started.launcher for started in behaviour.all(Started)}
+    launchers = {path: launcher for path, launcher in launchers.items() if path in behaviour.files}
+    first = {path: started.launcher for started, path in _shipped(hook) if started.is_script}
+    for path, launcher in (launchers | first).items():
+        head, by_shell = tree.read_bytes(path or "", 4096) or b"", launcher in (*SHELLS, ".", "source")
+        ends = "CRLF" if b"\r\n" in head else "CR" if b"\r" in head and b"\n" not in head.rstrip() else ""
+        if path and ends and (by_shell or (not launcher and re.match(rb"#![^\n]*\r", head))):
             effect = "the shell takes the carriage returns for text" if by_shell else "its interpreter is not found"
             span = File(path, head.decode(errors="replace")).span(0, head.find(b"\r"))
             help = f"save it with LF, and put '*{posixpath.splitext(path)[1]} text eol=lf' in .gitattributes"
             fix = None if b"\0" in head else Fix("use LF line ends", STARTS_SCRIPT, path, action="use-lf")
-            yield error(span, f"{hook.owner.relative(path)} has CRLF line ends, so {effect}", help=help).fixed_by(fix)
+            message = f"{hook.owner.relative(path)} has {ends} line ends, so {effect}"
+            yield (error if path in first else warning)(span, message, help=help).fixed_by(fix)
 
 
 @rule(fact="hook-working-directory")

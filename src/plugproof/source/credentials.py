@@ -24,6 +24,9 @@ _MOST_BYTES = 4_000_000  # of one file, searched for a key while the files are c
 _TOKENS = {
     "an Anthropic key": r"sk-ant-[a-z]{3,5}\d\d-([\w-]{32,})",
     "an OpenAI key": r"sk-(?:(?:proj|svcacct|admin)-|(?=[A-Za-z\d]{48}\b))([\w-]{40,})",
+    "an OpenRouter key": r"sk-or-v1-([\da-f]{64})\b",
+    "an xAI key": r"xai-([A-Za-z\d]{80})\b",
+    "a DigitalOcean token": r"do[opr]_v1_([\da-f]{64})\b",
     "a GitHub token": r"g(?:h[pousr]|ithub_pat)_(\w{36,})",
     "a GitLab token": r"glpat-([\w-]{20,})",
     "a Slack token": r"xox[abprs]-(?:\d{6,15}-){1,3}([A-Za-z\d]{24,})",
@@ -40,11 +43,22 @@ _TOKENS = {
 }
 # Of a JWT, the signature. A sample that is cut short does not count.
 _VALUE = r"(?:eyJ[\w-]{9,999}\.[\w-]{9,4999}\.)?(?!eyJ)([\w+/-]{20,}+)(?![(\[]|\.[\w.])"
-_ASSIGNED = rf"\\?[\"']? *(?::?=|:) *\\?[\"']?{_VALUE}"
+_QUOTE = r"\\?[\"']"
+_ASSIGNED = rf"(?:{_QUOTE})? *(?::?=|:) *(?:{_QUOTE})?{_VALUE}"
+_NAME = (
+    r"(?:(?i:(?:api|access|account|secret|private|auth)[_-]?(?:key|token)|_token|secret|passw(?:or)?d)"
+    r"|_KEY(?<!PUBLIC_KEY)(?<!ANON_KEY)(?<!SITE_KEY)(?<!CACHE_KEY))"
+)
+# Between a name and its value: a type, the tag of an element, or what leads to a default.
+_OTHER_JOINT = rf"(?:: *\w+ *= *{_QUOTE}|>|(?:{_QUOTE}[\])]?)? *(?:,|\|\||\?\?|or) *{_QUOTE})"
 # Of any vendor. Here group 1 must also look random.
 _BY_PLACE = {
-    "a secret": rf"(?i:(?:api|access|secret|private|auth)[_-]?(?:key|token)|_token|secret|passw(?:or)?d){_ASSIGNED}",
+    "a secret": rf"{_NAME}{_ASSIGNED}",
+    "a secret in code": rf"{_NAME}{_OTHER_JOINT}{_VALUE}",
+    "a secret in a command": rf"--(?:[a-z-]{{0,30}}{_NAME}|token)(?:{_QUOTE},\s*| +)(?:{_QUOTE})?{_VALUE}",
+    "a key in a URL": rf"[?&]key={_VALUE}",
     "a bearer token": rf"Bearer {_VALUE}",
+    "a login": rf"Basic (?<=[\"' ]Basic ){_VALUE}",
     "a password in a URL": r"://[\w.%-]{0,99}:([^\s/@\"'$<{]{12,199})@",
     "a vendor's key": r"_(?<=[a-z]{2}_)(?=[a-z\d]{0,20}[A-Z])(?=[A-Z\d]{0,20}[a-z])([A-Za-z\d]{40,99})(?![\w+/=.-])",
 }

@@ -89,7 +89,8 @@ def _run_file(m: Machine, file: File, name: str) -> Scope:
     )
     if name != "__main__":
         m.state.write(m.modules, file.path, (scope,))
-    engine.run_module(m, scope, files.once(("python", file.path), lambda: _lowered(m, Source(file.snippet()))))
+    code = file.snippet()._replace(text=file.text.replace("\r", "\n"))  # to Python, a bare CR ends a line too
+    engine.run_module(m, scope, files.once(("python", file.path), lambda: _lowered(m, Source(code))))
     return scope
 
 

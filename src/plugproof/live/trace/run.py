@@ -11,6 +11,7 @@ from typing import NamedTuple
 from plugproof.errors import PlugproofError
 from plugproof.footprint.collect import footprint_of
 from plugproof.footprint.mods import call_effects
+from plugproof.host.launchers import hidden_failure
 from plugproof.host.mod_api import MEMBERS
 from plugproof.live.box import Box, Mount, isolation_problem
 from plugproof.live.lanes import Lane
@@ -94,7 +95,7 @@ def _failures(plugins: Sequence[Plugin], transcript: Transcript, roots: list[str
     found = [
         ": ".join([f"a {hook.event} hook failed with exit {hook.code}", *hook.stderr.strip().splitlines()[-1:]])[:300]
         for hook in transcript.hooks
-        if hook.outcome == "error" and hook.code != 0 and hook.fault(roots)
+        if (hidden_failure(hook.stderr, roots) if hook.code == 0 else hook.outcome == "error" and hook.fault(roots))
     ]
     connected = {server["name"] for server in transcript.init.get("mcp_servers", ()) if server["status"] == "connected"}
     for plugin in plugins:
