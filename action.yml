@@ -12,7 +12,7 @@ inputs:
     description: The surfaces to judge on, separated by spaces or commas, or "all".
     default: ""
   strict:
-    description: Whether a warning fails the step too, true or false.
+    description: Whether a warning, or code that was not followed, fails the step too, true or false.
     default: "false"
   allow-unread:
     description: Whether the step may pass though a file could not be read, true or false.

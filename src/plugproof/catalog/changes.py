@@ -21,20 +21,51 @@ def changes(old: Document, new: Document) -> list[dict[str, Any]]:
         if key not in before:
             found.append({"kind": "appeared", **where})
         elif key in after:
-            found += ({"kind": kind, **where, **details} for kind, details in _of_row(before[key], row))
+            found += (
+                {"kind": kind, **where, **details} for kind, details in _like_with_like(old, new, before[key], row)
+            )
         elif key not in copies:
             found.append({"kind": "disappeared", **where})
     return found
+
+
+def refreshed(old: Document, new: Document) -> int:
+    """How many rows another plugproof had made, and this one made again."""
+    fresh = {row["id"] for row in new["plugins"] if not row["stale"]}
+    return sum(row["id"] in fresh and _is_from_another_build(old, new, row) for row in old["plugins"])
+
+
+def _is_from_another_build(old: Document, new: Document, row: Row) -> bool:
+    """An engine's third part is the version of Claude Code."""
+    is_left_over = old["sources"].get(row["source"], {}).get("outdated", False)
+    return bool(is_left_over or old["engine"].split("+")[:2] != new["engine"].split("+")[:2])
+
+
+def _has_same_content(old: Document, new: Document, before: Row, after: Row) -> bool:
+    """The first release stored only `digest`, which equals `content` for a plugin that has nothing beyond it."""
+    was, now = (catalog["sources"].get(after["source"], {}).get("stamp", "local") for catalog in (old, new))
+    is_same_pin = was == now != "local"
+    return bool(is_same_pin or before.get("content", before["digest"]) == after.get("content", after["digest"]))
+
+
+def _like_with_like(old: Document, new: Document, before: Row, after: Row) -> Iterator[tuple[str, dict[str, Any]]]:
+    """What another plugproof found differently in the same files is no change of the plugin."""
+    is_other_build = _is_from_another_build(old, new, before)
+    for kind, details in _of_row(before, after):
+        is_validators_word = kind == "stopped-validating" and before["validator"] and after["validator"]
+        if is_validators_word or not is_other_build:
+            yield kind, details
+        elif not _has_same_content(old, new, before, after):
+            yield kind, {**details, "analysis_changed": True}
 
 
 def _of_row(old: Row, new: Row) -> Iterator[tuple[str, dict[str, Any]]]:
     if old is new:
         return
     before, after = _touches(old), _touches(new)
-    if before != after:
-        added, removed = (
-            [{"kind": k, "detail": d} for k, d in sorted(a - b)] for a, b in ((after, before), (before, after))
-        )
+    if before.keys() != after.keys():
+        added = [after[key] for key in sorted(after.keys() - before.keys())]
+        removed = [before[key] for key in sorted(before.keys() - after.keys())]
         yield "footprint-changed", {"from": old["level"], "to": new["level"], "added": added, "removed": removed}
     if _validates(old) and _validates(new) is False:
         yield "stopped-validating", {}
@@ -46,9 +77,12 @@ def _of_row(old: Row, new: Row) -> Iterator[tuple[str, dict[str, Any]]]:
         yield "verdict-changed", {"verdicts": moved}
 
 
-def _touches(row: Row) -> set[tuple[str, str]]:
-    touches = {(touch["kind"], touch["detail"]) for touch in (*row["effects"], *row["unfollowed"])}
-    return touches | {("sees", seen) for seen in row["sees"]}
+def _touches(row: Row) -> dict[tuple[str, str], dict[str, str]]:
+    touches = [*row["effects"], *row["unfollowed"], *({"kind": "sees", "detail": seen} for seen in row["sees"])]
+    return {
+        (touch["kind"], touch["detail"]): {key: touch[key] for key in ("kind", "detail", "gap") if key in touch}
+        for touch in touches
+    }
 
 
 def _validates(row: Row) -> bool | None:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,9 @@ from plugproof.source.secrets import masked
 Row = dict[str, Any]
 _AS_SHIPPED = Config(inline_ignores=False)  # a plugin does not get to hide its findings from a catalogue
 _FINDING_KEYS = ("rule", "severity", "surfaces", "line", "column", "message", "help")
+_DIGESTED_BYTES = 2**20
+_LABELS = {"name", "source", "description", "version", "author", "homepage", "repository", "license", "keywords"}
+_LABELS |= {"category", "tags", "strict", "displayName"}
 
 
 def describe(plugin: Plugin, validator: Path | None) -> Row:
@@ -30,7 +34,7 @@ def describe(plugin: Plugin, validator: Path | None) -> Row:
 
     def listed(touches: list[Touch]) -> list[Row]:
         distinct = {touch.identity: touch for touch in reversed(touches)}
-        return [{**touch._asdict(), "path": own(touch.path)} for touch in reversed(distinct.values())]
+        return [touch._replace(path=own(touch.path)).document() for touch in reversed(distinct.values())]
 
     def field(key: str) -> str:
         return (plugin.manifest[key].string or (plugin.entry[key].string if plugin.entry else ""))[:500]
@@ -46,6 +50,7 @@ def describe(plugin: Plugin, validator: Path | None) -> Row:
         "sees": footprint.details("sees"),
         "effects": listed(footprint.effects),
         "unfollowed": listed(footprint.of_kind("unfollowed")),
+        "unfollowed_by_check": [one._replace(path=own(one.path))._asdict() for one in judged.unfollowed],
         "unread": [
             {"path": own(plugin.tree.show(path)), "reason": reason} for path, reason in sorted(set(plugin.tree.unread))
         ],
@@ -59,16 +64,30 @@ def describe(plugin: Plugin, validator: Path | None) -> Row:
         ],
         "validator": _validate(plugin, validator) if validator and plugin.tree.is_file(plugin.path(MANIFEST)) else None,
     }
-    return {**masked(row), "digest": _digest(plugin)}
+    digest, sources = _digest(plugin), {own(touch.path) for touch in footprint.touches}
+    return {**masked(row), "digest": digest, "content": _content(plugin, digest, sources)}
 
 
 def _digest(plugin: Plugin) -> str:
     """Equal for copies."""
     digest = hashlib.sha256(plugin.name.encode(errors="replace"))
     for path in plugin.shipped:
-        content = plugin.tree.read_bytes(path, 2**20) if plugin.tree.is_file(path) else b""
+        content = plugin.tree.read_bytes(path, _DIGESTED_BYTES) if plugin.tree.is_file(path) else b""
         digest.update(f"\0{plugin.relative(path)}\0".encode(errors="replace") + (content or b""))
     return digest.hexdigest()[:20]
+
+
+def _content(plugin: Plugin, digest: str, sources: set[str]) -> str:
+    """`digest`, extended by what it leaves out: what the entry declares, large files, and effects in packages."""
+    tree, shipped = plugin.tree, set(plugin.shipped)
+    entry = plugin.entry.items() if plugin.entry else ()
+    rest = [json.dumps([key, value.raw]).encode() for key, value in entry if key not in _LABELS]
+    large = {path for path in shipped if tree.is_file(path) and tree.size(path) > _DIGESTED_BYTES}
+    beside = {path for path in map(plugin.path, sources) if path not in shipped and tree.is_file(path)}
+    for path in sorted(large | beside):
+        with suppress(OSError), open(tree.on_disk(path), "rb") as stream:  # what cannot be read is under `unread`
+            rest.append(hashlib.file_digest(stream, "sha256").digest())
+    return hashlib.sha256(b"\0".join([digest.encode(), *rest])).hexdigest()[:20] if rest else digest
 
 
 def _validate(plugin: Plugin, claude: Path) -> Row:

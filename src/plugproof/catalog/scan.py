@@ -10,11 +10,11 @@ from functools import partial
 from queue import SimpleQueue
 from typing import Any
 
+from plugproof.build import build_digest
 from plugproof.catalog.rows import Row
 from plugproof.catalog.store import Document, Journal
 from plugproof.catalog.work import BATCH, Job, Survey, describe_batch, survey
 from plugproof.errors import PlugproofError
-from plugproof.host.fact import facts_digest
 from plugproof.source.local import shown
 from plugproof.source.remote.spec import without_login
 from plugproof.source.secrets import mask
@@ -23,7 +23,7 @@ from plugproof.version import VERSION
 
 def engine(claude_code: str) -> str:
     """Rows that another engine made are all made again."""
-    return f"{VERSION}+{facts_digest()}+{claude_code}"
+    return f"{VERSION}+{build_digest()}+{claude_code}"
 
 
 class Scan:

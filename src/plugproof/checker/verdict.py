@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from plugproof.checker.result import Diagnostic, Judged, Unfollowed
-from plugproof.host.surfaces import SURFACES, expand, support
+from plugproof.host.surfaces import COMPONENTS, SURFACES, expand, support
 from plugproof.model.marketplace import Marketplace
 from plugproof.model.subject import Subject
 
@@ -26,11 +26,7 @@ def judge(
         elif any(finding.severity == "error" for finding in here):
             refused = any(finding.refuses and finding.severity == "error" for finding in here)
             verdicts[surface] = "refused" if refused else "broken"
-        elif (
-            unread
-            or clean == "unknown"
-            or any(support(one.component, surface, deployment) != "skipped" for one in unfollowed)
-        ):
+        elif unread or clean == "unknown" or any(_may_load(one.component, surface, deployment) for one in unfollowed):
             verdicts[surface] = "unknown"
         else:
             verdicts[surface] = "partial" if here else clean
@@ -46,6 +42,11 @@ def judge(
         remote=remote,
         unfollowed=unfollowed,
     )
+
+
+def _may_load(component: str, surface: str, deployment: str) -> bool:
+    """The table has no row for monitors."""
+    return component not in COMPONENTS or support(component, surface, deployment) != "skipped"
 
 
 @cache

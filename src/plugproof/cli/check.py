@@ -22,7 +22,7 @@ from plugproof.report.safe import to_json
 @click.option("--claude-code", metavar="VERSION", default="", help="The oldest Claude Code to support.")
 @click.option("--desktop", metavar="VERSION", default="", help="The oldest Claude Desktop to support.")
 @click.option("--config", "config_file", type=click.Path(), help="Use this file instead of the nearest plugproof.toml.")
-@click.option("--strict", is_flag=True, help="Exit 1 on a warning too, and on any unread file.")
+@click.option("--strict", is_flag=True, help="Exit 1 on a warning too, any unread file, and code not followed.")
 @allow_unread_option
 @click.option("--notes", is_flag=True, help="Show notes instead of counting them.")
 @click.option("--verbose", "-v", is_flag=True, help="Show notes, every repeat and every subject.")

@@ -5,14 +5,13 @@ import click
 
 from plugproof.cli.common import allow_unread_option, format_option, show
 from plugproof.footprint.earlier import earlier_surveys
-from plugproof.footprint.model import difference
+from plugproof.footprint.model import Touch, difference
 from plugproof.footprint.survey import Survey, newly_unread, survey
 from plugproof.report.footprint import (
     change_text,
     footprint_document,
     footprint_text,
     reach,
-    touch_document,
     uncovered_text,
 )
 from plugproof.report.safe import safe, to_json
@@ -58,12 +57,12 @@ def command(
         earlier = earlier_surveys(against, list(paths or "."))
         added, removed = difference([footprint for one in earlier for footprint in one.footprints], found)
         added += [] if allow_unread else newly_unread(earlier, surveys)
-        document |= {"added": list(map(touch_document, added)), "removed": list(map(touch_document, removed))}
+        document |= {"added": list(map(Touch.document, added)), "removed": list(map(Touch.document, removed))}
         blocks.append(f"Against {safe(against)}:\n{change_text(added, removed)}")
     show(to_json(document) if output_format == "json" else "\n\n".join(blocks))
     failing = [footprint for footprint in found if max_level is not None and not footprint.passes(max_level)]
     for footprint in failing:
-        why = reach(footprint.level, True) if footprint.complete else "some of its code was not followed"
+        why = reach(footprint.level, True) if footprint.complete else footprint.shortfall
         click.echo(f"{safe(footprint.name)} does not pass --max-level {max_level}: {why}", err=True)
     fails_unread = max_level is not None and bool(unread) and not allow_unread
     if fails_unread:

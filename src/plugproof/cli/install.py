@@ -28,8 +28,6 @@ def command(
     offer = Offer(Installer(claude), yes, max_level, output_format, allow_unread)
     with vetted(source) as new:
         document = offer.make(new, offer.installer.current(new.record.name))
-    if document["outcome"] == "installed":
-        offer.say("Cowork does not see command-line installs.")
     if offer.is_json:
         show(to_json({"plugins": [document]}))
     if document["outcome"] == "held-back" and not has_terminal():

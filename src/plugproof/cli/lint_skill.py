@@ -6,7 +6,7 @@ from plugproof.cli.common import allow_unread_option
 
 @click.command("lint-skill")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path())
-@click.option("--strict", is_flag=True, help="Exit 1 on a warning too, and on any unread file.")
+@click.option("--strict", is_flag=True, help="Exit 1 on a warning too, any unread file, and code not followed.")
 @allow_unread_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.pass_context

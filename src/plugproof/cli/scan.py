@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from plugproof.catalog.changes import changes
+from plugproof.catalog.changes import changes, refreshed
 from plugproof.catalog.executors import executor
 from plugproof.catalog.scan import Scan, engine
 from plugproof.catalog.store import Document, Journal, read_catalog, write_catalog
@@ -64,7 +64,7 @@ def command(
     with executor(scheduler, jobs) as pool, _progress() as advance:
         scan = Scan(old, Journal(out, engine(version)), validator, version, advance)
         new = scan.run(specs, discovered, pool)
-    document = scan_document(new, changes(old, new), scan.counts)
+    document = scan_document(new, changes(old, new), refreshed(old, new), scan.counts)
     if not new["plugins"] and not old["plugins"]:
         causes = "".join(f"\n{one['source']}: {one['reason']}" for one in document["failed"][:5])
         raise PlugproofError(f"no plugin was found{causes}")

@@ -9,6 +9,7 @@ from plugproof.cli.common import show
 from plugproof.install.installer import Installer
 from plugproof.install.store import Record
 from plugproof.install.vet import Vetted, change
+from plugproof.report.check_text import UNKNOWN_VERDICT
 from plugproof.report.install import installed_document, review_document, review_text, title
 from plugproof.report.safe import safe
 
@@ -67,6 +68,10 @@ class Offer:
         outcome = "updated" if is_update else "installed"
         effect = "New sessions load it" if installed.state == "enabled" else f"It is off until plugproof enable {name}"
         self.say(f"{outcome.capitalize()} {title(new.record)} and verified its files. {effect}.")
+        if not is_update:
+            self.say("Cowork does not see command-line installs.")
+        if new.result.unfollowed:
+            self.say(UNKNOWN_VERDICT)
         return document | installed_document(installed) | {"outcome": outcome, "complaints": complaints}
 
     def _agrees(self, question: str) -> bool:

@@ -1,12 +1,23 @@
 """A footprint describes. It never says that a plugin is safe, or that it is not."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from plugproof.analysis.values import ELLIPSIS
 
 LEVELS = {"draw": 0, "state": 0, "read": 1, "env": 1, "write": 2, "run": 2, "model": 2, "network": 3}
 LEVEL_NAMES = ("draws and remembers", "reads", "writes, runs programs or drives Claude", "uses the network")
+GAP_NAMES = {
+    "program": "outside program",
+    "package": "outside package",
+    "library": "unknown library call",
+    "binary": "compiled code",
+    "language": "other language",
+    "missing": "file not shipped",
+    "computed": "known only at run time",
+    "syntax": "unreadable code",
+    "limit": "too much code",
+}
 
 
 def is_known(detail: str) -> bool:
@@ -28,6 +39,9 @@ class Touch(NamedTuple):
     @property
     def identity(self) -> tuple[str, str]:
         return self.kind, self.detail
+
+    def document(self) -> dict[str, Any]:
+        return {key: value for key, value in self._asdict().items() if key != "gap" or value}
 
 
 class ModSummary(NamedTuple):
@@ -64,6 +78,13 @@ class Footprint(NamedTuple):
     @property
     def complete(self) -> bool:
         return not self.of_kind("unfollowed")
+
+    @property
+    def shortfall(self) -> str:
+        """Why it is not complete."""
+        kinds = {touch.gap for touch in self.of_kind("unfollowed")}
+        names = ", ".join(name for kind, name in GAP_NAMES.items() if kind in kinds)
+        return f"some of its code was not followed ({names})"
 
     def passes(self, max_level: int) -> bool:
         """What was not followed may do anything, so an incomplete footprint passes no gate."""

@@ -71,9 +71,3 @@ def fact(fact_id: str) -> Fact:
     for prose in ("statement", "advice"):
         fields[prose] = " ".join(fields.get(prose, "").split())
     return Fact(fact_id, **fields)
-
-
-def facts_digest() -> str:
-    import hashlib
-
-    return hashlib.sha256(ascii(_tables()).encode()).hexdigest()[:8]

@@ -69,6 +69,13 @@ def packages_digest(found: Digests, vetted: Digests) -> str:
     return hashlib.sha256(json.dumps(added).encode()).hexdigest() if added else ""
 
 
+def added_packages(folder: Path, vetted: Digests) -> frozenset[str]:
+    """What a copy of the folder must leave out to hold only the vetted files."""
+    if not any(name.startswith(f"{PACKAGES}/") for name in vetted):
+        return frozenset({PACKAGES} - vetted.keys())
+    return frozenset(name for name in digests(folder) if _is_added_package(name, vetted))
+
+
 def _is_added_package(name: str, vetted: Digests) -> bool:
     return name.startswith(f"{PACKAGES}/") and name not in vetted
 

@@ -11,13 +11,14 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from plugproof.build import build_digest
 from plugproof.errors import PlugproofError
 from plugproof.install.admission import policy_refusals
 from plugproof.install.claude import Claude
 from plugproof.install.files import PACKAGES, changed_files, digests, packages_digest
 from plugproof.install.packages import lock_file, make_carrier, missing_import, move_packages
 from plugproof.install.store import MARKETPLACE, Pending, Record, Store, plugin_id
-from plugproof.install.vet import Vetted
+from plugproof.install.vet import Vetted, analysed_again
 from plugproof.policy.machine import Machine
 from plugproof.policy.settings import enabled_plugins, policy_on
 
@@ -65,7 +66,15 @@ class Installer:
     def _describe(self, record: Record) -> Installed:
         folder = self.store.versions / record.folder
         state = {True: "enabled", False: "disabled", None: "removed"}[self._switches().get(plugin_id(record.name))]
-        return Installed(record, folder, state, _changed(folder, record))
+        return Installed(self._refreshed(record), folder, state, _changed(folder, record))
+
+    def _refreshed(self, record: Record) -> Record:
+        """A footprint that another plugproof stored is worked out again, if the vetted files are still there."""
+        store, folder = self.store, self.store.versions / record.folder
+        if record.analysis != build_digest() and not _changed(folder, record):
+            record = analysed_again(record, folder)
+            store.save(store.records | {record.name: record})
+        return record
 
     def listing(self) -> list[Installed]:
         if not self.store.root.exists():
@@ -79,7 +88,8 @@ class Installer:
 
     def current(self, name: str) -> Record | None:
         with self._turn():
-            return self.store.records.get(name)
+            record = self.store.records.get(name)
+            return self._refreshed(record) if record else None
 
     def policy_refusals(self, record: Record) -> list[str]:
         policy = policy_on(self.machine.settings(), "cli") or {}
@@ -92,7 +102,7 @@ class Installer:
         if new.result.subjects[0].verdicts["cli"] == "refused":
             reasons.append("Claude Code would refuse to load it")
         if max_level is not None and not footprint.passes(max_level):
-            why = f"its reach is {footprint.level}" if footprint.complete else "some of its code was not followed"
+            why = f"its reach is {footprint.level}" if footprint.complete else footprint.shortfall
             reasons.append(f"it does not pass --max-level {max_level}: {why}")
         switches = self._switches()
         for need in new.needs:

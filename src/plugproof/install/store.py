@@ -33,12 +33,12 @@ def catalog(entries: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 class Record(NamedTuple):
-    """One vetted version: where it came from, its files, and what the user was shown.
+    """One vetted version: where it came from, its files, and what it can touch.
 
     `own_name` is the manifest's, where an entry lists it under another.
     `source` and `marketplace_source` are in Claude Code's format. `extras` is what Claude Code brings in beside it.
     `packages` are those that its lock file names, and `packages_digest` is of their files, once they are installed.
-    `max_level` is the limit that updates keep to.
+    `max_level` is the limit that updates keep to. `analysis` is the build of plugproof that found the `touches`.
     """
 
     name: str
@@ -57,6 +57,7 @@ class Record(NamedTuple):
     packages: Mapping[str, str] = {}
     packages_digest: str = ""
     max_level: int | None = None
+    analysis: str = ""
 
     @property
     def footprint(self) -> Footprint:

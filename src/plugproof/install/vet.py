@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
+from plugproof.build import build_digest
 from plugproof.checker.config import Config
 from plugproof.checker.result import Result
 from plugproof.checker.run import check_subject, merge
@@ -14,7 +15,7 @@ from plugproof.errors import PlugproofError
 from plugproof.footprint.collect import footprint_of
 from plugproof.footprint.model import Footprint, Touch, difference
 from plugproof.host.manifest import MANIFEST_KEYS
-from plugproof.install.files import copy_plugin, digests
+from plugproof.install.files import added_packages, copy_plugin, digests
 from plugproof.install.packages import locked_packages
 from plugproof.install.store import Record, catalog, plugin_id, write_json
 from plugproof.model.choose import one_plugin
@@ -43,13 +44,17 @@ class Vetted(NamedTuple):
 
 
 class Change(NamedTuple):
-    """From an installed version to a vetted one. `is_unknown`: it differs, and not all of it was followed."""
+    """From an installed version to a vetted one. `is_unknown`: it differs, and not all of it was followed.
+
+    `analysis_changed`: another plugproof found the old side, so `added` and `removed` may be partly its doing.
+    """
 
     added: list[Touch]
     removed: list[Touch]
     new_extras: list[str]
     new_packages: list[str]
     is_unknown: bool
+    analysis_changed: bool = False
 
     @property
     def widens(self) -> bool:
@@ -63,7 +68,17 @@ def change(old: Record, new: Record) -> Change:
     added, removed = difference([old.footprint], [new.footprint])
     added = added or [touch for touch in new.touches if touch.level > old.footprint.level]
     new_extras = [extra for extra in new.extras if extra not in old.extras]
-    return Change(added, removed, new_extras, new_packages, not new.footprint.complete)
+    return Change(added, removed, new_extras, new_packages, not new.footprint.complete, old.analysis != new.analysis)
+
+
+def analysed_again(record: Record, folder: Path) -> Record:
+    """With the touches that this plugproof finds. The files in `folder` must be those that were vetted."""
+    with tempfile.TemporaryDirectory(prefix="plugproof-") as scratch:
+        market = Path(scratch, "marketplace")
+        copy_plugin(folder, market / record.name, added_packages(folder, record.files))
+        origin = record.source.get("path") if record.source.get("source") == "directory" else None
+        plugin = _listed_in(market, record.entry, str(origin or folder))
+        return record._replace(touches=footprint_of(plugin).touches, analysis=build_digest())
 
 
 @contextmanager
@@ -78,7 +93,6 @@ def vetted(spec: str) -> Iterator[Vetted]:
             stage(fetched, source := Path(scratch, "staged"))
             _drop_unlisted_skills(fetched.entry, source)
         left_out = copy_plugin(source, market / name, ignored)
-        write_json(market / CATALOG, catalog([{**entry, "source": f"./{name}"}]))
         yield _examine(fetched, entry, market, left_out)
 
 
@@ -112,20 +126,27 @@ def _drop_unlisted_skills(entry: dict[str, Any], folder: Path) -> None:
                 file.unlink()
 
 
-def _examine(fetched: Fetched, entry: dict[str, Any], market: Path, left_out: list[str]) -> Vetted:
-    name, tree = entry["name"], Tree(str(market), packed=True)
-    tree.copied_from(str(fetched.folder), name)
+def _listed_in(market: Path, entry: dict[str, Any], origin: str) -> Plugin:
+    """Make `market`, which holds a copy of the plugin at `origin`, a marketplace of that plugin alone."""
+    name = entry["name"]
+    write_json(market / CATALOG, catalog([{**entry, "source": f"./{name}"}]))
+    tree = Tree(str(market), packed=True)
+    tree.copied_from(origin, name)
     marketplace = Marketplace(tree, "")
-    plugin = Plugin(tree, name, marketplace.entries[0], marketplace)
+    return Plugin(tree, name, marketplace.entries[0], marketplace)
+
+
+def _examine(fetched: Fetched, entry: dict[str, Any], market: Path, left_out: list[str]) -> Vetted:
+    name, plugin = entry["name"], _listed_in(market, entry, str(fetched.folder))
     footprint = footprint_of(plugin)
     judged, findings = check_subject(plugin, _CONFIG)
     on_target = [finding for finding in findings if "cli" in finding.surfaces]
-    result = merge(_CONFIG, [Result(_CONFIG.targets, [judged], on_target, tree.unread)])
+    result = merge(_CONFIG, [Result(_CONFIG.targets, [judged], on_target, plugin.tree.unread)])
     needs = sorted(set(_dependencies(plugin)))
     record = Record(
         name=name,
         own_name=plugin.name,
-        version=plugin.manifest["version"].string or marketplace.entries[0]["version"].string,
+        version=plugin.manifest["version"].string or (plugin.entry["version"].string if plugin.entry else ""),
         spec=fetched.spec,
         pin=fetched.pin,
         source=fetched.source,
@@ -136,6 +157,7 @@ def _examine(fetched: Fetched, entry: dict[str, Any], market: Path, left_out: li
         touches=footprint.touches,
         extras=[f"It depends on the plugin {need}, which is not vetted here." for need in needs],
         packages=locked_packages(market / name),
+        analysis=build_digest(),
     )
     return Vetted(record, market / name, result, footprint, needs, left_out)
 

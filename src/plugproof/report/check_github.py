@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from plugproof.checker.result import Diagnostic, Result
-from plugproof.report.check_text import headline
+from plugproof.report.check_text import UNKNOWN_VERDICT, headline
 from plugproof.report.github_paths import from_top, repository_top
 from plugproof.report.safe import markdown_text, safe
 
@@ -33,6 +33,10 @@ def annotations(result: Result, *, notes: bool) -> str:
     for path, reason in result.unread:
         level = "warning" if path in result.allowed else "error"
         lines.append(_command(level, [f"{path}: {reason}"], file=from_top(path, top).as_posix(), title="unread"))
+    for one in result.unfollowed:
+        text = [one.reason, UNKNOWN_VERDICT, f"at: {one.path}:{one.line}"]
+        file = from_top(one.path, top).as_posix()
+        lines.append(_command("notice", text, file=file, line=one.line, title="not followed"))
     return "\n".join([*lines, headline(result)])
 
 
@@ -50,6 +54,8 @@ def job_summary(result: Result, *, notes: bool) -> str:
         *_table(["Subject", "Kind", *result.targets], verdicts),
         *_table(["Severity", "Rule", "Place", "Finding", "Help", "On"], findings),
         *_table(["Unread", "Reason"], result.unread),
+        *_table(["Not followed", "Reason"], [[f"{one.path}:{one.line}", one.reason] for one in result.unfollowed]),
+        *([UNKNOWN_VERDICT] if result.unfollowed else []),
     ]
     return "\n".join(lines) + "\n"
 

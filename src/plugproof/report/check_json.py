@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from plugproof.checker.result import Diagnostic, Result
+from plugproof.checker.result import Diagnostic, Judged, Result
 from plugproof.host.fact import Fact
 
 _FINDING_KEYS = ("rule", "severity", "surfaces", "subject", "path", "line", "column", "message", "help")
@@ -17,13 +17,14 @@ def finding_document(finding: Diagnostic) -> dict[str, Any]:
     return {**{key: getattr(finding, key) for key in _FINDING_KEYS}, "fact": fact_document(finding.fact), "fix": fix}
 
 
+def subject_document(subject: Judged) -> dict[str, Any]:
+    return {**subject._asdict(), "unfollowed": [one._asdict() for one in subject.unfollowed]}
+
+
 def check_document(result: Result) -> dict[str, Any]:
     return {
         "targets": result.targets,
-        "subjects": [
-            {**subject._asdict(), "unfollowed": [one._asdict() for one in subject.unfollowed]}
-            for subject in result.subjects
-        ],
+        "subjects": [subject_document(subject) for subject in result.subjects],
         "findings": [finding_document(finding) for finding in result.findings],
         "unread": [item._asdict() for item in result.unread],
     }

@@ -11,6 +11,7 @@ from urllib.parse import quote
 from plugproof.checker.baseline import digest, words_at
 from plugproof.checker.result import Diagnostic, Result
 from plugproof.host.fact import fact
+from plugproof.report.check_json import subject_document
 from plugproof.report.explain import rule_text, summary
 from plugproof.report.github_paths import from_top, repository_top
 from plugproof.report.safe import safe
@@ -27,7 +28,7 @@ def check_sarif(result: Result) -> str:
     top = repository_top()
     levels = {finding.rule: finding.severity for finding in reversed(result.findings)}  # the gravest of each
     names = sorted(levels)
-    notifications = [
+    notifications: list[dict[str, Any]] = [
         {
             "level": "warning" if path in result.allowed else "error",
             "message": _message(f"Not read: {reason}"),
@@ -35,7 +36,16 @@ def check_sarif(result: Result) -> str:
         }
         for path, reason in result.unread
     ]
-    subjects = masked([subject._asdict() for subject in result.subjects])
+    notifications += [
+        {
+            "level": "warning",
+            "message": _message(f"Not followed: {one.reason}"),
+            "locations": [_location(one.path, top, region={"startLine": one.line})],
+            "properties": {"gap": one.gap},
+        }
+        for one in result.unfollowed
+    ]
+    subjects = masked([subject_document(subject) for subject in result.subjects])
     run = {
         "tool": {
             "driver": {"name": "plugproof", "version": VERSION, "rules": [_rule(name, levels[name]) for name in names]}

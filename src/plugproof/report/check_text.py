@@ -11,16 +11,20 @@ from plugproof.report.terminal import COLOURS, count, paint, table
 _SNIPPET_WIDTH = 110
 _MOST_REPEATS = 8
 _MOST_ROWS = 25
+UNKNOWN_VERDICT = "Some code was not followed, so its verdict is unknown."
 
 
-def check_text(result: Result, *, notes: bool = False, verbose: bool = False) -> str:
-    table, summary = verdict_table(result.subjects, result.targets, verbose), _summary(result, notes or verbose)
+def check_text(result: Result, *, notes: bool = False, verbose: bool = False, has_strict: bool = True) -> str:
+    """A command without `--strict` goes on after this, and ends with `UNKNOWN_VERDICT` itself."""
+    table, summary = verdict_table(result.subjects, result.targets, verbose), list(_summary(result, notes or verbose))
+    if result.unfollowed and has_strict:
+        summary.append(f"{UNKNOWN_VERDICT} Try it with fire or test; --strict fails on it.")
     blocks = (findings_text(result, notes=notes, verbose=verbose), "\n".join(table), "\n".join(summary))
     return "\n\n".join(filter(None, blocks))
 
 
 def findings_text(result: Result, *, notes: bool = False, verbose: bool = False) -> str:
-    """The findings, and what was not read."""
+    """The findings, and what was not read or not followed."""
     groups: dict[tuple[str, str, tuple[str, ...]], list[Diagnostic]] = {}
     for finding in result.findings:
         if finding.severity != "note" or notes or verbose:
@@ -165,5 +169,3 @@ def _summary(result: Result, notes_shown: bool) -> Iterator[str]:
     errors = [finding for finding in result.findings if finding.severity == "error"]
     if errors and result.targets == DEFAULT_TARGETS and not any("cli" in finding.surfaces for finding in errors):
         yield 'Only Cowork fails. To leave it out, pass --surface cli or set targets = ["cli"] in plugproof.toml.'
-    if result.unfollowed:
-        yield "Some code was not followed, so its verdict is unknown. Try it with fire or test; --strict fails on it."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from plugproof.analysis.values import ELLIPSIS
-from plugproof.footprint.model import LEVEL_NAMES, Footprint, Touch, is_known
+from plugproof.footprint.model import GAP_NAMES, LEVEL_NAMES, Footprint, Touch, is_known
 from plugproof.report.safe import safe
 from plugproof.report.terminal import count, paint
 from plugproof.source.tree import Unread
@@ -26,9 +26,12 @@ _UNNAMED = {"network": "a host that is not named here", "write": "a computed pat
 _MOST_OF_A_KIND = 8
 _MOST_UNREAD = 30
 _WIDTH = 72
+_GAP_WIDTH = 120  # a reason is a sentence, and says nothing with its middle cut out
 
 
-def phrase(kind: str, detail: str) -> str:
+def phrase(kind: str, detail: str, gap: str = "") -> str:
+    if gap in GAP_NAMES:
+        return f"not followed: {detail} ({GAP_NAMES[gap]})"
     if (kind, detail) == ("env", "*"):
         return "reads every variable"
     if detail.startswith("$.") and kind != "model":
@@ -45,10 +48,6 @@ def reach(level: int, complete: bool) -> str:
     return f"reach {'' if complete else 'at least '}{level}: {LEVEL_NAMES[level]}"
 
 
-def touch_document(touch: Touch) -> dict[str, Any]:
-    return {key: value for key, value in touch._asdict().items() if key != "gap" or value}
-
-
 def footprint_document(footprint: Footprint) -> dict[str, Any]:
     programs = {posixpath.basename(detail.split(" ")[0]) for detail in footprint.details("run")}
     return {
@@ -60,23 +59,23 @@ def footprint_document(footprint: Footprint) -> dict[str, Any]:
         "programs": sorted(filter(is_known, programs)),
         "hosts": [host for host in footprint.details("network") if is_known(host) and " " not in host],
         "env": footprint.details("env"),
-        "effects": list(map(touch_document, footprint.effects)),
-        "unfollowed": list(map(touch_document, footprint.of_kind("unfollowed"))),
-        "asked": list(map(touch_document, footprint.asked)),
+        "effects": list(map(Touch.document, footprint.effects)),
+        "unfollowed": list(map(Touch.document, footprint.of_kind("unfollowed"))),
+        "asked": list(map(Touch.document, footprint.asked)),
         "mods": [mod._asdict() for mod in footprint.mods],
     }
 
 
 def touch_lines(touches: list[Touch], verbose: bool, mark: str = "  ", folder: str = "") -> Iterator[str]:
     """One line for each distinct effect, with its first place."""
-    by_kind: dict[str, dict[str, list[Touch]]] = {}
+    by_kind: dict[tuple[str, str], dict[str, list[Touch]]] = {}
     for touch in touches:
-        by_kind.setdefault(touch.kind, {}).setdefault(touch.detail, []).append(touch)
-    for kind, details in by_kind.items():
+        by_kind.setdefault((touch.kind, touch.gap), {}).setdefault(touch.detail, []).append(touch)
+    for (kind, gap), details in by_kind.items():
         shown = list(details.values())[: None if verbose else _MOST_OF_A_KIND]
         for first, *others in shown:
-            text = phrase(kind, safe(first.detail))
-            text = text if verbose else shortened(text, _WIDTH)
+            text = phrase(kind, safe(first.detail), gap)
+            text = text if verbose else shortened(text, _GAP_WIDTH if gap else _WIDTH)
             place = f"{first.component}, {safe(first.path.removeprefix(folder + '/'))}:{first.line}" + (
                 f" (+{len(others)})" if others else ""
             )

@@ -8,7 +8,7 @@ from plugproof.install.installer import Installed
 from plugproof.install.store import Record
 from plugproof.install.vet import Change, Vetted
 from plugproof.report.check_text import check_text
-from plugproof.report.footprint import change_text, footprint_document, footprint_text, touch_document
+from plugproof.report.footprint import change_text, footprint_document, footprint_text
 from plugproof.report.safe import safe
 from plugproof.report.terminal import count, paint, table
 
@@ -31,7 +31,7 @@ def _origin(record: Record) -> str:
 def review_text(new: Vetted, old: Record | None, change: Change | None, namesakes: list[str], brief: bool) -> str:
     """When `brief`, the change stands in for the whole footprint."""
     blocks = [f"{paint(title(new.record), 'bold')} {_origin(new.record)}, {count(len(new.record.files), 'file')}"]
-    blocks.append(check_text(new.result))
+    blocks.append(check_text(new.result, has_strict=False))
     blocks.append("" if brief else footprint_text(new.footprint, verbose=True))
     if old and change:
         blocks.append(f"It replaces {title(old)} {_origin(old)}:\n{change_text(change.added, change.removed)}")
@@ -40,6 +40,11 @@ def review_text(new: Vetted, old: Record | None, change: Change | None, namesake
 
 
 def _notices(new: Vetted, change: Change | None, namesakes: list[str]) -> Iterator[str]:
+    if change and change.analysis_changed:
+        yield (
+            "The installed files were edited, so this compares with what another plugproof found in them. "
+            "Some differences may come from the analysis."
+        )
     if change and change.is_unknown:
         yield "It changed and some of its code was not followed, so what it gained is unknown."
     yield from map(safe, new.record.extras)
@@ -63,8 +68,10 @@ def review_document(new: Vetted, change: Change | None) -> dict[str, Any]:
         **footprint_document(new.footprint),
         **_record_document(new.record),
         "verdicts": new.result.subjects[0].verdicts,
-        "added": [touch_document(touch) for touch in change.added] if change else [],
-        "removed": [touch_document(touch) for touch in change.removed] if change else [],
+        "unfollowed_by_check": [one._asdict() for one in new.result.unfollowed],
+        "analysis_changed": bool(change and change.analysis_changed),
+        "added": [touch.document() for touch in change.added] if change else [],
+        "removed": [touch.document() for touch in change.removed] if change else [],
         "extras": new.record.extras,
         "left_out": new.left_out,
     }

@@ -4,7 +4,7 @@ from typing import Any
 
 from plugproof.checker.pack import Packed
 from plugproof.report.check_json import check_document
-from plugproof.report.check_text import check_text
+from plugproof.report.check_text import UNKNOWN_VERDICT, check_text
 from plugproof.report.safe import safe
 from plugproof.report.terminal import count, paint
 
@@ -23,7 +23,7 @@ def pack_document(packed: Packed) -> dict[str, Any]:
 
 
 def pack_text(packed: Packed) -> str:
-    lines = [check_text(packed.check), "", *(f"  {safe(name)}" for name in packed.files)]
+    lines = [check_text(packed.check, has_strict=False), "", *(f"  {safe(name)}" for name in packed.files)]
     lines += [paint(f"  left out {safe(path)}: {reason}", "dim") for path, reason in packed.left_out]
     if packed.sha256 is None and packed.tokens:
         for path, line, kind in packed.tokens:
@@ -37,4 +37,5 @@ def pack_text(packed: Packed) -> str:
         warning = f"{safe(path)}:{line} holds what looks like {kind}, and is in the zip"
         lines.append(f"{paint('warning', 'yellow')}: {warning}. If it is real, remove it and pack again.")
     summary = f"Packed the {packed.kind} into {safe(packed.out)}: {count(len(packed.files), 'file')}"
-    return "\n".join([*lines, f"{summary}, {count(packed.size, 'byte')}", f"sha256 {packed.sha256}"])
+    lines += [f"{summary}, {count(packed.size, 'byte')}", f"sha256 {packed.sha256}"]
+    return "\n".join([*lines, UNKNOWN_VERDICT] if packed.check.unfollowed else lines)

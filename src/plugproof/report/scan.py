@@ -11,11 +11,14 @@ from plugproof.report.terminal import count, paint
 _MOST_OF_A_KIND = 30
 
 
-def scan_document(catalog: Document, changes: list[dict[str, Any]], counts: Counter[str]) -> dict[str, Any]:
+def scan_document(
+    catalog: Document, changes: list[dict[str, Any]], refreshed: int, counts: Counter[str]
+) -> dict[str, Any]:
     sources = catalog["sources"]
     return {
         "changes": changes,
         "plugins": len(catalog["plugins"]),
+        "refreshed": refreshed,
         "left_out": {
             "fixtures": sum(record.get("fixtures", 0) for record in sources.values()),
             "copies": len(catalog["copies"]),
@@ -32,8 +35,12 @@ def _change_lines(change: dict[str, Any]) -> list[str]:
     if kind == "host-version-moved":
         return [f"Claude Code moved from {change['from']} to {change['to']}"]
     lines = [f"{kind.replace('-', ' ')}: {change['plugin']} ({change['source']})"]
+    if change.get("analysis_changed"):
+        lines.append("  plugproof changed too, so some of this may come from its analysis")
     for sign, key in (("+", "added"), ("-", "removed")):
-        lines += [f"  {sign} {phrase(touch['kind'], touch['detail'])}"[:160] for touch in change.get(key, ())[:10]]
+        lines += [f"  {sign} {phrase(**touch)}"[:160] for touch in change.get(key, ())[:10]]
+        if len(change.get(key, ())) > 10:
+            lines.append(f"  {sign} and {len(change[key]) - 10:,} more (--format json lists them)")
     return lines + [f"  {surface}: {was}, now {now}" for surface, (was, now) in change.get("verdicts", {}).items()]
 
 
@@ -49,6 +56,9 @@ def scan_text(document: dict[str, Any], out: str) -> str:
     lines += [f"{paint('failed', 'red')}: {safe(one['source'])}: {safe(one['reason'])}" for one in document["failed"]]
     left_out, sources = document["left_out"], document["sources"]
     lines.append(f"{count(document['plugins'], 'plugin')} in {safe(out)}, {count(len(document['changes']), 'change')}")
+    if document["refreshed"]:
+        rows = count(document["refreshed"], "row")
+        lines.append(f"Made again: {rows} from another plugproof. Where the files are the same, that is no change.")
     lines.append(f"Left out: {count(left_out['fixtures'], 'fixture')}, {left_out['copies']:,} identical to another")
     lines.append(
         f"Sources: {sources['read']:,} read, {sources['unchanged']:,} unchanged, {len(document['failed']):,} failed"

@@ -10,7 +10,9 @@ from plugproof.report.terminal import count
 
 def _marks(row: Document) -> str:
     unread = f" ({len(row['unread']):,} unread)" if row.get("unread") else ""
-    return unread + (" (stale)" if row["stale"] else "")
+    gaps = row.get("unfollowed_by_check")
+    unfollowed = f" ({count(len(gaps), 'place')} not followed)" if gaps else ""
+    return unread + unfollowed + (" (stale)" if row["stale"] else "")
 
 
 def markdown_table(catalog: Document) -> str:

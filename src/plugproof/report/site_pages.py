@@ -100,7 +100,9 @@ def plugin_page(row: Row, source: dict[str, Any]) -> str:
         reach=reach(row["level"], row["complete"]).removeprefix("reach "),
         verdicts=_verdicts(tuple(row["verdicts"].items())),
         touches=[
-            _touch(touch["kind"], touch["detail"], touch["component"], touch["path"], touch["line"])
+            _touch(
+                touch["kind"], touch["detail"], touch.get("gap", ""), touch["component"], touch["path"], touch["line"]
+            )
             for touch in (*row["effects"], *row["unfollowed"])
         ],
         evidence=_evidence,
@@ -113,9 +115,9 @@ def _verdicts(verdicts: tuple[tuple[str, str], ...]) -> Markup:
 
 
 @lru_cache(maxsize=8192)
-def _touch(kind: str, detail: str, component: str, path: str, line: int) -> Markup:
+def _touch(kind: str, detail: str, gap: str, component: str, path: str, line: int) -> Markup:
     """An f-string, since `Markup.format` is slow and a catalogue has very many of these rows."""
-    effect, place = escape(phrase(kind, safe(detail))), escape(f"{safe(path)}:{line}")
+    effect, place = escape(phrase(kind, safe(detail), gap)), escape(f"{safe(path)}:{line}")
     by = escape(safe(component))
     return Markup(f'<tr><td><code>{effect}</code></td><td class="soft"><code>{place}</code> &middot; {by}</td></tr>')
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from plugproof.live.trace.compare import Comparison, Observed
 from plugproof.live.trace.run import Trace
-from plugproof.report.footprint import phrase, shortened, touch_document
+from plugproof.report.footprint import phrase, shortened
 from plugproof.report.safe import safe
 from plugproof.report.terminal import paint, table
 
@@ -65,10 +65,10 @@ def trace_document(trace: Trace) -> dict[str, Any]:
     plugins = [
         {
             "name": plugin.name,
-            "declared": list(map(touch_document, plugin.declared)),
+            "declared": [touch.document() for touch in plugin.declared],
             "observed": list(map(_observed_document, plugin.observed)),
             "undeclared": list(map(_observed_document, plugin.undeclared)),
-            "unseen": list(map(touch_document, plugin.unseen)),
+            "unseen": [touch.document() for touch in plugin.unseen],
             "not_fired": plugin.not_fired,
         }
         for plugin in trace.plugins

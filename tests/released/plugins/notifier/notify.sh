@@ -1,0 +1,2 @@
+#!/bin/sh
+timeout --signal KILL 5 curl https://status.example.com
