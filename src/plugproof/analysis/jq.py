@@ -34,9 +34,7 @@ def printed(
     named = re.findall(rf"(?<![\w\])$.?]){_PATH}", outside_strings.partition("|")[0])
     read = {(base, path): process.field((*base, *_keys(path)), at) for base in bases for path in named}
     unknown = (
-        process.search(stdin, (mask.reveal(program),), at)
-        if len(named) != 1 or not re.fullmatch(_CHOICE, program)
-        else derived(stdin)
+        process.search(stdin, (mask.reveal(program),), at) if not re.fullmatch(_CHOICE, program) else derived(stdin)
     )
     if program.strip() in ("", ".") and is_json:
         return stdin

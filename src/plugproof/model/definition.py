@@ -103,7 +103,9 @@ def markdown_files(tree: Tree, path: str, *, follow_links: bool) -> list[str]:
                 found.append(here)
         elif (real := tree.resolve(here)) not in entered:
             entered.add(real)
-            inside = (join(here, name) for name in reversed(tree.entries(here)) if name not in _NOT_SEARCHED)
+            entries = tree.entries(here)
+            names = sorted(entries, key=lambda name: entries[name] == "folder")  # a folder's own files come first
+            inside = (join(here, name) for name in reversed(names) if name not in _NOT_SEARCHED)
             stack += (
                 one
                 for one in inside

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from plugproof.analysis.behaviour import Behaviour, Effect
+from plugproof.analysis.behaviour import Behaviour, Effect, Started
 from plugproof.analysis.files import Files
 from plugproof.analysis.follow import QUICK
 from plugproof.analysis.hooks import behaviour_of, files_of
@@ -207,7 +207,14 @@ def hook_imports_from_outside(hook: Hook) -> Iterator[Finding]:
 
 
 def _bash_only(behaviour: Behaviour, outcome: str) -> Iterator[Finding]:
-    first = {trait.at.source: trait for trait in reversed(behaviour.traits("bash-only"))}
+    """Not of a script for which sh is only the last resort, after bash."""
+    by_bash = {started.script.shown for started in behaviour.all(Started) if started.launcher == "bash"}
+    traits = [
+        one
+        for one in behaviour.traits("bash-only")
+        if not any(s.endswith("/" + one.at.path.rpartition("/")[2]) for s in by_bash)
+    ]
+    first = {trait.at.source: trait for trait in reversed(traits)}
     for _, what, at, _ in reversed(first.values()):
         is_file = at.path in behaviour.files
         help = (

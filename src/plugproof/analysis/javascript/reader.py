@@ -54,7 +54,7 @@ def read_javascript(process: Process, code: File | Text, at: At, preloads: Value
 
 def _lowered(m: Machine, source: Source, path: str = "") -> tuple[nodes.Node, ...]:
     m.world.steps -= len(source.data) // 40
-    root = parser(grammar_of(path)).parse(source.data).root_node
+    root = parser(grammar_of(path)).parse(source.data.replace(b"\0", b"\1")).root_node
     body = statements(Lowering(source, FORMS), parts(root))
     if not root.has_error:
         return body

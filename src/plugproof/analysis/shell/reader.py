@@ -161,7 +161,7 @@ def _decide(shell: Shell, node: nodes.Node, yes: Meeting, no: Meeting) -> frozen
     for side, holds, may in ((yes, True, may_succeed), (no, False, may_fail)) if state.alive else ():
         state.undo(start)
         if kept := tuple(filter(may, status)):
-            shell.set_status(kept)
+            shell.set_status(SUCCESS if holds else kept)
             _narrow(shell, node, holds)
             state.leave(side)
     state.alive = False

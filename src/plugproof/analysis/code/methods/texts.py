@@ -11,6 +11,7 @@ from plugproof.analysis.code.methods import lists
 from plugproof.analysis.code.methods.files import path_method
 from plugproof.analysis.values import (
     ANY,
+    PAYLOAD,
     Library,
     List,
     Many,
@@ -231,5 +232,7 @@ def _split(text: Text, name: str, arguments: Arguments, is_python: bool) -> Sequ
 
 
 def _sliced(text: Text, start: Values, end: Values) -> Text:
+    if text == PAYLOAD and only(start) == 0:  # a cap on the size of the input
+        return text
     cut = lists.bounds(start, end)
     return literal(text.known[cut]) if cut and text.known is not None else unknown(text.sources)
