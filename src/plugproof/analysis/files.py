@@ -60,6 +60,9 @@ class Files:
     def read(self, path: str) -> File | None:
         return self.once(("text", path), lambda: self.tree.read(path))
 
+    def was_read(self, path: str) -> bool:
+        return ("text", path) in self._parsed
+
     def locate(self, value: Text) -> str | None:
         """The path in the tree that a value names, whether or not a file is there."""
         value, owner = paths.as_typed(value), self.owner

@@ -29,9 +29,11 @@ from plugproof.analysis.values import (
     Sequence,
     Text,
     Values,
+    elements,
     join,
     paths,
     string,
+    texts,
 )
 from plugproof.model.subject import Subject
 from plugproof.source import limits
@@ -89,6 +91,7 @@ class Following:
         self.steps = 0
         self.enters_scripts = True  # off to learn what a command line does by itself
         self.marks_unread = "CLAUDE_PROJECT_DIR" in set_variables  # what the host starts must parse
+        self.sharing = 1  # it gets no more than this part of the steps that the subject has left
         self._active: list[object] = []
 
     def shell(
@@ -127,7 +130,7 @@ class Following:
     def whole(self, start: Start, run: Callable[[Process], None]) -> Behaviour:
         effort, process = self.effort, Process(self, start)
         left = self.memory.setdefault(effort, effort.in_all)
-        self.steps = allowed = max(min(effort.each, left), effort.least)
+        self.steps = allowed = max(min(effort.each, left // self.sharing), effort.least)
         frames = sys.getrecursionlimit()
         sys.setrecursionlimit(max(frames, _FRAMES))
         try:
@@ -154,7 +157,8 @@ class Following:
         except OutOfSteps as stop:
             process.when = ALWAYS
             process.gap("limit", "there is too much code to follow", stop.args[0])
-            process.skipped |= process.files
+            handed = [self.files.locate(text) for text in texts(elements((process.given.argv,)))]
+            process.skipped |= process.files | {path: None for path in handed if path and self.files.is_shipped(path)}
             process.status = (*process.status, ANY)
 
     def start(self, parent: Process, start: Start) -> Outcome:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from functools import cache
+from functools import cache, cached_property
 from importlib.machinery import PathFinder
 from importlib.util import find_spec, module_from_spec
+from itertools import accumulate
 from types import ModuleType
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -15,6 +16,14 @@ if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
 Grammar = Literal["python", "javascript", "typescript", "tsx"]
+
+
+_BLOCK = 1024
+_CONTINUING = bytes(range(0x80, 0xC0))
+
+
+def _characters(data: bytes) -> int:
+    return len(data.translate(None, _CONTINUING))
 
 
 class Source:
@@ -30,7 +39,16 @@ class Source:
         self._counts_characters = not in_bytes or snippet.text.isascii()
 
     def offset(self, position: int) -> int:
-        return position if self._counts_characters else len(self.data[:position].decode(errors="ignore"))
+        if self._counts_characters:
+            return position
+        block = position // _BLOCK
+        return self._before[block] + _characters(self.data[block * _BLOCK : position])
+
+    @cached_property
+    def _before(self) -> list[int]:
+        """How many characters precede each block of bytes."""
+        blocks = (self.data[start : start + _BLOCK] for start in range(0, len(self.data), _BLOCK))
+        return [0, *accumulate(map(_characters, blocks))]
 
     def between(self, start: int, end: int) -> str:
         if self._counts_characters:

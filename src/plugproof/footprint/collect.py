@@ -12,7 +12,9 @@ from plugproof.analysis.hooks import behaviour_of
 from plugproof.analysis.instructions import Page, pages
 from plugproof.analysis.markdown import shell_texts
 from plugproof.analysis.skill_code import follow_step, following_for, named_scripts
-from plugproof.analysis.values import ELLIPSIS, paths, texts
+from plugproof.analysis.syntax import At
+from plugproof.analysis.values import ELLIPSIS, Text, paths, texts
+from plugproof.footprint.condense import condensed
 from plugproof.footprint.model import LEVELS, Footprint, ModSummary, Touch, in_order
 from plugproof.host.matchers import selects_all
 from plugproof.host.tokens import PLUGIN_ROOT, SKILL_DIR
@@ -28,6 +30,7 @@ from plugproof.source.tree import is_under
 # Variables that say where things are, and that the host or any shell provides.
 _ORDINARY = r"CLAUDE_(?:PLUGIN_(?:ROOT|DATA)|PROJECT_DIR|SKILL_DIR|ENV_FILE|SESSION_ID)|HOME|PWD|PATH|TMPDIR|ARGUMENTS"
 _LONGEST_DETAIL = 400
+_LEAST_SHARE = 4  # while other scripts wait, one gets at most this part of the steps that are left
 _SEES = {
     "UserPromptSubmit": "every prompt",
     "PostToolBatch": "every tool call",
@@ -60,6 +63,7 @@ class _Collector:
         self.touches: list[Touch] = []
         self.asked: list[Touch] = []
         self.optional: list[Touch] = []  # files that are used only if they are there, as they are once it writes them
+        self.targets: dict[tuple[str, str, At], dict[object, Text]] = {}  # by kind, component and place
         self.followed: set[str] = set()
         self.started: dict[str, Definition] = {}  # by a step, which shows only one way to call them
         self.filters: set[str] = set()
@@ -85,6 +89,10 @@ class _Collector:
         for document in (*(c.document for c in subject.hook_configs), *(c.value for c in subject.mcp_configs)):
             if document.problem:
                 self.gap("syntax", "a configuration file does not parse", "plugin", document.problem.span)
+        for (kind, component, at), targets in self.targets.items():
+            span = at.span
+            for target in condensed(kind, list(targets.values())):
+                self.add(kind, target.shown, component, span)
         if any(touch.kind == "write" and touch.detail.startswith((PLUGIN_ROOT, SKILL_DIR)) for touch in self.touches):
             self.touches += self.optional
 
@@ -113,10 +121,10 @@ class _Collector:
     def absorb(self, behaviour: Behaviour, component: str) -> None:
         self.followed.update(behaviour.files)
         self.filters.update(trait.detail for trait in behaviour.traits("filter"))
-        effects = {(effect.kind, effect.target, effect.at) for effect in behaviour.effects}
-        variables = {("env", variable.name, variable.at) for variable in behaviour.variables}
-        for kind, detail, at in (*((kind, target.shown, at) for kind, target, at in effects), *variables):
-            self.add(kind, detail, component, at.span)
+        for effect in behaviour.effects:
+            self.targets.setdefault((effect.kind, component, effect.at), {})[effect.target.parts] = effect.target
+        for name, at in {(variable.name, variable.at) for variable in behaviour.variables}:
+            self.add("env", name, component, at.span)
         for gap in behaviour.gaps:
             self.gap(gap.kind, gap.reason, component, gap.at.span, self.optional if gap.is_tested else None)
 
@@ -189,9 +197,11 @@ class _Collector:
             }
         if subject.kind == "plugin":
             scripts |= dict.fromkeys(path for path in tree.files(subject.path("bin")) if not path.endswith(".md"))
-        for path, definition in scripts.items():
+        for number, path in enumerate(sorted(scripts, key=lambda path: (path not in self.started, path))):
             if path not in self.followed or path in self.started:
+                definition = scripts[path]
                 following = following_for(definition, THOROUGH) if definition else Following(subject, THOROUGH)
+                following.sharing = min(len(scripts) - number, _LEAST_SHARE)
                 self.absorb(following.script(path), definition.kind if definition else "bin")
 
     def extras(self, plugin: Plugin) -> None:

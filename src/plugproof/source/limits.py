@@ -12,7 +12,7 @@ SCRIPT_BYTES = 1_000_000  # a larger script is a bundle, and gets only a flat pa
 CHECK_SCRIPT_BYTES = 400_000
 # Steps of the analysis: for one command, for all of a subject, and for one command when those are used up
 CHECK_STEPS = 130_000, 130_000, 1_500
-FOOTPRINT_STEPS = 200_000, 330_000, 3_000
+FOOTPRINT_STEPS = 200_000, 260_000, 1_500
 MOD_BYTES = 2 * 2**20
 YAML_CHARACTERS = 100_000
 YAML_EXPANDED = 2_000_000

@@ -331,8 +331,9 @@ def _into_list(m: Machine, holder: List, keys: Values, values: Values, is_certai
     changed = []
     for sequence in before:
         items = sequence.items
-        if isinstance(key, int) and sequence.is_exact and 0 <= key < len(items):
-            changed.append(Sequence((*items[:key], values, *items[key + 1 :])))
+        inside = isinstance(key, int) and -len(items) <= key < len(items)
+        if inside and isinstance(key, int) and Sequence(items[: key + 1] if key >= 0 else items[key:]).is_exact:
+            changed.append(Sequence((*items[:key], values, *items[key:][1:])))
         else:
             every = join(*map(values_in, items), () if key == "length" else values)
             changed.append(Sequence((Many(every),) if every else ()))

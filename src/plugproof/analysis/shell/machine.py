@@ -137,6 +137,8 @@ class Shell:
             outer = derived(also=Probe("platform")) if name in _PLATFORM else ANYTHING
         elif name == "IFS":
             outer = string(" \t\n")
+        elif name.startswith("_") and f"{name}=" in at.source.snippet.text and name not in process.environment.slots:
+            outer = (UNDEFINED,)  # the script's own, such as a mark that it was sourced before
         elif len(values) > 1 and not name.isupper() and name not in self._inherited:
             outer = (UNDEFINED,)  # the script's own variable, on a path that does not set it
         else:

@@ -33,7 +33,7 @@ from plugproof.analysis.values import (
 from plugproof.source.text import File
 
 _DEEPEST = 300  # commands inside each other, through functions too
-_GRACE = 3_000  # steps that a launcher may take after the code that it started has used them all
+_GRACE = 1_000  # steps that a launcher may take after the code that it started has used them all
 _MOST_UNROLLED = 48
 
 
