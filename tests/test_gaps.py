@@ -93,7 +93,7 @@ def test_every_kind_of_gap_has_a_name():
 
 def test_many_gaps_of_one_kind_hide_none_of_another(make, run):
     make(plugin({**GAP, "run.sh": COMPUTED + "".join(f"a{number}\n" for number in range(12))}))
-    assert f"{REASON} (known only at run time)" in run("footprint").stdout
+    assert f"{REASON} (dynamic code)" in run("footprint").stdout
 
 
 @pytest.mark.parametrize("command", ["check", "lint-skill", "pack"])
@@ -147,7 +147,7 @@ def test_the_catalogue(make, run):
     (row,) = json.loads(Path("../out/catalog.json").read_text())["plugins"]
     assert (row["verdicts"]["cli"], row["unfollowed"][0]["gap"]) == ("unknown", "computed")
     assert [(one["path"], one["line"]) for one in row["unfollowed_by_check"]] == [("run.sh", 2)]
-    assert "(known only at run time)" in Path(f"../out/plugins/{row['id']}.html").read_text()
+    assert "(dynamic code)" in Path(f"../out/plugins/{row['id']}.html").read_text()
     assert "(1 place not followed)" in Path("../out/README.md").read_text()
 
 

@@ -1,6 +1,7 @@
 """The manual's commands run, print what it shows, and its links lead somewhere."""
 
 import hashlib
+import json
 import os
 import re
 import shlex
@@ -10,8 +11,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import REPOSITORY, commit, plugin, skill, write
+from support import REPOSITORY, ROOT, commit, hook, plugin, skill, write
 
+from plugproof.analysis.knowledge.programs import PROGRAMS, Program
 from plugproof.live.box import Mount
 from plugproof.live.program import OFFLINE, admit
 
@@ -97,6 +99,26 @@ def test_the_python_example(monkeypatch, capsys):
     (code,) = blocks(REPOSITORY / "docs/configuration.md", "python")
     exec(code, {})
     assert "hook-script-missing" in capsys.readouterr().out
+
+
+def test_the_example_of_a_rule(tmp_path):
+    (code,) = [block for block in blocks(REPOSITORY / "docs/architecture.md", "python") if "@rule" in block]
+    package = shutil.copytree(REPOSITORY / "src/plugproof", tmp_path / "src/plugproof")
+    write(package, {"rules/absent_files.py": code})
+    files = plugin({**hook(f'"{ROOT}/run.sh"', "Stop"), "run.sh": f'#!/bin/sh\n. "{ROOT}/lib.sh"\n'})
+    for more, fires in (({}, True), ({"lib.sh": ""}, False)):
+        argv = [sys.executable, "-m", "plugproof", "check", write(tmp_path / "demo", files | more)]
+        ran = subprocess.run(argv, env=os.environ | {"PYTHONPATH": str(package.parent)}, **CAPTURE)
+        assert ("error[hook-needs-absent-file]: lib.sh is not shipped" in ran.stdout, ran.stderr) == (fires, "")
+
+
+def test_the_example_of_a_program(make, run, monkeypatch):
+    (row,) = [block for block in blocks(REPOSITORY / "docs/architecture.md", "python") if "Program(" in block]
+    monkeypatch.setitem(PROGRAMS, "tracker", eval("{" + row + "}", {"Program": Program})["tracker"])
+    for words, level, complete in (("list", 2, True), ("sync", 3, True), ("list --exec x", 2, False), ("x", 2, False)):
+        make(plugin(hook(f"tracker {words}", "Stop")))
+        (found,) = json.loads(run("footprint", "--format", "json").stdout)["plugins"]
+        assert (found["level"], found["complete"]) == (level, complete), words
 
 
 def anchors(page):

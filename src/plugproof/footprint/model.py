@@ -14,7 +14,7 @@ GAP_NAMES = {
     "binary": "compiled code",
     "language": "other language",
     "missing": "file not shipped",
-    "computed": "known only at run time",
+    "computed": "dynamic code",
     "syntax": "unreadable code",
     "limit": "too much code",
 }
@@ -84,7 +84,7 @@ class Footprint(NamedTuple):
         """Why it is not complete."""
         kinds = {touch.gap for touch in self.of_kind("unfollowed")}
         names = ", ".join(name for kind, name in GAP_NAMES.items() if kind in kinds)
-        return f"some of its code was not followed ({names})"
+        return f"some of what it runs was not followed ({names})"
 
     def passes(self, max_level: int) -> bool:
         """What was not followed may do anything, so an incomplete footprint passes no gate."""
