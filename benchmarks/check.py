@@ -54,4 +54,5 @@ def main():
         print(f"200 plugins: {few:.2f} s; 2,000 plugins: {many:.2f} s; ratio {many / few:.1f}")
 
 
-main()
+if __name__ == "__main__":
+    main()
