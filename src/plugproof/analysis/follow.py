@@ -169,7 +169,7 @@ class Following:
             exits, is_awaited = exits_in(outcome.status), launch.start.is_awaited
             given = launch.start.environment, start.stdin, start.stdout
             parent.log.append(Spawn(name, launch.line, *given, is_awaited, exits, start.at, parent.when))
-            outcomes.append(outcome)
+            outcomes.append(launch.as_passed_on(outcome))
         return _any_of(outcomes)
 
     def _own(self, parent: Process, launch: Launch) -> Outcome:
@@ -225,6 +225,7 @@ class Following:
             launch.module,
             launch.preloads,
             *start[2:5],
+            launch.language == "shell" and start.stdout == "captured",
             self.files.skill_folder,
             self.set_variables,
             self.effort,

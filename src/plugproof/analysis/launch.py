@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from plugproof.analysis.grading import is_listed
@@ -9,19 +10,23 @@ from plugproof.analysis.knowledge.filter_languages import perl
 from plugproof.analysis.knowledge.launchers import INTERPRETERS, WRAPPERS, Interpreter, Wrapper, program_name
 from plugproof.analysis.knowledge.programs import PROGRAMS
 from plugproof.analysis.options import Items, Options, TooManyReadings, leading_options
-from plugproof.analysis.process import Process, Start
+from plugproof.analysis.process import OWN_NAME, Outcome, Process, Start
 from plugproof.analysis.values import (
+    ANY,
     ANYTHING,
     EMPTY,
+    UNDEFINED,
     Many,
     Mask,
     Sequence,
     Text,
     Values,
+    after,
     concat,
     derived,
     gather,
     has_hole,
+    item_at,
     join,
     only,
     paths,
@@ -32,6 +37,7 @@ from plugproof.analysis.values import (
 
 _SYSTEM_FOLDERS = r"/(?:usr|s?bin|opt|snap|nix|Applications|System)/|\w:[\\/]|/c/"
 _MOST_WRAPPERS = 12
+_MOST_WORDS = 50
 
 
 class Launch(NamedTuple):
@@ -48,6 +54,18 @@ class Launch(NamedTuple):
     code: Text | None = None
     module: Text | None = None
     preloads: Values = ()
+    may_be_cut: bool = False  # a wrapper or an option may end it early, or not start it
+    may_repeat: bool = False
+
+    def as_passed_on(self, outcome: Outcome) -> Outcome:
+        """What gets through its wrappers."""
+        if not (self.may_be_cut or self.may_repeat):
+            return outcome
+        outputs = outcome.outputs
+        if outputs and self.start.stdout == "captured":
+            others = derived(outcome.stdout) if self.may_repeat else (EMPTY,)
+            outputs += tuple(outputs[-1]._replace(stream="stdout", text=text) for text in texts(others))
+        return Outcome(outputs, join(outcome.status, ANYTHING))
 
     @property
     def program(self) -> Text:
@@ -144,7 +162,7 @@ def _wrapped(process: Process, start: Start, name: str, wrapper: Wrapper, depth:
     readings = leading_options(start.argv.items[1:], valued, _names(wrapper.line))
     if wrapper.subcommand:
         inner = [(o, rest[1:]) for o, rest in readings if rest and string(wrapper.subcommand)[0] in values_in(rest[0])]
-        readings = [({**o, **more}, after) for o, rest in inner for more, after in leading_options(rest, valued, set())]
+        readings = [({**o, **more}, end) for o, rest in inner for more, end in leading_options(rest, valued, set())]
     if wrapper.is_graded:
         yield Launch(start, start.argv)
     for options, rest in readings:
@@ -158,19 +176,40 @@ def _wrapped(process: Process, start: Start, name: str, wrapper: Wrapper, depth:
         inner_start = start._replace(is_awaited=start.is_awaited and not wrapper.detaches)
         if folder := _given(options, wrapper.folder):
             inner_start = inner_start._replace(folder=gather(process.resolve(folder, start.folder)))
+        if name in ("env", "sudo"):
+            inner_start = _without_variables(inner_start, options, name)
         if name in ("env", "cross-env", "sudo"):
+            rest = rest[1:] if rest and only(values_in(rest[0])) == "-" else rest
             inner_start, rest = _with_variables(process, inner_start, rest)
         if line := _given(options, wrapper.line):
             for text in texts(line):
-                yield Launch(_with(inner_start, rest), start.argv, "", "shell", code=concat(text, ' "$@"' * bool(rest)))
+                code = concat(text, ' "$@"' * bool(rest))
+                yield Launch(_with(inner_start, rest), start.argv, "", "shell", code=code, may_be_cut=wrapper.may_fail)
         elif name == "xargs":
-            yield from _launches(process, _xargs(inner_start, options, rest), depth + 1)
+            yield from _repeated(_launches(process, _xargs(inner_start, options, rest), depth + 1))
         elif wrapper.is_graded and name not in ("sudo", "doas", "su"):
             yield from _in_package(process, _with(inner_start, rest), name, depth)
         elif rest:
-            yield from _launches(process, _with(inner_start, rest), depth + 1)
+            for launch in _launches(process, _with(inner_start, rest), depth + 1):
+                yield launch._replace(may_be_cut=True) if wrapper.may_fail else launch
         elif name == "env":
             yield Launch(_with(start, start.argv.items[:1]), start.argv)
+
+
+def _repeated(found: Iterator[Launch]) -> Iterator[Launch]:
+    return (launch._replace(may_repeat=True) for launch in found)
+
+
+def _without_variables(start: Start, options: Options, wrapper: str) -> Start:
+    """After `env -u` or `env -i`. Which variables sudo keeps is the machine's choice."""
+    if options.keys() & {"i", "ignore-environment"}:
+        return start._replace(environment=())
+    names = [text.known for text in texts(_given(options, "u unset"))]
+    environment = [
+        (name, join(values, (UNDEFINED,)) if wrapper == "sudo" or name in names or None in names else values)
+        for name, values in start.environment
+    ]
+    return start._replace(environment=tuple(environment))
 
 
 def _with_variables(process: Process, start: Start, items: Items) -> tuple[Start, Items]:
@@ -206,13 +245,22 @@ def _substituted(items: Items, mark: str, values: Values) -> Items:
 
 
 def _xargs(start: Start, options: Options, items: Items) -> Start:
-    mask = Mask()
-    words = [mask.reveal(word) for text in texts(start.stdin) for word in mask.hide(text).split()[:50]]
-    given = gather(words) if all(len(text.shown.split()) < 50 for text in texts(start.stdin)) else derived(start.stdin)
     mark = only(_given(options, "I J replace")) or ("{}" if options.keys() & {"i", "replace"} else "")
+    given = _xargs_words(start.stdin, options, takes_lines=bool(mark))
     items = items or (string("echo"),)
-    line = _substituted(items, str(mark), given or ANYTHING) if mark else (*items, Many(given or ANYTHING))
+    line = _substituted(items, str(mark), given) if mark else (*items, Many(given))
     return start._replace(argv=Sequence(line), stdin=(EMPTY,), stdin_at=None)
+
+
+def _xargs_words(stdin: Values, options: Options, takes_lines: bool) -> Values:
+    if options.keys() & {"a", "arg-file"}:
+        return ANYTHING
+    mask = Mask()
+    masked = "\n".join(mask.hide(text) for text in texts(stdin))
+    words = [line.strip() for line in masked.split("\n") if line.strip()] if takes_lines else masked.split()
+    if len(words) > _MOST_WORDS or options.keys() & {"0", "null", "d", "delimiter"} or re.search(r"""['"\\]""", masked):
+        return derived(stdin)
+    return gather([mask.reveal(word) for word in words]) or ANYTHING
 
 
 def _find(process: Process, start: Start, depth: int) -> Iterator[Launch]:
@@ -227,10 +275,19 @@ def _find(process: Process, start: Start, depth: int) -> Iterator[Launch]:
             if only(values_in(word)) in (";", "+"):
                 break
             command.append(word)
-        roots = [text for text in texts(values_in(own[1])) if not text.head.startswith("-")] if len(own) > 1 else []
-        found = gather([concat(root, "/", *texts(ANYTHING)) for root in roots]) or ANYTHING
-        yield from _launches(process, _with(start, _substituted(tuple(command), "{}", found)), depth + 1)
+        line = _substituted(tuple(command), "{}", _found_paths(tuple(own[1:])))
+        yield from _repeated(_launches(process, _with(start, line), depth + 1))
     yield Launch(_with(start, tuple(own)), start.argv)
+
+
+def _found_paths(arguments: Items) -> Values:
+    """Anything under the paths that find starts from, and those themselves unless it tests for names."""
+    words = [text for item in arguments for text in texts(values_in(item)) if text.known not in ("-H", "-L", "-P")]
+    roots = list(takewhile(lambda text: not text.head.startswith(("-", "(", "!")), words))
+    found = [concat(root, "/", *texts(ANYTHING)) for root in roots]
+    if {"-name", "-iname", "-mindepth"}.isdisjoint(word.known for word in words):
+        found += roots
+    return gather(found) or ANYTHING
 
 
 def _cmd(process: Process, start: Start, depth: int) -> Iterator[Launch]:
@@ -250,34 +307,55 @@ def _interpreted(process: Process, start: Start, name: str, interpreter: Interpr
     last = {"c", "m"} if language == "python" else set()
     if interpreter.subcommands and items and only(values_in(items[0])) in ("run", "eval"):
         items = items[1:] if only(values_in(items[0])) == "run" else (string("-e"), *items[1:])
+    while language == "shell" and items and re.fullmatch(r"\+\w+", turned_off := str(only(values_in(items[0])))):
+        items = items[1 + turned_off.endswith(("o", "O")) :]
     for options, rest in leading_options(items, valued, last):
-        preloads = join(_given(options, interpreter.preloads), _preloads(start, name, interpreter))
-        found = Launch(_with(start, rest), start.argv, name, language, preloads=preloads)
-        operand = values_in(rest[0]) if rest else ()
-        after = _with(start, rest[1:] if rest and type(rest[0]) is not Many else rest)
-        is_filter = (
-            name == "perl" and isinstance(program := only(_given(options, "e E")), str) and not list(perl(program))
-        )
-        if is_filter or (language == "shell" and "n" in options):
+        if _runs_no_code(name, language, options, rest):
             yield Launch(start, start.argv, name)
-        elif language == "shell" and "c" in options:
-            yield from (found._replace(start=_with(start, rest[2:]), code=text) for text in texts(operand))
+            continue
+        preloads = join(_given(options, interpreter.preloads), _preloads(start, name, interpreter))
+        stops_on_error = language == "shell" and bool(options.keys() & {"e", "o"})
+        found = Launch(_with(start, rest), start.argv, name, language, preloads=preloads, may_be_cut=stops_on_error)
+        operand = values_in(rest[0]) if rest else ()
+        past_operand = start._replace(argv=after(Sequence(rest), 1))
+        is_stdin = only(operand) in ("-", "/dev/stdin")
+        if language == "shell" and "c" in options:
+            yield from (found._replace(start=_named(past_operand), code=text) for text in texts(operand))
         elif code := _given(options, interpreter.inline):
             yield from (found._replace(code=text) for text in texts(code))
         elif language == "python" and "m" in options:
             yield from (found._replace(module=text) for text in texts(options["m"]))
-        elif options.keys() & {"version", "V", "help", "check"} or (not rest and "v" in options):
-            yield Launch(start, start.argv, name)
-        elif not operand or only(operand) in ("-", "/dev/stdin") or (language == "shell" and "s" in options):
-            fed = (after if only(operand) in ("-", "/dev/stdin") else found.start)._replace(stdin=ANYTHING)
-            yield from (
-                found._replace(start=fed._replace(at=start.stdin_at or start.at), code=text)
-                for text in texts(start.stdin)
-            )
+        elif not operand or is_stdin or (language == "shell" and "s" in options):
+            fed = (past_operand if is_stdin else found.start)._replace(stdin=ANYTHING, at=start.stdin_at or start.at)
+            yield from (found._replace(start=fed, code=text) for text in texts(start.stdin))
+        elif str(only(operand)).startswith("/dev/fd/"):  # as in `bash <(curl ...)`
+            yield found._replace(code=ANY)
         elif interpreter.subcommands and re.fullmatch(r"[\w:-]+", str(only(operand) or "")):
             yield Launch(start, start.argv)
         else:
-            yield from (found._replace(start=after, script=path) for path in process.resolve(operand, start.folder))
+            for path in process.resolve(operand, start.folder):
+                yield found._replace(start=past_operand, script=path)
+
+
+def _runs_no_code(name: str, language: str, options: Options, rest: Items) -> bool:
+    """It is asked for its version, only checks syntax, or is perl as a filter."""
+    if name == "perl" and isinstance(program := only(_given(options, "e E")), str):
+        return not list(perl(program))
+    if language == "shell":
+        return bool(options.keys() & {"n", "version", "help"})
+    if options.keys() & {"c", "m", "e", "p", "eval", "print"} and (name, set(options)) != ("node", {"c"}):
+        return False
+    only_checks = name in ("node", "nodejs") and bool(options.keys() & {"c", "check"})
+    asks_version = not rest and "v" in options and language != "python"
+    return only_checks or asks_version or bool(options.keys() & {"version", "V", "help"})
+
+
+def _named(start: Start) -> Start:
+    """The first word after `sh -c code` is its $0."""
+    if not start.argv.items:
+        return start
+    name = item_at(start.argv, 0, ())
+    return start._replace(argv=after(start.argv, 1), environment=((OWN_NAME, name), *start.environment))
 
 
 def _preloads(start: Start, name: str, interpreter: Interpreter) -> Values:

@@ -9,6 +9,7 @@ from plugproof.analysis.behaviour import Exit, Output, Variable
 from plugproof.analysis.grading import Doing, doings, temporary_path
 from plugproof.analysis.knowledge.filters import FILTERS, filter_program, reads_folder_by_default
 from plugproof.analysis.knowledge.launchers import program_name
+from plugproof.analysis.knowledge.programs import WRITERS
 from plugproof.analysis.process import SUCCESS, Outcome, Process, Start
 from plugproof.analysis.values import (
     Constant,
@@ -32,6 +33,7 @@ from plugproof.analysis.values import (
 )
 
 _MOST_VARIANTS = 32
+_SEARCHERS = ("grep", "egrep", "fgrep", "rg")
 _EITHER: Values = (Constant(0), Constant(1))
 
 
@@ -73,18 +75,22 @@ def graded(process: Process, start: Start) -> Outcome:
             status = (Constant(None, Exit(None, at, process.when)),)
         else:
             process.trait("filter", at, name)
-        is_quiet = name not in ("mktemp", "tee") and found and all(doing.kind == "write" for doing in found)
-        printed.append(
-            ()
-            if is_quiet or name in ("true", "false", "sleep", "test")
-            else _printed(process, start, name, arguments, mask)
-        )
-        if name == "true" or name in ("cat", "dirname", "basename", "echo"):
-            status = status if name == "cat" else SUCCESS
-        if "-q" in arguments or (name.endswith("grep") and any(re.fullmatch(r"-\w*q\w*", word) for word in arguments)):
-            status, printed[-1] = (*_EITHER, *derived(printed[-1])) if status is _EITHER else status, ()
+        if name in ("true", "dirname", "basename", "echo"):
+            status = SUCCESS
+        text = () if _is_silent(name, arguments, found) else _printed(process, start, name, arguments, mask)
+        if name in _SEARCHERS and any(re.fullmatch(r"-\w*q\w*|--quiet", word) for word in arguments):
+            status, text = (*_EITHER, *derived(text)), ()
+        printed.append(join(text, derived(text)) if text and not start.argv.is_exact and name not in FILTERS else text)
     outputs = tuple(Output("stdout", text, at, process.when) for text in texts(join(*printed)))
     return Outcome(outputs, status)
+
+
+def _is_silent(name: str, arguments: list[str], found: list[Doing]) -> bool:
+    if name in ("sed", "perl", "yq"):
+        return any(re.match(r"-\w*i|--in-?place", word) for word in arguments) and any(d.kind == "write" for d in found)
+    if name in WRITERS and name != "tee":
+        return not any(re.fullmatch(r"-\w*v\w*|--verbose", word) for word in arguments)
+    return name in ("true", "false", "sleep", "test")
 
 
 def _record(process: Process, start: Start, doing: Doing, mask: Mask) -> None:
@@ -130,17 +136,14 @@ def _printed(process: Process, start: Start, name: str, arguments: list[str], ma
         return _line((paths.split(operands[0])[name == "basename"],))
     if name in ("realpath", "readlink", "greadlink", "grealpath") and len(operands) == 1:
         is_relative = any(word.startswith("--relative") for word in arguments)
-        return derived(operands) if is_relative else _line(gather(process.resolve(operands, start.folder)))
+        if is_relative:
+            return derived(operands)
+        return _line(gather(process.resolve(operands, start.folder)))
     if name in ("cygpath", "wslpath", "echo") and len(operands) == 1:
         return _line(operands)
     if name in ("which", "where") and len(operands) == 1:
-        return _line(
-            (
-                concat(paths.SEARCH_PATH, "/", operands[0])._replace(
-                    origins=frozenset({Probe("program", operands[0].shown)})
-                ),
-            )
-        )
+        place = concat(paths.SEARCH_PATH, "/", operands[0])
+        return _line((place._replace(origins=frozenset({Probe("program", operands[0].shown)})),))
     if name == "pwd":
         return _line(start.folder)
     if name == "mktemp":
@@ -151,9 +154,8 @@ def _printed(process: Process, start: Start, name: str, arguments: list[str], ma
         return _line(dict(start.environment).get(arguments[0]) or (token(arguments[0], False),))
     if name == "find" and (listed := _listed(process, start, arguments, mask)):
         return listed
-    return derived(
-        words, start.stdin if start.stdin_at else (), also=Probe("platform") if name in ("uname", "sw_vers") else None
-    )
+    asked = Probe("platform") if name in ("uname", "sw_vers") else None
+    return derived(words, start.stdin if start.stdin_at else (), also=asked)
 
 
 def _listed(process: Process, start: Start, arguments: list[str], mask: Mask) -> Values:
@@ -163,6 +165,7 @@ def _listed(process: Process, start: Start, arguments: list[str], mask: Mask) ->
     if (
         arguments.count("-name") != 1
         or arguments[-1] == "-name"
+        or not arguments[1].startswith("-")
         or {"-o", "-or", "!", "-not", "-printf", "-print0"} & set(arguments)
     ):
         return ()
@@ -185,13 +188,8 @@ def _filtered(process: Process, start: Start, name: str, arguments: list[str], m
     ]
     if name == "jq" and options & {"-n", "--null-input"} and "input" not in program:
         sources = [()]
-    stdin = (
-        concatenated([texts(source) for source in sources])
-        if len(sources) > 1
-        else sources[0]
-        if sources
-        else _input(process, start)
-    )
+    sources = sources or [_input(process, start)]
+    stdin = sources[0] if len(sources) == 1 else concatenated([texts(source) for source in sources])
     if name == "jq":
         return jq.printed(process, program, arguments, options, stdin, mask, start.at)
     if name == "cat" and not options:

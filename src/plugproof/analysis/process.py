@@ -56,7 +56,8 @@ if TYPE_CHECKING:
 Environment = tuple[tuple[str, Values], ...]  # what the code has set; the rest is the user's
 SUCCESS: Values = (Constant(0),)
 FAILURE: Values = (Constant(1),)
-_FOLDER = "\0folder"
+FOLDER = "\0folder"
+OWN_NAME = "0"  # in an environment: the word after `sh -c code`, which that code knows as $0
 
 
 class OutOfSteps(Exception):
@@ -115,7 +116,7 @@ class Process:
         self.skipped: dict[str, None] = {}  # own files that there was no room to follow
         self.status: Values = ()
         self.environment = Store(dict(start.environment))
-        self.cells = Store({_FOLDER: start.folder})
+        self.cells = Store({FOLDER: start.folder})
         self._seen: set[object] = set()
         self.uses_arguments = self.uses_event = False
 
@@ -136,10 +137,10 @@ class Process:
 
     @property
     def folder(self) -> Values:
-        return self.state.read(self.cells, _FOLDER)
+        return self.state.read(self.cells, FOLDER)
 
     def change_folder(self, path: Values) -> None:
-        self.state.write(self.cells, _FOLDER, gather(self.resolve(path)) or ANYTHING)
+        self.state.write(self.cells, FOLDER, gather(self.resolve(path)) or ANYTHING)
 
     def resolve(self, path: Values, folder: Values | None = None) -> list[Text]:
         found = []

@@ -42,16 +42,18 @@ class Wrapper(NamedTuple):
     subcommand: str = ""  # the words that make it a wrapper
     is_graded: bool = False  # it also does something by itself, which the table of programs says
     detaches: bool = False
+    may_fail: bool = False  # by itself, whatever the command does
 
 
 _NPX = Wrapper("p package registry cache prefix workspace w", line="c call", is_graded=True)
 _UV = "with w python p project extra env-file with-requirements with-editable group index index-url from cache-dir"
+_SUDO = "u g p C h r t T U user group prompt"
 WRAPPERS = {
     **dict.fromkeys(("command", "builtin", "chronic", "unbuffer", "busybox", "winpty", "arch", "call"), Wrapper()),
     **dict.fromkeys(("nohup", "setsid", "start"), Wrapper(detaches=True)),
-    **dict.fromkeys(("timeout", "gtimeout"), Wrapper("k s signal kill-after", operands=1)),
+    **dict.fromkeys(("timeout", "gtimeout"), Wrapper("k s signal kill-after", operands=1, may_fail=True)),
     **dict.fromkeys(("env", "cross-env"), Wrapper("u unset P argv0", line="S split-string", folder="C chdir")),
-    **dict.fromkeys(("sudo", "doas"), Wrapper("u g p C h r t T U user group prompt", folder="D chdir", is_graded=True)),
+    **dict.fromkeys(("sudo", "doas"), Wrapper(_SUDO, folder="D chdir", is_graded=True, may_fail=True)),
     **dict.fromkeys(("npx", "bunx", "pnpx"), _NPX),
     **dict.fromkeys(("poetry", "pipenv", "pdm", "hatch", "rye"), Wrapper(subcommand="run", is_graded=True)),
     "uv": Wrapper(_UV, folder="directory", subcommand="run", is_graded=True),
@@ -63,7 +65,7 @@ WRAPPERS = {
     "taskset": Wrapper(operands=1),
     "stdbuf": Wrapper("i o e input output error"),
     "caffeinate": Wrapper("t w"),
-    "flock": Wrapper("w E timeout wait conflict-exit-code", operands=1, line="c command"),
+    "flock": Wrapper("w E timeout wait conflict-exit-code", operands=1, line="c command", may_fail=True),
     "su": Wrapper("s g shell", operands=1, line="c command", is_graded=True),
     "xargs": Wrapper("I n P d L s E J R max-args max-procs delimiter max-lines max-chars", reads="a arg-file"),
 }

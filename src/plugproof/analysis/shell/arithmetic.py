@@ -13,7 +13,7 @@ COMPARISONS: dict[str, Callable[[int, int], int]] = {
 }  # fmt: skip
 _OPERATIONS = {**COMPARISONS, "+": operator.add, "-": operator.sub, "*": operator.mul}
 _NAME = r"(?<![\w#])[A-Za-z_][A-Za-z0-9_]*"
-_OPERAND = rf"(-?\d{{1,15}}|{_NAME})"
+_OPERAND = rf"(-?[1-9][0-9]{{0,14}}|0|{_NAME})"  # other numbers that start with 0 are octal
 _ASSIGNED = rf"({_NAME})(?:\[[^\]]*\])?\s*(?:(?:[-+*/%&|^]|<<|>>)?=(?!=)|\+\+|--)|(?:\+\+|--)\s*({_NAME})"
 
 
@@ -30,21 +30,23 @@ def compute(shell: Shell, expression: Values, at: At, reads: bool = True) -> Val
 
 
 def _compute(shell: Shell, code: str, source: Values, at: At, reads: bool) -> Values:
-    stored = re.fullmatch(rf"({_NAME})\s*=(?!=)(.*)", code)
-    names = {name for name in re.findall(_NAME, stored[2] if stored else code) if name in shell.holder(name).slots}
-    if reads:
-        names |= {name for name in re.findall(_NAME, stored[2] if stored else code) if name.isupper()}
+    stored = re.fullmatch(rf"{_NAME}\s*=(?!=)(.*)", code)
+    formula = stored[1] if stored else code
+    names = {
+        name for name in re.findall(_NAME, formula) if name in shell.holder(name).slots or (reads and name.isupper())
+    }
     variables = {name: scalar(shell.get(name, at)) for name in sorted(names)}
 
     def operand(text: str) -> int | None:
         return int(text) if text.lstrip("-").isdigit() else number(variables.get(text, ()))
 
     result: int | None = None
-    if simple := re.fullmatch(rf"\s*{_OPERAND}\s*(?:([<>=!]=|[-+*<>])\s*{_OPERAND})?", stored[2] if stored else code):
+    if simple := re.fullmatch(rf"\s*{_OPERAND}\s*(?:([<>=!]=|[-+*<>])\s*{_OPERAND})?", formula):
         result, right = operand(simple[1]), operand(simple[3] or "0")
         if simple[2]:
             counts = shell.state.loops and simple[2] not in COMPARISONS
             result = None if result is None or right is None or counts else int(_OPERATIONS[simple[2]](result, right))
+            result = result if result is not None and abs(result) < 2**62 else None
     values = derived(source, *variables.values()) if result is None else (Constant(result),)
     for assigned in re.finditer(_ASSIGNED, code):
         shell.set(assigned[1] or assigned[2], values)

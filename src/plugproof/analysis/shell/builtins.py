@@ -1,29 +1,25 @@
 """The commands that a shell carries out itself."""
 
-import re
 from collections.abc import Callable
-from typing import NamedTuple
 
 from plugproof.analysis import loading
-from plugproof.analysis.behaviour import Import, Started, Variable
-from plugproof.analysis.process import FAILURE, SUCCESS, is_variable_name
+from plugproof.analysis.behaviour import Import, Started
+from plugproof.analysis.process import FAILURE, FOLDER, SUCCESS
+from plugproof.analysis.shell import nodes, printing, variables
 from plugproof.analysis.shell.arithmetic import compute, number
+from plugproof.analysis.shell.call import Call, status_of
 from plugproof.analysis.shell.conditions import test
-from plugproof.analysis.shell.cursor import unescaped
 from plugproof.analysis.shell.expand import spaced
-from plugproof.analysis.shell.machine import EITHER, Shell, scalar, sequences
+from plugproof.analysis.shell.machine import EITHER, Failure, Shell, Trap
 from plugproof.analysis.shell.subshell import parsed_file, parsed_text, run_script
 from plugproof.analysis.state import Meeting
-from plugproof.analysis.syntax import At
 from plugproof.analysis.values import (
     ANYTHING,
     EMPTY,
     FALSE,
+    MISSING,
     TRUE,
-    UNDEFINED,
     Constant,
-    Many,
-    Mask,
     Probe,
     Sequence,
     Text,
@@ -38,41 +34,11 @@ from plugproof.analysis.values import (
     join,
     literal,
     only,
-    origins_of,
     paths,
     string,
     texts,
     values_in,
 )
-
-
-class Call(NamedTuple):
-    name: str
-    arguments: Sequence
-    at: At
-
-    def word(self, index: int) -> Values:
-        return item_at(self.arguments, index, ())
-
-    def without_options(self, valued: str = "") -> tuple[dict[str, Values], Sequence]:
-        """Each leading option by its letter, and the rest."""
-        options: dict[str, Values] = {}
-        items = list(self.arguments.items)
-        while items and isinstance(word := only(values_in(items[0])), str) and re.fullmatch(r"-[a-zA-Z].*|--", word):
-            del items[0]
-            if word == "--":
-                break
-            for index, letter in enumerate(word[1:], 2):
-                options[letter] = ()
-                if letter in valued:
-                    options[letter] = string(word[index:]) if word[index:] or not items else values_in(items.pop(0))
-                    break
-        return options, Sequence(tuple(items))
-
-
-def status_of(shell: Shell, answer: Values) -> Values:
-    shell.tests = origins_of(answer)
-    return SUCCESS if answer == (TRUE,) else FAILURE if answer == (FALSE,) else EITHER
 
 
 def _test(shell: Shell, call: Call) -> Values:
@@ -81,102 +47,20 @@ def _test(shell: Shell, call: Call) -> Values:
     return status_of(shell, answer if call.arguments.is_exact else derived(answer, *operands))
 
 
-def _with_escapes(text: Text) -> Text:
-    return concat(*(unescaped(p) if isinstance(p, str) else Text((p,), text.origins) for p in text.parts))
-
-
-def _echo(shell: Shell, call: Call) -> Values:
-    words, options = call.arguments, ""
-    while words.items and re.fullmatch(r"-[neE]+", word := str(only(values_in(words.items[0])))):
-        words, options = after(words, 1), options + word
-    printed = [_with_escapes(text) if "e" in options else text for text in texts(spaced(words))]
-    shell.print("1", concatenated([printed, [EMPTY if "n" in options else literal("\n")]]), call.at)
-    return SUCCESS
-
-
-def _printf(shell: Shell, call: Call) -> Values:
-    options, rest = call.without_options("v")
-    printed = join(*[_formatted(text, after(rest, 1)) for text in texts(item_at(rest, 0, ()))]) or (EMPTY,)
-    if "v" in options:
-        _store(shell, options["v"], printed, call.at)
-    else:
-        shell.print("1", printed, call.at)
-    return SUCCESS
-
-
-def _formatted(template: Text, arguments: Sequence) -> Values:
-    mask = Mask()
-    segments = re.split(r"(%[-+ #\d.*]*(?:\([^)]*\))?[a-zA-Z%])", mask.hide(template))
-    pieces: list[list[Text]] = []
-    used = 0
-    while not pieces or (0 < used < len(arguments.items) and len(pieces) < 200):  # the format is used again
-        for index, segment in enumerate(segments):
-            if index % 2 == 0 or segment == "%%":
-                pieces.append([mask.reveal(unescaped(segment[index % 2 :], "'\""))])
-                continue
-            argument, used = item_at(arguments, used, (EMPTY,)), used + 1
-            pieces.append(texts(argument if segment in ("%s", "%b", "%q", "%d") else derived(argument)))
-    is_whole = arguments.is_exact and (not used or used >= len(arguments.items))
-    return join(concatenated(pieces), () if is_whole else derived(elements((arguments,))))
-
-
-def _store(shell: Shell, names: Values, values: Values, at: At) -> None:
-    for name in shell.state.each(texts(names)):
-        if name.known is None:
-            shell.process.gap("computed", "a variable whose name is computed at run time", at)
-        elif is_variable_name(name.known):
-            shell.set(name.known, values)
-
-
-def _lines(stdin: Values) -> Values:
-    """Any one line of it."""
-    found: list[Text] = []
-    for text in texts(stdin):
-        mask = Mask()
-        found += [mask.reveal(line.strip()) for line in mask.hide(text).split("\n")[:100] if line.strip()]
-        found += texts(derived((text,))) if text.shown.count("\n") >= 100 else []
-    return gather(found) or (EMPTY,)
-
-
-def _read(shell: Shell, call: Call) -> Values:
-    options, names = call.without_options("adnNptui")
-    stdin = ANYTHING if "u" in options else shell.input(call.at)
-    is_whole_line = len(names.items) < 2 and not options.keys() & {"n", "N", "d"}
-    value = _lines(stdin) if is_whole_line else join(stdin, derived(stdin)) if "d" in options else derived(stdin)
-    if "a" in options:
-        _store(shell, options["a"], (Sequence((Many(derived(stdin)),)),), call.at)
-    for name in names.items or (string("REPLY"),):
-        _store(shell, values_in(name), value, call.at)
-    return status_of(shell, derived(stdin))
-
-
-def _mapfile(shell: Shell, call: Call) -> Values:
-    _, names = call.without_options("dnOsuCc")
-    _store(shell, item_at(names, 0, string("MAPFILE")), (Sequence((Many(_lines(shell.input(call.at))),)),), call.at)
-    return SUCCESS
-
-
-def _getopts(shell: Shell, call: Call) -> Values:
-    _store(shell, call.word(1), ANYTHING, call.at)
-    given = elements((after(call.arguments, 2),) if len(call.arguments.items) > 2 else shell.positional())
-    shell.set("OPTARG", join(given, derived(given)))
-    return EITHER if given else FAILURE
-
-
 def _cd(shell: Shell, call: Call) -> Values:
     process = shell.process
     target = item_at(call.without_options()[1], 0, (paths.HOME,))
-    earlier = shell.cells.slots.get("folders", ())
+    earlier = tuple(one for one in shell.state.read(shell.cells, "folders") if one != MISSING)
     goes_back = call.name == "popd" or only(target) == "-"
     shell.state.write(shell.cells, "folders", join(earlier, process.folder))
     is_there = (FALSE,) if goes_back else process.exists(target, "folder")
-    if is_there != (TRUE,) and not shell.conditions and not shell.stops_on_error and not goes_back:
-        target = (
-            join(target, process.folder)
-            if any(map(process.world.files.starts_inside, texts(process.folder)))
-            else target
-        )
-    process.change_folder(earlier or ANYTHING if goes_back else target)
+    may_fail = is_there != (TRUE,) and not goes_back
+    if may_fail and shell.conditions:
+        shell.failure = Failure(call.at, process.cells, FOLDER, process.folder)
+    is_inside = any(map(process.world.files.starts_inside, texts(process.folder)))
+    if may_fail and is_inside and not shell.conditions and not shell.stops_on_error:
+        target = join(target, process.folder)
+    process.change_folder((earlier or ANYTHING) if goes_back else target)
     return SUCCESS if is_there == (TRUE,) else EITHER
 
 
@@ -186,6 +70,8 @@ def _pwd(shell: Shell, call: Call) -> Values:
 
 
 def _exit(shell: Shell, call: Call) -> Values:
+    if call.name == "return" and shell.launcher == "bash" and not shell.returns and len(shell.frames) == 1:
+        return (Constant(2),)  # outside a function, it is an error that ends nothing
     given = call.word(0) or shell.status
     codes = gather([one if type(one) is Constant or (n := number((one,))) is None else Constant(n) for one in given])
     is_return = call.name == "return" and shell.returns
@@ -200,49 +86,9 @@ def _exit(shell: Shell, call: Call) -> Values:
 
 def _break(shell: Shell, call: Call) -> Values:
     if shell.loops:
+        shell.set_status(SUCCESS)
         levels = min(max(number(call.word(0)) or 1, 1), len(shell.loops))
         shell.state.leave(shell.loops[-levels][call.name == "continue"])
-    return SUCCESS
-
-
-def _shift(shell: Shell, call: Call) -> Values:
-    count = number(call.word(0)) if call.word(0) else 1
-    before = sequences(shell.positional())
-    if count is None or shell.state.loops:
-        rest = elements(tuple([after(one, count or 0) for one in before]))
-        shell.set("@", (Sequence((Many(rest),) if rest else ()),))
-    else:
-        shell.set("@", gather([after(one, max(count, 0)) for one in before]))
-    return EITHER if shell.conditions else SUCCESS
-
-
-def _set(shell: Shell, call: Call) -> Values:
-    words = call.arguments
-    if not words.items:
-        return _lists_variables(shell, call)
-    while words.items and re.fullmatch(r"[-+]\w+", word := str(only(values_in(words.items[0])))):
-        named = only(item_at(words, 1, ())) if word.endswith("o") else ""
-        if "e" in word or named == "errexit":
-            shell.stops_on_error = word[0] == "-"
-        if "a" in word or named == "allexport":
-            shell.exports_all = word[0] == "-"
-        words = after(words, 1 + word.endswith("o"))
-    if words.items:
-        shell.set("@", (after(words, only(values_in(words.items[0])) == "--"),))
-    return SUCCESS
-
-
-def _lists_variables(shell: Shell, call: Call) -> Values:
-    shell.process.log.append(Variable("*", False, call.at, shell.process.when))
-    shell.print("1", ANYTHING, call.at)
-    return SUCCESS
-
-
-def _unset(shell: Shell, call: Call) -> Values:
-    options, names = call.without_options()
-    for name in [text.known for text in texts(elements((names,))) if text.known and "f" not in options]:
-        if is_variable_name(name):
-            shell.set(name, (UNDEFINED,) if names.is_exact else join(shell.get(name, call.at), (UNDEFINED,)))
     return SUCCESS
 
 
@@ -292,26 +138,64 @@ def _trap(shell: Shell, call: Call) -> Values:
     words = call.without_options()[1]
     code = tuple([one for one in item_at(words, 0, ()) if one not in (EMPTY, literal("-"))])
     signals = {str(only(values_in(item))).upper() for item in words.items[1:]}
-    trap = (code, call.at, signals.isdisjoint({"EXIT", "0"}))
+    trap = Trap(code, call.at, bool(signals & {"EXIT", "0"}), bool(signals - {"EXIT", "0"}))
     if code and signals and trap not in shell.frames[-1].traps:
         shell.frames[-1].traps.append(trap)
+        for text in texts(code) if trap.on_signal else ():
+            _note_volatile(shell, parsed_text(shell, text, call.at).body)
     return SUCCESS
+
+
+def _note_volatile(shell: Shell, handler: nodes.Node) -> None:
+    """What a handler assigns, itself or in a function, may change between any two commands."""
+    waiting, seen = [handler], set()
+    while waiting:
+        for node in nodes.walk(waiting.pop()):
+            if not isinstance(node, nodes.Simple):
+                continue
+            for assignment in node.assignments:
+                plain = assignment.value.plain if isinstance(assignment.value, nodes.Word) else ""
+                is_empty = assignment.at.text.endswith(("=", '=""', "=''"))
+                values = string(plain) if (plain or is_empty) and not assignment.appends else ANYTHING
+                shell.volatile[assignment.name] = join(shell.volatile.get(assignment.name, ()), values)
+            name = node.words[0].plain if node.words and isinstance(node.words[0], nodes.Word) else ""
+            if name not in seen:
+                seen.add(name)
+                waiting += [definition.body for definition in shell.definitions(name)]
 
 
 def finds(shell: Shell, call: Call) -> Values:
     """`command -v`, `type` and `hash`."""
-    names = texts(elements((call.without_options()[1],)))
-    if call.name != "hash":
-        places = [
-            name if "/" in name.shown or name.known is None else concat(paths.SEARCH_PATH, "/", name) for name in names
-        ]
-        shell.print(
-            "1",
-            ANYTHING if call.name == "type" and only(call.word(0)) == "-t" else concatenated([places, [literal("\n")]]),
-            call.at,
-        )
+    options, rest = call.without_options()
+    names = texts(elements((rest,)))
+    if call.name == "hash" and "p" in options:
+        shell.process.gap("computed", "hash -p changes what later commands mean", call.at)
+    elif call.name != "hash":
+        places = [_place_of(shell, name) for name in names]
+        shell.prints_only_on_success(call.at)
+        shell.print("1", ANYTHING if "t" in options else concatenated([places, [literal("\n")]]), call.at)
     shell.tests = frozenset(Probe("program", name.shown) for name in names)
     return EITHER
+
+
+def _place_of(shell: Shell, name: Text) -> Text:
+    if name.known is None or "/" in name.known or shell.definitions(name.known):
+        return name
+    return concat(paths.SEARCH_PATH, "/", name)
+
+
+def _reports(shell: Shell, call: Call) -> Values:
+    """With a value, such as that of `umask 077`, it prints nothing."""
+    if not call.without_options()[1].items:
+        shell.print("1", ANYTHING, call.at)
+    return EITHER
+
+
+def _shopt(shell: Shell, call: Call) -> Values:
+    options, names = call.without_options()
+    if "s" in options:
+        shell.options |= {text.shown for text in texts(elements((names,)))}
+    return SUCCESS if options.keys() & {"s", "u"} else EITHER
 
 
 def _let(shell: Shell, call: Call) -> Values:
@@ -327,79 +211,36 @@ def _alias(shell: Shell, call: Call) -> Values:
 
 def _compgen(shell: Shell, call: Call) -> Values:
     if call.without_options()[0].keys() & {"e", "v"}:
-        _lists_variables(shell, call)
+        variables.list_variables(shell, call)
     shell.print("1", ANYTHING, call.at)
     return EITHER
 
 
 Builtin = Callable[[Shell, Call], Values]
 BUILTINS: dict[str, Builtin] = {
-    **dict.fromkeys(
-        (":", "true", "shopt", "umask", "ulimit", "disown", "unalias", "sleep", "setopt"), lambda *_: SUCCESS
-    ),
-    **dict.fromkeys(("wait", "jobs", "caller", "times", "dirs"), lambda *_: EITHER),
+    **dict.fromkeys((":", "true", "sleep", "setopt"), lambda *_: SUCCESS),
+    **dict.fromkeys(("wait", "disown", "unalias"), lambda *_: EITHER),
+    **dict.fromkeys(("jobs", "caller", "times", "dirs", "umask", "ulimit"), _reports),
+    "shopt": _shopt,
     **dict.fromkeys(("test", "["), _test),
     **dict.fromkeys(("cd", "pushd", "popd"), _cd),
     **dict.fromkeys(("exit", "return"), _exit),
     **dict.fromkeys(("break", "continue"), _break),
     **dict.fromkeys((".", "source"), _source),
-    **dict.fromkeys(("mapfile", "readarray"), _mapfile),
+    **dict.fromkeys(("mapfile", "readarray"), variables.mapfile),
     **dict.fromkeys(("type", "hash", "which"), finds),
     "false": lambda *_: FAILURE,
-    "echo": _echo,
-    "printf": _printf,
-    "read": _read,
-    "getopts": _getopts,
+    "echo": printing.echo,
+    "printf": printing.printf,
+    "read": variables.read,
+    "getopts": variables.getopts,
     "pwd": _pwd,
-    "shift": _shift,
-    "set": _set,
-    "unset": _unset,
+    "shift": variables.shift,
+    "set": variables.set_options,
+    "unset": variables.unset,
     "eval": _eval,
     "trap": _trap,
     "let": _let,
     "alias": _alias,
     "compgen": _compgen,
 }
-DECLARING = ("export", "local", "declare", "typeset", "readonly")
-
-
-def declare(shell: Shell, call: Call, assign: Callable[[Callable[[str, Values], None]], int]) -> Values:
-    """`assign` carries out the assignments among its words through the function that it is given, and counts them."""
-    options, names = call.without_options()
-    is_local = call.name in ("local", "declare", "typeset") and "g" not in options
-    is_exported = (call.name == "export" and "n" not in options) or "x" in options
-
-    def store(name: str, values: Values) -> None:
-        if "n" in options and call.name != "export":
-            if not isinstance(target := only(values), str):
-                shell.process.gap("computed", "a variable whose name is computed at run time", call.at)
-            shell.references[name] = str(target)
-            return
-        if is_exported:
-            shell.exported.add(name)
-            shell.process.trait("sets-variable", call.at, name)
-        shell.references.pop(name, None)
-        shell.set(
-            name,
-            derived(values) if options.keys() & {"i", "l", "u"} else values,
-            shell.scopes[-1] if is_local else None,
-        )
-
-    if options.keys() & {"f", "F"}:
-        return EITHER
-    if not assign(store) and not names.items:
-        return _lists_variables(shell, call)
-    for text in texts(elements((names,))) if "p" not in options else ():
-        mask = Mask()
-        name, is_assigned, value = mask.hide(text).partition("=")
-        if not is_variable_name(name):  # as in `export $(cat .env)`
-            continue
-        if is_assigned:
-            store(name, (mask.reveal(value),))
-        elif is_local:
-            store(name, (Sequence(()),) if options.keys() & {"a", "A"} else (UNDEFINED,))
-        elif name in shell.holder(name).slots:
-            store(name, scalar(shell.get(name, call.at)))
-        elif is_exported:
-            shell.exported.add(name)
-    return SUCCESS

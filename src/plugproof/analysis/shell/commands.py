@@ -2,13 +2,18 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
+from plugproof.analysis.knowledge.launchers import program_name
 from plugproof.analysis.process import SUCCESS, Environment, Start, exits_in
 from plugproof.analysis.shell import expand, nodes
 from plugproof.analysis.shell.arithmetic import compute
-from plugproof.analysis.shell.builtins import BUILTINS, DECLARING, Call, declare, finds
-from plugproof.analysis.shell.machine import Shell, Sink, as_words, may_fail, scalar, sequences
+from plugproof.analysis.shell.builtins import BUILTINS, finds
+from plugproof.analysis.shell.call import Call
+from plugproof.analysis.shell.functions import call_function
+from plugproof.analysis.shell.machine import EITHER, Shell, Sink, as_words, may_fail, scalar, sequences
 from plugproof.analysis.shell.outline import outlined
+from plugproof.analysis.shell.variables import DECLARING, declare
 from plugproof.analysis.state import Meeting
 from plugproof.analysis.syntax import At
 from plugproof.analysis.values import (
@@ -17,7 +22,6 @@ from plugproof.analysis.values import (
     MISSING,
     UNDEFINED,
     Function,
-    Item,
     Many,
     Mask,
     Probe,
@@ -36,37 +40,82 @@ from plugproof.analysis.values import (
     values_in,
 )
 
+# They print one line, or fail and print nothing.
+_LOOK_UPS = (
+    "git",
+    "readlink",
+    "greadlink",
+    "realpath",
+    "grealpath",
+    "cygpath",
+    "wslpath",
+    "mktemp",
+    "printenv",
+    "where",
+)
+
 
 def simple(shell: Shell, node: nodes.Simple) -> None:
     words = [word for word in node.words if isinstance(word, nodes.Word)]
-    status = shell.status
-    expanded = [expand.fields(shell, word) for word in words]
+    status, substitutions = shell.status, shell.substitutions
+    name = words[0].plain if words else ""
+    first_counted = _first_counted(shell, words)
+    expanded = [expand.fields(shell, word, index >= first_counted) for index, word in enumerate(words)]
     if node.at.path not in shell.process.files:
         shell.process.log.append(outlined(shell, node, words, expanded))
-    if not words:
-        shell.set_status(SUCCESS if not _has_substitution(node) and "$?" not in node.at.text else status)
+    if name == "exec" and len(words) == 1:
+        shell.set_status(SUCCESS)
+        redirect(shell, node.redirects)
+        return
+    if words:
+        shell.set_status(status)
+        own = _own_variables(shell, node)
+    else:
         for assignment in node.assignments:
             shell.set(assignment.name, assigned(shell, assignment))
-        if "$?" in node.at.text and not _has_substitution(node):
+        if shell.substitutions == substitutions:
             shell.set_status(SUCCESS)
-        with shell.own_streams():
-            redirect(shell, node.redirects)
-        return
-    shell.set_status(status)
-    if words[0].plain == "exec" and len(words) == 1:
-        redirect(shell, node.redirects)
-        return
-    own = tuple([(assignment.name, scalar(assigned(shell, assignment))) for assignment in node.assignments])
+        elif "${" in node.at.text.partition("$(")[0]:  # as a default value, it may not have been run
+            shell.set_status(join(shell.status, SUCCESS))
     with shell.own_streams():
-        redirect(shell, node.redirects)
-        for line in shell.state.each(expand.in_a_row(expanded)):
+        may_not_open = redirect(shell, node.redirects)
+        for line in shell.state.each(expand.in_a_row(expanded)) if words else ():
             _command(shell, line, node, own)
-    if shell.stops_on_error and not shell.conditions and shell.state.alive:
+    if shell.state.alive:
+        _after_command(shell, may_not_open)
+
+
+def _first_counted(shell: Shell, words: list[nodes.Word]) -> int:
+    """From which word on they are the arguments of shell code, which can tell how many there are."""
+    if words and (words[0].plain == "set" or words[0].plain in shell.functions.slots):
+        return 1
+    scripts = (index for index, word in enumerate(words) if word.at.text.rstrip("\"'").endswith(".sh"))
+    return next(scripts, len(words)) + 1
+
+
+def _own_variables(shell: Shell, node: nodes.Simple) -> Environment:
+    """Those before a command's name. Each sees the earlier ones."""
+    if not node.assignments:
+        return ()
+    shell.scopes.append(scope := Store())
+    for assignment in node.assignments:
+        scope.slots[assignment.name] = scalar(assigned(shell, assignment))
+    shell.scopes.pop()
+    return tuple(scope.slots.items())
+
+
+def _after_command(shell: Shell, may_not_open: bool) -> None:
+    if shell.conditions and may_not_open:
+        shell.set_status(join(shell.status, ANYTHING))
+    note_error(shell, may_not_open)
+    if shell.stops_on_error and not shell.conditions:
         _stop_on_error(shell)
 
 
-def _has_substitution(node: nodes.Simple) -> bool:
-    return "$(" in node.at.text or "`" in node.at.text
+def note_error(shell: Shell, may_not_open: bool = False) -> None:
+    """Under `set -e` a run may end here. That path is not followed by itself."""
+    if shell.may_stop_on_error and not shell.conditions and (may_not_open or any(map(may_fail, shell.status))):
+        shell.frames[-1].may_be_cut = True
 
 
 def _stop_on_error(shell: Shell) -> None:
@@ -111,23 +160,30 @@ def _table(shell: Shell, entries: tuple[nodes.Word, ...]) -> Sequence:
     return Sequence((Many(gather([mask.reveal(mask.hide(text).partition("]=")[2]) for text in options])),))
 
 
-def redirect(shell: Shell, redirects: tuple[nodes.Redirect, ...]) -> None:
+def redirect(shell: Shell, redirects: tuple[nodes.Redirect, ...]) -> bool:
+    """Gives whether one of them may fail, as a file may not open."""
+    may_not_open = False
     for descriptor, operator, [word] in redirects:
         target = expand.value(shell, word)
         known = str(only(target))
         descriptors = ("1", "2") if operator.startswith("&") else (descriptor or "1",)
+        may_not_open |= operator[:2] not in ("<<", ">&", "<&") and not re.match(r"/dev/(?:null|std|fd/)", known)
         if operator in ("<<", "<<<"):
             if descriptor in ("", "0"):
                 shell.stdin, shell.stdin_at = target, word.at
         elif operator in (">&", "<&") and re.fullmatch(r"\d*-?|None", known):
             if operator == ">&":
                 shell.sinks[descriptors[0]] = shell.sinks.get(known, Sink("discarded"))
+            elif descriptor in ("", "0") and known != "0":
+                shell.stdin, shell.stdin_at = ANYTHING, word.at
         elif sockets := [text for text in texts(target) if text.head.startswith(("/dev/tcp/", "/dev/udp/"))]:
             hosts = [Text((text.head[9:], *text.parts[1:]), text.origins) for text in sockets]
             shell.process.contact(
                 gather([Text(tuple(filter(None, host.parts)), host.origins) for host in hosts]), word.at
             )
             shell.sinks |= dict.fromkeys(descriptors if ">" in operator else (), Sink("discarded"))
+            if "<" in operator and descriptor in ("", "0"):
+                shell.stdin, shell.stdin_at = ANYTHING, word.at
         elif operator == "<":
             _from_file(shell, descriptor, target, word.at)
         else:
@@ -136,6 +192,9 @@ def redirect(shell: Shell, redirects: tuple[nodes.Redirect, ...]) -> None:
                 shell.process.touch("write", target, word.at)
             device = {"/dev/stdout": shell.sinks["1"], "/dev/stderr": shell.sinks["2"], "/dev/null": Sink("discarded")}
             shell.sinks |= dict.fromkeys(descriptors, device.get(known, Sink("discarded", target)))
+            if operator == "<>" and descriptor in ("", "0"):
+                shell.stdin, shell.stdin_at = shell.process.contents(target, word.at), word.at
+    return may_not_open
 
 
 def _from_file(shell: Shell, descriptor: str, path: Values, at: At) -> None:
@@ -151,7 +210,7 @@ def _from_file(shell: Shell, descriptor: str, path: Values, at: At) -> None:
 
 def _command(shell: Shell, line: Sequence, node: nodes.Simple, own: Environment, finds_functions: bool = True) -> None:
     if not line.items:
-        shell.set_status(SUCCESS)
+        shell.set_status(EITHER if "$(" in node.at.text or "`" in node.at.text else SUCCESS)
         return
     first, rest = line.items[0], Sequence(line.items[1:])
     if isinstance(first, Many):
@@ -167,22 +226,16 @@ def _command(shell: Shell, line: Sequence, node: nodes.Simple, own: Environment,
         functions = shell.state.read(shell.functions, known) if finds_functions and known else (MISSING,)
         for function in shell.state.each(functions):
             if isinstance(function, Function):
-                _with_variables(shell, own, lambda function=function: _call(shell, function, rest))  # type: ignore[misc]
+                _with_variables(shell, own, partial(call_function, shell, function, rest))
             elif known in ("command", "builtin", "exec"):
                 _wrapped(shell, Call(known, rest, node.at), node, own)
             elif known in DECLARING:
-                shell.set_status(declare(shell, Call(known, rest, node.at), lambda store: _assign(shell, node, store)))
+                given = [(one.name, assigned(shell, one)) for one in node.words if isinstance(one, nodes.Assignment)]
+                shell.set_status(declare(shell, Call(known, rest, node.at), given))
             elif known in BUILTINS:
-                _with_variables(shell, own, lambda known=known: _builtin(shell, Call(known, rest, node.at)))  # type: ignore[misc]
+                _with_variables(shell, own, partial(_builtin, shell, Call(known, rest, node.at)))
             else:
                 _program(shell, Sequence(((name,), *rest.items)), node.at, own)
-
-
-def _assign(shell: Shell, node: nodes.Simple, store: Callable[[str, Values], None]) -> int:
-    assignments = [word for word in node.words if isinstance(word, nodes.Assignment)]
-    for assignment in assignments:
-        store(assignment.name, assigned(shell, assignment))
-    return len(assignments)
 
 
 def _with_variables(shell: Shell, own: Environment, run: Callable[[], None]) -> None:
@@ -217,42 +270,12 @@ def _wrapped(shell: Shell, call: Call, node: nodes.Simple, own: Environment) -> 
         shell.state.leave(shell.frames[-1].end)
 
 
-def _call(shell: Shell, function: Function, arguments: Sequence) -> None:
-    """A function that calls itself is followed once more, for any arguments."""
-    definition, state = function.site, shell.state
-    assert isinstance(definition, nodes.Definition)
-    entries = sum(active is definition for active in shell.active)
-    if entries > 1:
-        shell.set_status(ANYTHING)
-        return
-    if entries and arguments not in shell.positional():
-        earlier = elements(shell.positional())
-        items: list[Item] = [
-            item
-            if set(values_in(item)) <= set(earlier) and type(item) is not Many
-            else Many(join(values_in(item), ANYTHING))
-            for item in arguments.items
-        ]
-        arguments = Sequence(tuple(items))
-    returned, loops = Meeting(state), shell.loops
-    shell.scopes.append(Store({"@": (arguments,)}))
-    shell.active.append(definition)
-    shell.returns.append(returned)
-    shell.loops = []
-    shell.run(definition.body)
-    shell.loops = loops
-    shell.returns.pop()
-    shell.active.pop()
-    shell.scopes.pop()
-    state.meet(returned)
-    state.settle(returned)
-
-
 def _program(shell: Shell, line: Sequence, at: At, own: Environment) -> None:
     process = shell.process
     for name, _ in own:
         process.trait("sets-variable", at, name)
-    environment = tuple(sorted({**dict(process.exported()), **dict(own)}.items()))
+    exported = {name: values for name, values in process.exported() if values != (MISSING,)}
+    environment = tuple(sorted((exported | dict(own)).items()))
     stdin = process.given.stdin if shell.stdin is None else shell.stdin
     stdout = shell.sinks["1"].stream
     start = Start(line, at, environment, process.folder, stdin, shell.stdin_at, stdout, shell.is_awaited)
@@ -262,13 +285,15 @@ def _program(shell: Shell, line: Sequence, at: At, own: Environment) -> None:
         outputs = [output for output in outcome.outputs if output.stream == stream]
         if sink.stream == "stdout" or sink.stream == "stderr":
             process.log += [output._replace(stream=sink.stream) for output in outputs]
+        elif stream == "stderr" and sink.stream == "captured":
+            shell.print(descriptor, (EMPTY, *ANYTHING), at)
         elif outputs and stream == "stdout":
             printed = outcome.stdout
-            shell.print(
-                descriptor,
-                join(printed, (EMPTY,)) if len(outputs[0].when.branches) > len(process.when.branches) else printed,
-                at,
-            )
+            is_look_up = program_name(str(only(values_in(line.items[0])))) in _LOOK_UPS
+            if is_look_up and all(text.tail.endswith("\n") for text in texts(printed)):
+                shell.prints_only_on_success(at)
+            is_conditional = len(outputs[0].when.branches) > len(process.when.branches)
+            shell.print(descriptor, join(printed, (EMPTY,)) if is_conditional else printed, at)
     probes = [origin for output in outcome.outputs for origin in output.text.origins if type(origin) is Probe]
     shell.tests = origins_of(outcome.status).union(probes)
     shell.set_status(outcome.status)

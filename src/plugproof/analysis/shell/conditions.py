@@ -71,6 +71,8 @@ def _binary(shell: Shell, left: Values, operator: str, right: Values, at: At) ->
         shell.process.compare(left, gather(word for text in texts(right) for word in words_in(text)), at)
         found = shell.process.search(left, right, at)
         shell.set("BASH_REMATCH", derived(left))
+        if "nocasematch" in shell.options:
+            return found
         return verdict([search(expression, text) for text in texts(left) for expression in texts(right)], found)
     if operator not in ("=", "==", "!="):
         return derived(left, right)
@@ -84,6 +86,8 @@ def fits(shell: Shell, subject: Values, alternatives: list[Text], at: At) -> Val
     shell.process.compare(subject, tuple(literal(text.shown) for text in alternatives if not text.sources), at)
     compare: Callable[[Text, Text], bool | None] = equals
     asked = derived(subject, tuple(alternatives))
-    if any(patterns.has_wildcard(text) or "(" in Mask().hide(text) for text in alternatives):
+    if "nocasematch" in shell.options:
+        return asked
+    if any(patterns.has_wildcard(text) or {"(", "["} & set(Mask().hide(text)) for text in alternatives):
         compare, asked = patterns.matches, shell.process.search(subject, tuple(alternatives), at)
     return verdict([compare(text, other) for text in texts(subject) for other in alternatives], asked)

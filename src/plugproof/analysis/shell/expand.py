@@ -6,12 +6,14 @@ from collections.abc import Iterable
 from plugproof.analysis.behaviour import Variable
 from plugproof.analysis.shell import nodes, patterns
 from plugproof.analysis.shell.arithmetic import compute
-from plugproof.analysis.shell.machine import ANY_WORDS, Shell, as_words, scalar, sequences
+from plugproof.analysis.shell.braces import with_braces_expanded
+from plugproof.analysis.shell.machine import ANY_WORDS, EITHER, Shell, as_words, scalar, sequences
 from plugproof.analysis.shell.nodes import Chars, Parameter, Piece, Word
 from plugproof.analysis.shell.subshell import captured
 from plugproof.analysis.values import (
     ANYTHING,
     EMPTY,
+    MISSING,
     UNDEFINED,
     Constant,
     Item,
@@ -39,7 +41,6 @@ from plugproof.analysis.values import (
 
 _BREAK = "\0"  # between fields; no argument can hold it
 _SPECIAL = re.compile(r"[*?\[{~]")
-_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}|\{(-?\d{1,9})\.\.(-?\d{1,9})\}")
 
 
 def value(shell: Shell, word: Word | None) -> Values:
@@ -59,8 +60,19 @@ def pattern(shell: Shell, word: Word | None) -> list[Text]:
     return texts(concatenated(pieces))
 
 
+def expression(shell: Shell, word: Word) -> list[Text]:
+    """After `=~`, where what is quoted stands for itself."""
+    pieces = []
+    for piece in word.pieces:
+        options, mask = texts(_piece(shell, piece, word)), Mask()
+        if _is_quoted(piece):
+            options = [mask.reveal(re.sub(r"([][\\.*+?(){}|^$])", r"\\\1", mask.hide(text))) for text in options]
+        pieces.append(options)
+    return texts(concatenated(pieces))
+
+
 def command_lines(shell: Shell, words: Iterable[Word]) -> list[Sequence]:
-    return in_a_row([fields(shell, word) for word in words])
+    return in_a_row([fields(shell, word, is_counted=True) for word in words])
 
 
 def in_a_row(words: list[list[Sequence]]) -> list[Sequence]:
@@ -72,8 +84,14 @@ def in_a_row(words: list[list[Sequence]]) -> list[Sequence]:
     return lines
 
 
-def fields(shell: Shell, word: Word) -> list[Sequence]:
-    """The arguments that a word becomes."""
+def fields(shell: Shell, word: Word, is_counted: bool = False) -> list[Sequence]:
+    """The arguments that a word becomes. Unless their number matters, a variable of the user's is taken for one."""
+    if any(type(piece) is Chars and not piece.is_quoted and "{" in piece.text for piece in word.pieces):
+        return in_a_row([_fields(shell, variant, is_counted) for variant in with_braces_expanded(word)])
+    return _fields(shell, word, is_counted)
+
+
+def _fields(shell: Shell, word: Word, is_counted: bool) -> list[Sequence]:
     if len(word.pieces) == 1 and type(first := word.pieces[0]) is Parameter and _is_list(first):
         found = _list(shell, first)
         return found if first.is_quoted else [_split_all(shell, sequence) for sequence in found]
@@ -85,17 +103,28 @@ def fields(shell: Shell, word: Word) -> list[Sequence]:
         return [Sequence((Many(join(concatenated([texts(piece) for piece in pieces]), *pieces)),))]
     if all(_is_inert(piece, word) for piece in word.pieces):
         return [Sequence((value(shell, word),))]
-    if word.plain and len(variants := _braces(word.plain)) > 1:
-        return in_a_row([fields(shell, Word([Chars(variant, False)], word.at)) for variant in variants])
     pieces = [_piece(shell, piece, word) for piece in word.pieces]
     if len(pieces) == 1 and any(type(option) is Constant for option in pieces[0]):
         return [Sequence((pieces[0],))]
     marked = [
-        texts(values) if _is_quoted(piece) else [_marked(shell, one, type(piece) is Chars) for one in texts(values)]
+        texts(values) if _is_quoted(piece) else _marked(shell, values, type(piece) is Chars)
         for piece, values in zip(word.pieces, pieces, strict=True)
     ]
     keeps_empty = any(map(_is_quoted, word.pieces))
-    return _merged([_split(shell, text, keeps_empty, word) for text in texts(concatenated(marked))])
+    found = _merged([_split(shell, text, keeps_empty, word) for text in texts(concatenated(marked))])
+    unquoted = [
+        text
+        for piece, values in zip(word.pieces, pieces, strict=True)
+        if not _is_quoted(piece)
+        for text in texts(values)
+    ]
+    if is_counted and any(_may_be_several(text) for text in unquoted):
+        return [Sequence((Many(elements(tuple(found))),))]
+    return found
+
+
+def _may_be_several(text: Text) -> bool:
+    return len(text.parts) == 1 and text.token is not None and not text.token.is_set
 
 
 def _is_quoted(piece: Piece) -> bool:
@@ -106,25 +135,24 @@ def _is_inert(piece: Piece, word: Word) -> bool:
     return _is_quoted(piece) or (type(piece) is Chars and not word.at.source.mask and not _SPECIAL.search(piece.text))
 
 
-def _braces(text: str) -> list[str]:
-    found = _BRACES.search(text)
-    if not found or text.count("{") > 4:
-        return [text]
-    if found[1] is not None:
-        middles = found[1].split(",")[:16] + ["*"] * (found[1].count(",") >= 16)
-    else:
-        low, high = sorted((int(found[2]), int(found[3])))
-        middles = [str(number) for number in range(low, high + 1)] if high - low < 16 else ["*"]
-    return [text[: found.start()] + middle + rest for middle in middles for rest in _braces(text[found.end() :])][:64]
+def _separators(shell: Shell) -> list[str | None]:
+    """What IFS may be. None where that is not known."""
+    options = shell.state.read(shell.holder("IFS"), "IFS")
+    return [" \t\n" if option in (MISSING, UNDEFINED) else texts((option,))[0].known for option in options]
 
 
-def _marked(shell: Shell, text: Text, is_typed: bool) -> Text:
-    """With its wildcards, and with a break for each separator that an expansion brings."""
-    if not is_typed and any(type(part) is str for part in text.parts):
-        separators = only(as_words(shell.holder("IFS").slots.get("IFS", string(" \t\n"))))
-        table = dict.fromkeys(map(ord, separators if isinstance(separators, str) else " \t\n"), _BREAK)
-        text = Text(tuple([p.translate(table) if isinstance(p, str) else p for p in text.parts]), text.origins)
-    return patterns.with_wildcards(text)
+def _marked(shell: Shell, values: Values, is_typed: bool) -> list[Text]:
+    """With their wildcards, and with a break for each separator that an expansion brings."""
+    found = []
+    for text in texts(values):
+        if is_typed or not any(type(part) is str for part in text.parts):
+            found.append(text)
+            continue
+        for separators in _separators(shell):
+            table = dict.fromkeys(map(ord, separators or ""), _BREAK)
+            parts = tuple([part.translate(table) if isinstance(part, str) else part for part in text.parts])
+            found.append(unknown(text.sources) if separators is None else Text(parts, text.origins))
+    return [patterns.with_wildcards(text) for text in found]
 
 
 def _split(shell: Shell, text: Text, keeps_empty: bool, word: Word | None) -> Sequence:
@@ -143,7 +171,7 @@ def _split(shell: Shell, text: Text, keeps_empty: bool, word: Word | None) -> Se
 def _split_all(shell: Shell, sequence: Sequence) -> Sequence:
     items: list[Item] = []
     for item in sequence.items:
-        split = _merged([_split(shell, _marked(shell, one, False), False, None) for one in texts(values_in(item))])
+        split = _merged([_split(shell, one, False, None) for one in _marked(shell, values_in(item), False)])
         items += split[0].items if len(split) == 1 and type(item) is not Many else [Many(elements(tuple(split)))]
     return Sequence(tuple(items))
 
@@ -172,14 +200,16 @@ def _piece(shell: Shell, piece: Piece, word: Word) -> Values:
         return (paths.from_home(text) if is_home else text,)
     if type(piece) is Parameter:
         if _is_list(piece) and piece.prefix != "#":
-            return join(*[spaced(sequence) for sequence in _list(shell, piece)]) or (EMPTY,)
+            return _joined(shell, piece, _list(shell, piece))
         return as_words(_parameter(shell, piece))
     if isinstance(piece, nodes.Arithmetic):
         return compute(shell, value(shell, piece.expression), piece.at)
     assert isinstance(piece, nodes.Substitution)
     body = piece.body
+    shell.substitutions += 1
     lone = body.commands[0] if isinstance(body, nodes.Block) and len(body.commands) == 1 else None
     if isinstance(lone, nodes.Simple) and not lone.words and [one.operator for one in lone.redirects] == ["<"]:
+        shell.set_status(EITHER)
         return shell.process.contents(value(shell, lone.redirects[0].target[0]), lone.at)
     if piece.direction == ">":
         with shell.own_streams():
@@ -200,12 +230,20 @@ def _without_line_end(text: Text) -> Text:
     return Text((*text.parts[:-1], tail) if tail else text.parts[:-1], text.origins)
 
 
-def spaced(sequence: Sequence) -> Values:
+def _joined(shell: Shell, parameter: Parameter, lists: list[Sequence]) -> Values:
+    """`$*` has the first separator between its words, and `$@` a space."""
+    is_starred = "*" in (parameter.name, parameter.subscript and parameter.subscript.at.text)
+    separators = _separators(shell) if is_starred else [" "]
+    joined = [spaced(words, separator[:1]) for words in lists for separator in separators if separator is not None]
+    return join(*joined, derived(elements(tuple(lists))) if None in separators else ()) or (EMPTY,)
+
+
+def spaced(sequence: Sequence, separator: str = " ") -> Values:
     """The words with spaces between them."""
     pieces: list[list[Text]] = []
     for item in sequence.items:
         options = texts(join(item.values, derived(item.values)) if isinstance(item, Many) else item)
-        pieces += [[literal(" ")], options] if pieces else [options]
+        pieces += [[literal(separator)], options] if pieces else [options]
     return concatenated(pieces)
 
 
@@ -234,7 +272,7 @@ def _list(shell: Shell, parameter: Parameter) -> list[Sequence]:
     elif operator:
         found = [Sequence((Many(_changed(shell, parameter, elements(tuple(found)))),))]
     if parameter.is_quoted and "*" in (parameter.name, parameter.subscript and parameter.subscript.at.text):
-        return [Sequence((join(*map(spaced, found)),))]
+        return [Sequence((_joined(shell, parameter, found),))]
     return found
 
 
@@ -285,6 +323,8 @@ def _defaulted(shell: Shell, parameter: Parameter, values: Values) -> Values:
     is_lacking = any(map(may_lack, values))
     if operator[-1] == "+":
         return join(value(shell, parameter.operand) if kept else (), (EMPTY,) if is_lacking else ())
+    if operator[-1] == "?" and is_lacking and len(shell.frames) > 1:
+        shell.frames[-1].may_be_cut = True
     if operator[-1] == "?" or not is_lacking:
         return kept or ANYTHING
     found = join(kept, value(shell, parameter.operand))
@@ -316,7 +356,8 @@ def _changed(shell: Shell, parameter: Parameter, values: Values) -> Values:
             found.append(literal(known.upper() if operator == "^^" else known.lower()))
         elif known is not None and bounds and all(isinstance(bound, int) for bound in bounds):
             start, *length = [int(bound or 0) for bound in bounds]
-            found.append(literal(known[start:][: length[0]] if length else known[start:]))
+            rest = known[start:] if start >= -len(known) else ""
+            found.append(literal(rest[: length[0]] if length else rest))
         else:
             found.append(unknown(text.sources))
     return gather(found)

@@ -7,18 +7,20 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from plugproof.analysis.behaviour import Stream
-from plugproof.analysis.process import SUCCESS, Process
-from plugproof.analysis.shell.nodes import Node
+from plugproof.analysis.process import OWN_NAME, SUCCESS, Process
+from plugproof.analysis.shell.nodes import Definition, Node
 from plugproof.analysis.state import Meeting
 from plugproof.analysis.syntax import At
 from plugproof.analysis.values import (
     ABSENT,
+    ANY,
     ANYTHING,
     EMPTY,
     MISSING,
     NO_ORIGINS,
     UNDEFINED,
     Constant,
+    Function,
     Many,
     Probe,
     Sequence,
@@ -41,6 +43,7 @@ _SET_BY_SHELL = frozenset(
     EPOCHSECONDS EPOCHREALTIME BASH_REMATCH BASH_LINENO BASH_COMMAND BASH_SUBSHELL COLUMNS LINES _ $ ! -""".split()  # noqa: SIM905
 )
 _PLATFORM = frozenset({"OSTYPE", "HOSTTYPE", "MACHTYPE", "BASH_VERSION", "BASH_VERSINFO", "ZSH_VERSION"})
+_FUNCTION = "BASH_FUNC_"  # how bash passes a function on in the environment
 _INHERITED = frozenset({"PATH", "HOME", "TMPDIR", "NODE_OPTIONS", "NODE_PATH", "PYTHONPATH", "BASH_ENV"})
 
 
@@ -52,11 +55,29 @@ class Sink(NamedTuple):
     cell: str = ""
 
 
-class Frame(NamedTuple):
-    """A shell or a subshell: where `exit` leads, and the code that runs then, each with whether a signal starts it."""
+class Trap(NamedTuple):
+    code: Values
+    at: At
+    on_exit: bool
+    on_signal: bool
 
-    end: Meeting
-    traps: list[tuple[Values, At, bool]]
+
+class Frame:
+    """A shell or a subshell: where `exit` leads, and the code that runs then."""
+
+    def __init__(self, end: Meeting) -> None:
+        self.end = end
+        self.traps: list[Trap] = []
+        self.may_be_cut = False  # an error may end it after any command, as under `set -e`
+
+
+class Failure(NamedTuple):
+    """What a slot holds when the command at this place has failed."""
+
+    at: At
+    store: Store
+    key: str
+    values: Values
 
 
 class Shell:
@@ -78,9 +99,20 @@ class Shell:
         self.depth = 0
         self.is_awaited = True
         self.exports_all = self.stops_on_error = False
-        self.exported: set[str] = set()
+        self.may_stop_on_error = False  # on some path
+        self.options: set[str] = set()  # those of `shopt` that may be on
+        self.exported = Store()
+        self.converted: set[str] = set()  # variables that change what they are given, as after `declare -i`
+        self.volatile: dict[str, Values] = {}  # what the handler of a signal may assign
+        self.failure: Failure | None = None
+        self.substitutions = 0  # how many have been run
+        self.recursions: dict[int, Meeting] = {}  # where a function that has called itself starts again
         self.references: dict[str, str] = {}
         self._inherited: set[str] = set()
+        self.own_name = process.environment.slots.pop(OWN_NAME, ())
+        for name, values in process.environment.slots.items():
+            if name.startswith(_FUNCTION):
+                self.functions.slots[name.removeprefix(_FUNCTION)] = values
 
     def run(self, node: Node) -> None:
         self._run(self, node)
@@ -120,7 +152,9 @@ class Shell:
             process.trait("locates-itself", at)
             if name == "BASH_SOURCE" and at.path in process.files:
                 return (process.world.files.value_of(at.path),)
-            return (process.script,) if process.script else string("sh") if name == "0" else (UNDEFINED,)
+            if process.script:
+                return (process.script,)
+            return self.own_name or string("sh") if name == "0" else (UNDEFINED,)
         if name.isdigit():
             return join(*[item_at(one, int(name) - 1, (UNDEFINED,)) for one in sequences(self.positional())])
         if name in ("@", "*"):
@@ -131,6 +165,8 @@ class Shell:
         if name == "PWD":
             return process.folder
         values = self._stored(name)
+        if name in self.volatile:
+            values = join(values, self.volatile[name])
         if MISSING not in values:
             return values
         if name in _SET_BY_SHELL or name in _PLATFORM:
@@ -151,11 +187,40 @@ class Shell:
 
     def set(self, name: str, values: Values, scope: Store | None = None) -> None:
         name = self.references.get(name, name)
-        self.state.write(scope or self.holder(name), name, values)
+        if name in self.converted and not all(text.known is None or text.known.isdigit() for text in texts(values)):
+            values = join(values, derived(values))
+        holder = scope or self.holder(name)
+        if scope is None and holder is not self.scopes[0] and MISSING in holder.slots[name]:  # local on some paths
+            for outer in self.scopes[: self.scopes.index(holder)]:
+                if name in outer.slots or outer is self.scopes[0]:
+                    self.state.add(outer, name, values)
+            self.state.write(holder, name, join(values, ABSENT))
+        else:
+            self.state.write(holder, name, values)
+        if name != "@":
+            self._pass_on(name, values)
+
+    def _pass_on(self, name: str, values: Values) -> None:
+        """Into the environment, on the paths where it is exported."""
         environment = self.process.environment
-        is_exported = name in self.exported or name in environment.slots or name in _INHERITED or self.exports_all
-        if (is_exported or name in self.process.world.set_variables) and name != "@":
+        exported = self.state.read(self.exported, name) if name in self.exported.slots else ABSENT
+        is_certain = self.exports_all or name in _INHERITED or name in self.process.world.set_variables
+        if is_certain or MISSING not in exported or MISSING not in environment.slots.get(name, ABSENT):
             self.state.write(environment, name, scalar(values))
+        elif len(exported) > 1 or len(environment.slots.get(name, ())) > 1:
+            self.state.write(environment, name, join(scalar(values), ABSENT))
+
+    def definitions(self, name: str) -> list[Definition]:
+        functions = [one for one in self.functions.slots.get(name, ()) if isinstance(one, Function)]
+        return [function.site for function in functions if isinstance(function.site, Definition)]
+
+    def export_function(self, name: str) -> None:
+        self.state.write(self.process.environment, _FUNCTION + name, self.state.read(self.functions, name))
+
+    def prints_only_on_success(self, at: At) -> None:
+        """Say so before it prints, so that `$(command -v a || echo b)` is one or the other."""
+        if cell := self.sinks["1"].cell:
+            self.failure = Failure(at, self.cells, cell, self.cells.slots[cell])
 
     def input(self, at: At) -> Values:
         return self.process.input(at) if self.stdin is None else self.stdin
@@ -183,7 +248,7 @@ def sequences(values: Values) -> list[Sequence]:
     plain = tuple([option for option in values if type(option) is not Sequence and option != UNDEFINED])
     found = [option for option in values if type(option) is Sequence]
     if plain:
-        is_unknown = any(type(option) is Text and option.parts == ANYTHING[0].parts for option in plain)  # type: ignore[union-attr]
+        is_unknown = any(type(option) is Text and option.parts == ANY.parts for option in plain)
         found.append(Sequence((Many(plain),) if is_unknown else (plain,)))
     return [*found, Sequence(())] if UNDEFINED in values else found
 

@@ -143,6 +143,7 @@ class For(Frozen):
     words: tuple[Word, ...] | None  # None for the arguments
     body: Node
     at: At
+    is_menu: bool = False  # `select`
 
 
 @final

@@ -18,11 +18,12 @@ _CLOSERS = frozenset({"then", "elif", "else", "fi", "do", "done", "esac", "}"})
 _REDIRECT = re.compile(r"(\d+|\{\w+\})?(<<<|<<-?|<[&>]|>[>&|]|[<>](?!\())|(&>>?)")
 _ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(?=\+?=|\[[^\n]*?\]\+?=)")
 _DEFINITION = re.compile(r"([^\s|&;<>()$'\"`=\\]+)[ \t]*\([ \t]*\)")
-_TIME = re.compile(r"time(?:[ \t]+-p)?[ \t]+(?=[({!]|(?:if|for|while|until|case|\[\[)\s)")
+_TIME = re.compile(r"time(?:[ \t]+-p)?[ \t]+(?![-\s|&;)#]|\Z)")  # with other options, it is the program
 _COPROCESS = re.compile(r"\w+[ \t]+(?=[({])")
 _ARM_END = re.compile(r";;&|;;|;&")
 _MOST_RESTARTS = 50
-_DECLARING = frozenset({"export", "local", "declare", "typeset", "readonly", "alias", "eval", "let"})
+_DECLARING = frozenset({"export", "local", "declare", "typeset", "readonly"})
+_ARRAY = re.compile(r"\w+\+?=\(")
 _BASH_COMMANDS = {"source": 3, "shopt": 3, "pushd": 3, "declare": 3, "typeset": 3, "mapfile": 4, "readarray": 4}
 
 
@@ -243,7 +244,8 @@ def _for(cursor: Cursor, start: int) -> Node:
         words = []
         while cursor.blanks() not in ("", "\n", ";"):
             words.append(_word(cursor))
-    return nodes.For(name, None if words is None else tuple(words), _loop_body(cursor), cursor.since(start))
+    body, is_menu = _loop_body(cursor), cursor.text.startswith("select", start)
+    return nodes.For(name, None if words is None else tuple(words), body, cursor.since(start), is_menu)
 
 
 def _case(cursor: Cursor, start: int) -> Node:
@@ -357,6 +359,8 @@ def _simple(cursor: Cursor) -> Node:
             break
         elif (not words or name in _DECLARING) and (assignment := _assignment(cursor)):
             (words if words else assignments).append(assignment)
+        elif name in ("alias", "eval", "let") and _ARRAY.match(cursor.text, cursor.position):
+            words.append(cursor.word(WORD_ENDS, nests="()"))
         else:
             words.append(word := _word(cursor))
             name = word.plain if len(words) == 1 else name

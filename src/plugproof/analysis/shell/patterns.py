@@ -24,13 +24,13 @@ def has_wildcard(text: Text) -> bool:
 
 
 def _expression(pattern: Text, mask: Mask) -> str | None:
-    """For `fnmatch`, which has neither named classes nor extended patterns."""
+    """For `fnmatch`, which has neither named classes nor extended patterns. Brackets that are left may be a class."""
     pieces = [
         part.pattern.replace("[^", "[!") if isinstance(part, Glob) else escape(mask.hide(Text((part,))))
         for part in pattern.parts
     ]
     expression = "".join(pieces)
-    return None if pattern.is_computed or re.search(r"\[:|[?*+@!]\(", expression) else expression
+    return None if pattern.is_computed or re.search(r"\[:|[?*+@!]\(|\[\[].*]", expression) else expression
 
 
 def matches(text: Text, pattern: Text) -> bool | None:

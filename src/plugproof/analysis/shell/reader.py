@@ -1,33 +1,39 @@
 """Following a shell script along every path that a run can take."""
 
+import re
+from functools import partial
+
 from plugproof.analysis.behaviour import Branch
 from plugproof.analysis.process import FAILURE, SUCCESS, OutOfSteps, Process
 from plugproof.analysis.shell import expand, nodes
 from plugproof.analysis.shell.arithmetic import compute, number
-from plugproof.analysis.shell.builtins import BUILTINS, Call, status_of
-from plugproof.analysis.shell.commands import redirect, simple
+from plugproof.analysis.shell.builtins import BUILTINS
+from plugproof.analysis.shell.call import Call, status_of
+from plugproof.analysis.shell.commands import note_error, redirect, simple
 from plugproof.analysis.shell.conditions import fits, test
-from plugproof.analysis.shell.machine import EITHER, Shell, may_fail, may_succeed, sequences
+from plugproof.analysis.shell.machine import EITHER, Shell, Sink, may_fail, may_succeed, sequences
+from plugproof.analysis.shell.narrowing import narrow, operands_of, variable_of
+from plugproof.analysis.shell.patterns import has_wildcard
 from plugproof.analysis.shell.subshell import captured, parsed_file, parsed_text, run_script, to_the_end
 from plugproof.analysis.state import Meeting
 from plugproof.analysis.syntax import At
 from plugproof.analysis.values import (
     ANYTHING,
+    EMPTY,
     FALSE,
-    MISSING,
     NO_ORIGINS,
     TRUE,
     Function,
     Origin,
     Sequence,
+    Store,
     Text,
     Values,
     elements,
-    gather,
     join,
     origins_of,
-    string,
     texts,
+    values_in,
     verdict,
 )
 from plugproof.source.text import File
@@ -48,6 +54,11 @@ def read_shell(
 ) -> None:
     shell = Shell(process, launcher, run)
     shell.scopes[0].slots |= variables or {}
+    shell.may_stop_on_error = isinstance(code, File) and bool(re.match(r"#!.* -\w*e", code.text))
+    is_captured = process.given.stdout == "captured"
+    if is_captured:  # whoever started it needs all that it prints as one value
+        shell.sinks["1"] = Sink("captured", cell="printed")
+        shell.cells.slots["printed"] = (EMPTY,)
 
     def body() -> None:
         if preloads:
@@ -61,7 +72,9 @@ def read_shell(
             run(shell, command)
 
     to_the_end(shell, body)
-    process.status = shell.status if shell.state.alive else ANYTHING
+    process.status = shell.status
+    if is_captured:
+        process.print("stdout", shell.cells.slots["printed"], at)
 
 
 def run(shell: Shell, node: nodes.Node) -> None:
@@ -87,8 +100,10 @@ def run(shell: Shell, node: nodes.Node) -> None:
             _pipeline(shell, node)
         case nodes.Redirected():
             with shell.own_streams():
-                redirect(shell, node.redirects)
+                may_not_open = redirect(shell, node.redirects)
                 run(shell, node.command)
+            if may_not_open and shell.conditions and shell.state.alive:
+                shell.set_status(join(shell.status, ANYTHING))
         case nodes.Subshell():
             _subshell(shell, node)
         case nodes.While():
@@ -101,7 +116,7 @@ def run(shell: Shell, node: nodes.Node) -> None:
             shell.state.write(shell.functions, node.name, (Function(node),))
             shell.set_status(SUCCESS)
         case nodes.Test():
-            shell.set_status(status_of(shell, test(shell, _operands(shell, node), node.at)))
+            shell.set_status(status_of(shell, test(shell, operands_of(shell, node), node.at)))
         case nodes.Not():
             for holds in shell.process.fork(lambda yes, no: _decide(shell, node, yes, no), node.at, (node.at, node.at)):
                 shell.set_status(SUCCESS if holds else FAILURE)
@@ -111,6 +126,8 @@ def run(shell: Shell, node: nodes.Node) -> None:
             shell.set_status(status_of(shell, verdict(answers, result)))
         case nodes.Broken():
             _broken(shell, node)
+    if shell.may_stop_on_error and type(node) in (nodes.Pipeline, nodes.Subshell, nodes.Test, nodes.Arithmetic):
+        note_error(shell)
     shell.depth -= 1
 
 
@@ -127,12 +144,6 @@ def _broken(shell: Shell, node: nodes.Broken) -> None:
     shell.set_status(ANYTHING)
 
 
-def _operands(shell: Shell, node: nodes.Test) -> list[Values]:
-    is_match = len(node.words) == 3 and node.words[1].plain in ("=", "==", "!=")
-    operands = [expand.value(shell, word) for word in node.words[: 2 if is_match else None]]
-    return [*operands, gather(expand.pattern(shell, node.words[2]))] if is_match else operands
-
-
 def _decide(shell: Shell, node: nodes.Node, yes: Meeting, no: Meeting) -> frozenset[Origin]:
     """Run it, and leave for `yes` where it succeeds and for `no` where it fails."""
     state = shell.state
@@ -141,7 +152,14 @@ def _decide(shell: Shell, node: nodes.Node, yes: Meeting, no: Meeting) -> frozen
             run(shell, command)
         return _decide(shell, node.commands[-1], yes, no)
     if isinstance(node, nodes.Not):
-        return _decide(shell, node.command, no, yes)
+        succeeded, failed = Meeting(state), Meeting(state)
+        tests = _decide(shell, node.command, succeeded, failed)
+        for outcome, side, inverted in ((failed, yes, SUCCESS), (succeeded, no, FAILURE)):
+            state.resume(outcome)
+            if state.alive:
+                shell.set_status(inverted)
+                state.leave(side)
+        return tests
     if isinstance(node, nodes.Logic):
         goes_on, waiting = Meeting(state), len(yes.paths) + len(no.paths)
         tests = _decide(shell, node.left, *((goes_on, no) if node.operator == "&&" else (yes, goes_on)))
@@ -155,54 +173,21 @@ def _decide(shell: Shell, node: nodes.Node, yes: Meeting, no: Meeting) -> frozen
             state.alive = False
         return tests
     shell.conditions += 1
+    shell.failure = None
     run(shell, node)
     shell.conditions -= 1
+    failure = shell.failure if shell.failure and shell.failure.at is node.at else None
     status, tests, start = shell.status, shell.tests, Meeting(state)
     for side, holds, may in ((yes, True, may_succeed), (no, False, may_fail)) if state.alive else ():
         state.undo(start)
         if kept := tuple(filter(may, status)):
             shell.set_status(SUCCESS if holds else kept)
-            _narrow(shell, node, holds)
+            narrow(shell, node, holds)
+            if failure and not holds:
+                state.write(failure.store, failure.key, failure.values)
             state.leave(side)
     state.alive = False
     return tests
-
-
-def _narrow(shell: Shell, node: nodes.Node, holds: bool) -> None:
-    """After a test of one variable, keep the options for which the test can come out so."""
-    if isinstance(node, nodes.Simple) and len(node.words) in (3, 4, 5) and isinstance(node.words[0], nodes.Word):
-        if node.words[0].plain not in ("[", "test"):
-            return
-        words = [
-            word for word in node.words[1 : -1 if node.words[0].plain == "[" else None] if type(word) is nodes.Word
-        ]
-    elif isinstance(node, nodes.Test):
-        words = list(node.words)
-    else:
-        return
-    variables = [index for index, word in enumerate(words) if any(type(p) is not nodes.Chars for p in word.pieces)]
-    name = _variable(words[variables[0]]) if len(variables) == 1 else ""
-    options = shell.holder(name).slots.get(name, ())
-    if len(options) < 2 or any(type(option) is Sequence for option in options):
-        return
-    log = len(shell.process.log)
-    operands = _operands(shell, node) if isinstance(node, nodes.Test) else [expand.value(shell, word) for word in words]
-    kept = []
-    for option in options:
-        operands[variables[0]] = ANYTHING if option == MISSING else tuple(texts((option,))) or string("")
-        if test(shell, operands, node.at) != (FALSE if holds else TRUE,):
-            kept.append(option)
-    del shell.process.log[log:]
-    if kept and len(kept) < len(options):
-        shell.state.write(shell.holder(name), name, tuple(kept))
-
-
-def _variable(word: nodes.Word) -> str:
-    """Its name, when the word is just `$name` or `${name:-}`."""
-    piece = word.pieces[0] if len(word.pieces) == 1 else None
-    if not isinstance(piece, nodes.Parameter) or piece.prefix or piece.subscript:
-        return ""
-    return piece.name if piece.operator in ("", ":-", "-") and not (piece.operand and piece.operand.pieces) else ""
 
 
 def _logic(shell: Shell, node: nodes.Logic) -> None:
@@ -239,18 +224,23 @@ def _if(shell: Shell, node: nodes.If) -> None:
 
 
 def _pipeline(shell: Shell, node: nodes.Pipeline) -> None:
-    tests = NO_ORIGINS
+    tests, earlier_may_fail = NO_ORIGINS, False
     with shell.own_streams():
         shell.conditions += 1
         for command in node.commands[:-1]:
             shell.stdin = captured(shell, command)
+            earlier_may_fail |= any(map(may_fail, shell.status))
             shell.stdin_at = _document(command) or command.at
             tests |= shell.tests
         shell.conditions -= 1
-        earlier = shell.status
-        captured(shell, node.commands[-1], keeps_stdout=True)
+        may_stay = shell.launcher in ("zsh", "ksh") or "lastpipe" in shell.options  # in this shell
+        for stays in shell.state.each([False, True] if may_stay else [False]):
+            if stays:
+                run(shell, node.commands[-1])
+            else:
+                captured(shell, node.commands[-1], keeps_stdout=True)
     shell.tests |= tests
-    if not any(map(may_fail, shell.status)) and any(map(may_fail, earlier)):  # as under pipefail
+    if not any(map(may_fail, shell.status)) and earlier_may_fail:  # as under pipefail
         shell.set_status(EITHER)
 
 
@@ -277,15 +267,23 @@ def _turn(shell: Shell, body: nodes.Node, end: Meeting) -> None:
 
 
 def _while(shell: Shell, node: nodes.While) -> None:
+    last_turn = Store({"?": SUCCESS})  # its status is that of the loop
     state, end = shell.state, Meeting(shell.state)
 
     def turn() -> None:
         enters = Meeting(state)
         shell.loops.append((end, enters))
-        _decide(shell, node.condition, enters, end)
+        stops = Meeting(state)
+        _decide(shell, node.condition, enters, stops)
         shell.loops.pop()
+        state.resume(stops)
+        if state.alive:
+            shell.set_status(state.read(last_turn, "?"))
+            state.leave(end)
         state.resume(enters)
         _turn(shell, node.body, end)
+        if state.alive:
+            state.write(last_turn, "?", shell.status)
         if node.step:
             run(shell, node.step)
 
@@ -312,11 +310,17 @@ def _for(shell: Shell, node: nodes.For) -> None:
         shell.set(node.name, values)
         _turn(shell, node.body, end)
 
-    if len(lists) == 1 and lists[0].is_exact and len(lists[0].items) <= _MOST_UNROLLED // (1 + 3 * len(shell.loops)):
-        for item in lists[0].items:
-            assert isinstance(item, tuple)
-            if state.alive and any(text.known is None and "*" in text.shown for text in texts(item)):
-                shell.process.repeat(lambda item=item: turn(item), Branch(node.at, node.body.at), node.at)  # type: ignore[misc]
+    most = _MOST_UNROLLED // (1 + 3 * len(shell.loops))
+    is_exact = len(lists) == 1 and lists[0].is_exact and len(lists[0].items) <= most
+    if not is_exact or not every or node.is_menu:
+        shell.set_status(join(shell.status, SUCCESS) if every and "$?" in node.body.at.text else SUCCESS)
+    if node.is_menu:
+        every = join(every, (EMPTY,))
+    if is_exact and not node.is_menu:
+        for item in map(values_in, lists[0].items):
+            if state.alive and any(map(has_wildcard, texts(item))):
+                shell.set_status(join(shell.status, SUCCESS))
+                shell.process.repeat(partial(turn, item), Branch(node.at, node.body.at), node.at)
             elif state.alive:
                 turn(item)
     elif every:
@@ -326,32 +330,36 @@ def _for(shell: Shell, node: nodes.For) -> None:
 
 def _case(shell: Shell, node: nodes.Case) -> None:
     state, process = shell.state, shell.process
-    subject, name = expand.value(shell, node.subject), _variable(node.subject)
-    done, falls = Meeting(state), Meeting(state)
-    is_open = False
+    subject, name = expand.value(shell, node.subject), variable_of(node.subject)
+    can_narrow = subject == shell.holder(name).slots.get(name) and all(arm.end != ";;&" for arm in node.arms)
+    done, falls, tested = Meeting(state), Meeting(state), Meeting(state)
+    whole, is_open = subject, False
     for arm in node.arms:
         alternatives = [expand.pattern(shell, word) for word in arm.patterns]
         answers = {one: [fits(shell, (one,), texts, node.subject.at) for texts in alternatives] for one in subject}
         entering = tuple(one for one, found in answers.items() if any(answer != (FALSE,) for answer in found))
-        subject = tuple(one for one, found in answers.items() if (TRUE,) not in found or arm.end == ";;&")
-        is_open = is_open or bool(entering and subject)
-        if entering and len(shell.holder(name).slots.get(name, ())) > 1:
+        passing = tuple(one for one, found in answers.items() if (TRUE,) not in found)
+        subject = whole if arm.end == ";;&" else passing
+        is_open = is_open or bool(entering and passing)
+        tests_on = Meeting(state)
+        state.leave(tested)  # the paths that go on to the next pattern
+        state.undo(tests_on)
+        if entering and can_narrow and len(shell.holder(name).slots[name]) > 1:
             state.write(shell.holder(name), name, entering)
         state.alive = bool(entering)
         state.meet(falls)
         if state.alive:
             tests = origins_of(join(*[answer for found in answers.values() for answer in found]))
             process.note_tests(tests)
-            condition = At(node.at.source, node.subject.at.start, node.subject.at.end)
-            shell.set_status(SUCCESS)
-            with process.inside(
-                Branch(condition, arm.body.at if arm.body.commands else arm.patterns[0].at, tests) if is_open else None
-            ):
+            body = arm.body.at if arm.body.commands else arm.patterns[0].at
+            if not arm.body.commands or "$?" not in body.text:
+                shell.set_status(SUCCESS)
+            with process.inside(Branch(node.subject.at, body, tests) if is_open else None):
                 run(shell, arm.body)
-            state.leave(done if arm.end == ";;" else falls)
-        state.undo(falls)
+            state.leave({";;": done, ";&": falls, ";;&": tested}[arm.end])
+        state.resume(tested)
     state.alive = bool(subject)
     if state.alive:
-        shell.set_status(SUCCESS)
+        shell.set_status(join(shell.status, SUCCESS) if any(arm.end == ";;&" for arm in node.arms) else SUCCESS)
     state.meet(falls)
     state.meet(done)

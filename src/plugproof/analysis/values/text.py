@@ -90,7 +90,9 @@ class Text(NamedTuple):
 
     @property
     def has_content(self) -> bool:
-        """Whether it is certainly not empty."""
+        """Whether it is certainly not empty. The search for a program on the PATH may have found nothing."""
+        if self.parts and self.parts[0] == ("PATH", True) and len(self.parts) > 1:
+            return False
         return any(type(part) in (str, Glob) or (type(part) is Token and part.is_set) for part in self.parts)
 
     @property
