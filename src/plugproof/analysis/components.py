@@ -69,7 +69,8 @@ def followed(subject: Subject, value: Value, effort: Effort = QUICK) -> Behaviou
 
 def _server(following: Following, config: Value) -> Behaviour:
     words = command_words(config)
-    environment = tuple(sorted((name, expanded(value.string)) for name, value in config["env"].items() if value.string))
+    own = {name: expanded(value.string) for name, value in config["env"].items() if value.string}
+    following.environment = tuple(sorted({**dict(following.environment), **own}.items()))
     folder = tuple(paths.under(paths.WORKING_FOLDER, one) for one in texts(expanded(config["cwd"].string)))
     argv = Sequence(tuple(expanded(word.string) for word in words))
-    return following.command(argv, all_of(words[0].snippet), environment=environment, folder=folder)
+    return following.command(argv, all_of(words[0].snippet), folder=folder)

@@ -24,7 +24,8 @@ _STARTS = (
 )
 _IMPORTED = r"""(?:from|import|require\()\s*\(?["'](\.\.?/[^"'\n]{1,200})["']"""
 _SUFFIXES = ("", ".js", ".cjs", ".mjs", ".ts", "/index.js")
-_COMMAND = r"(?m)(?:^|[;&|(!]|\b(?:then|do|if|sudo|exec))[ \t]*+([a-z][\w.-]*+)((?:[^\n;&|)\\]|\\\n){0,400}+)"
+_KEYWORD = r"(?:then|do|if|elif|else|while|until|sudo|exec)\b"
+_COMMAND = rf"(?m)(?:^|[;&|(!])[ \t]*+(?:{_KEYWORD}[ \t]*+)*+([a-z][\w.-]*+)((?:[^\n;&|()\\]|\\\n){{0,400}}+)"
 
 
 def flat_effects(files: Files, first: list[str]) -> list[Effect]:
@@ -57,7 +58,10 @@ def _scan(files: Files, path: str) -> tuple[list[Effect], list[str]]:
 
 
 def _calls(text: str) -> Iterator[tuple[EffectKind, Text, re.Match[str]]]:
-    constants = dict(re.findall(r"""(\w{3,60}) ?= ?f?["'`](https?://[^"'`\s${]+)""", text)) if len(text) < 2**20 else {}
+    constants = {}
+    for url in re.finditer(r"""http(?<=["'`]http)s?://[^"'`\s${]+""", text):
+        if named := re.search(r"(\w{3,}) ?= ?f?.$", text[max(0, url.start() - 70) : url.start()]):
+            constants[named[1]] = url[0]
     for name in (*_CONTACTS, *_CLIENTS, *_STARTS):
         for call in re.finditer(rf"{re.escape(name)}\)?{_ARGUMENT}", text):  # a bundler writes (0, x.spawn)(...)
             before = text[call.start() - 1 : call.start()]

@@ -10,12 +10,12 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from plugproof.analysis import adapter, loading
-from plugproof.analysis.behaviour import ALWAYS, Behaviour, Effect, Gap, Output, Spawn, Started, Trait, distinct, moved
+from plugproof.analysis.behaviour import ALWAYS, Behaviour, Effect, Gap, Output, Spawn, Started, distinct, moved
 from plugproof.analysis.files import LANGUAGES, Files
 from plugproof.analysis.knowledge.launchers import language_of_program, program_name
 from plugproof.analysis.launch import Launch, launches
 from plugproof.analysis.outside import graded
-from plugproof.analysis.process import SUCCESS, Outcome, OutOfSteps, Process, Start, exits_in, placed
+from plugproof.analysis.process import SUCCESS, Environment, Outcome, OutOfSteps, Process, Start, exits_in, placed
 from plugproof.analysis.shell.parser import parse
 from plugproof.analysis.shell.reader import read_shell
 from plugproof.analysis.syntax import At, Source, all_of
@@ -35,6 +35,7 @@ from plugproof.analysis.values import (
     string,
     texts,
 )
+from plugproof.model.project import Project
 from plugproof.model.subject import Subject
 from plugproof.source import limits
 from plugproof.source.text import File, Snippet
@@ -65,6 +66,13 @@ def memory_of(subject: Subject) -> dict[object, Any]:
     return {}
 
 
+def _settings_environment(owner: Subject) -> Environment:
+    """A project's settings put variables into the environment of all that Claude Code starts."""
+    files = owner.settings if isinstance(owner, Project) else []
+    given = {name: string(value.string) for file in files for name, value in file["env"].items() if value.string}
+    return tuple(sorted(given.items()))
+
+
 class _Run(NamedTuple):
     log: list[Any]
     outcome: Outcome
@@ -88,6 +96,7 @@ class Following:
         self.memory, self.effort = memory_of(owner), effort
         self.files = Files(owner, skill_folder, self.memory)
         self.set_variables, self.event, self.largest_script = set_variables, event, effort.largest_script
+        self.environment = _settings_environment(owner)
         self.steps = 0
         self.enters_scripts = True  # off to learn what a command line does by itself
         self.marks_unread = "CLAUDE_PROJECT_DIR" in set_variables  # what the host starts must parse
@@ -106,15 +115,16 @@ class Following:
     ) -> Behaviour:
         """Of a line or a block for a shell. Each line of a sample is run, whatever the others do."""
         at = all_of(snippet)
-        start = Start(
-            Sequence((Many(ANYTHING),) * (variables is not None)), at, stdin=(PAYLOAD,) if has_payload else ANYTHING
-        )
+        arguments = Sequence((Many(ANYTHING),) if variables else ())  # the host puts a skill's arguments in
+        start = Start(arguments, at, self.environment, stdin=(PAYLOAD,) if has_payload else ANYTHING)
         script = parse(Source(snippet, mask, in_bytes=False), goes_on=is_sample)
         return self.whole(start, lambda process: read_shell(process, script, at, launcher, (), variables, is_sample))
 
-    def command(self, argv: Sequence, at: At, *, has_payload: bool = False, **given: Any) -> Behaviour:
+    def command(
+        self, argv: Sequence, at: At, *, has_payload: bool = False, folder: Values = (paths.WORKING_FOLDER,)
+    ) -> Behaviour:
         """Of a program that is started without a shell."""
-        start = Start(argv, at, stdin=(PAYLOAD,) if has_payload else ANYTHING, **given)
+        start = Start(argv, at, self.environment, folder, (PAYLOAD,) if has_payload else ANYTHING)
 
         def run(process: Process) -> None:
             outputs, process.status = self.start(process, start)
@@ -122,9 +132,10 @@ class Following:
 
         return self.whole(start, run)
 
-    def script(self, path: str) -> Behaviour:
+    def script(self, path: str, launcher: str = "") -> Behaviour:
         """Of one of the subject's scripts that nothing is known to start, with any arguments."""
-        argv = Sequence(((self.files.value_of(path),), Many(ANYTHING)))
+        first = [string({"uv": "python", ".": "bash", "source": "bash"}.get(launcher, launcher))] if launcher else []
+        argv = Sequence((*first, (self.files.value_of(path),), Many(ANYTHING)))
         return self.command(argv, all_of(File(path).snippet()))
 
     def whole(self, start: Start, run: Callable[[Process], None]) -> Behaviour:
@@ -149,7 +160,7 @@ class Following:
             if type(gap) is Gap and gap.kind == "syntax" and gap.path and effort is QUICK and self.marks_unread:
                 self.files.tree.skip(gap.path, f"line {gap.at.span.line}: {gap.reason}")
         read = {path: file for path in process.files if (file := self.files.read(path))}
-        return Behaviour([*facts, *_rewritten(facts)], read)
+        return Behaviour(facts, read)
 
     def _within_steps(self, process: Process, run: Callable[[], None]) -> None:
         try:
@@ -322,14 +333,3 @@ def _any_of(outcomes: list[Outcome]) -> Outcome:
         return outcomes[0]
     outputs = tuple(dict.fromkeys(output for outcome in outcomes for output in outcome.outputs))
     return Outcome(outputs, join(*[outcome.status for outcome in outcomes]) or (Constant(127),))
-
-
-def _rewritten(facts: list[Any]) -> list[Gap]:
-    """A shipped file tells nothing when the code writes it."""
-    written = {fact.target.shown for fact in facts if type(fact) is Effect and fact.kind == "write"}
-    relied = [fact for fact in facts if type(fact) is Trait and fact.name == "relies-on"] if written else []
-    return [
-        Gap("computed", f"{posixpath.basename(trait.detail)} is read, and also written", trait.at, trait.when)
-        for trait in relied
-        if trait.detail in written
-    ]

@@ -1,24 +1,20 @@
 """Gather the effects of every component of a subject."""
 
-import posixpath
 import re
-from fnmatch import fnmatchcase
 
 from plugproof.analysis import components
-from plugproof.analysis.behaviour import Behaviour, Started
-from plugproof.analysis.files import LANGUAGES
-from plugproof.analysis.follow import THOROUGH, Following
+from plugproof.analysis.behaviour import Behaviour
+from plugproof.analysis.files import Files
+from plugproof.analysis.follow import THOROUGH
 from plugproof.analysis.hooks import behaviour_of
-from plugproof.analysis.instructions import Page, pages
-from plugproof.analysis.markdown import shell_texts
-from plugproof.analysis.skill_code import follow_step, following_for, named_scripts
-from plugproof.analysis.syntax import At
+from plugproof.analysis.instructions import pages
+from plugproof.analysis.syntax import At, all_of
 from plugproof.analysis.values import ELLIPSIS, Text, paths, texts
 from plugproof.footprint.condense import condensed
 from plugproof.footprint.model import LEVELS, Footprint, ModSummary, Touch, in_order
+from plugproof.footprint.steps import Steps
 from plugproof.host.matchers import selects_all
 from plugproof.host.tokens import PLUGIN_ROOT, SKILL_DIR
-from plugproof.model.definition import Definition
 from plugproof.model.hook import Hook, Mod
 from plugproof.model.plugin import Plugin
 from plugproof.model.subject import Subject
@@ -30,7 +26,6 @@ from plugproof.source.tree import is_under
 # Variables that say where things are, and that the host or any shell provides.
 _ORDINARY = r"CLAUDE_(?:PLUGIN_(?:ROOT|DATA)|PROJECT_DIR|SKILL_DIR|ENV_FILE|SESSION_ID)|HOME|PWD|PATH|TMPDIR|ARGUMENTS"
 _LONGEST_DETAIL = 400
-_LEAST_SHARE = 4  # while other scripts wait, one gets at most this part of the steps that are left
 _SEES = {
     "UserPromptSubmit": "every prompt",
     "PostToolBatch": "every tool call",
@@ -64,8 +59,7 @@ class _Collector:
         self.asked: list[Touch] = []
         self.optional: list[Touch] = []  # files that are used only if they are there, as they are once it writes them
         self.targets: dict[tuple[str, str, At], dict[object, Text]] = {}  # by kind, component and place
-        self.followed: set[str] = set()
-        self.started: dict[str, Definition] = {}  # by a step, which shows only one way to call them
+        self.followed: dict[str, tuple[str, At]] = {}  # the files whose content counts, as paths are shown
         self.filters: set[str] = set()
         self.mods: list[ModSummary] = []
 
@@ -80,10 +74,7 @@ class _Collector:
         for command in components.commands_of(subject):
             self.absorb(components.followed(subject, command.value, THOROUGH), command.component)
         self.mods += map(self.mod, subject.mods)
-        for page in pages(subject):
-            with attempt(subject.tree, page.file.path, "the footprint"):
-                self.page(page)
-        self.scripts()
+        self.steps()
         if isinstance(subject, Plugin):
             self.extras(subject)
         for document in (*(c.document for c in subject.hook_configs), *(c.value for c in subject.mcp_configs)):
@@ -93,12 +84,14 @@ class _Collector:
             span = at.span
             for target in condensed(kind, list(targets.values())):
                 self.add(kind, target.shown, component, span)
-        if any(touch.kind == "write" and touch.detail.startswith((PLUGIN_ROOT, SKILL_DIR)) for touch in self.touches):
-            self.touches += self.optional
+        self.rewritten()
 
     def touch(self, kind: str, detail: str, component: str, span: Span, level: int | None = None) -> Touch | None:
         if kind in ("read", "write"):
-            is_own = detail.startswith((PLUGIN_ROOT, SKILL_DIR)) and "/../.." not in detail
+            is_above = (
+                "/../../.." in detail if self.subject.kind == "plugin" and SKILL_DIR in detail else "/.." in detail
+            )
+            is_own = detail.startswith((PLUGIN_ROOT, SKILL_DIR)) and not is_above
             if level is None and (not detail or detail.startswith("/dev/") or (kind == "read" and is_own)):
                 return None
             if detail.startswith("${CLAUDE_PLUGIN_DATA}") and ".." not in detail and level is None:
@@ -119,7 +112,10 @@ class _Collector:
             (self.touches if into is None else into).append(touch._replace(gap=kind))
 
     def absorb(self, behaviour: Behaviour, component: str) -> None:
-        self.followed.update(behaviour.files)
+        files = Files(self.subject)
+        for path, file in behaviour.files.items():
+            self.followed.setdefault(files.value_of(path).shown, (component, all_of(file.snippet(0, 0))))
+        self.followed |= {trait.detail: (component, trait.at) for trait in behaviour.traits("relies-on")}
         self.filters.update(trait.detail for trait in behaviour.traits("filter"))
         for effect in behaviour.effects:
             self.targets.setdefault((effect.kind, component, effect.at), {})[effect.target.parts] = effect.target
@@ -165,44 +161,26 @@ class _Collector:
             self.add(kind, detail, "mod", span, level)
         return mods.summary_of(mod)
 
-    def page(self, page: Page) -> None:
-        """The host runs inline shell itself. Other steps need the user's approval, unless `allowed-tools` gives it."""
-        if "`" not in page.file.text and "Bash(" not in page.file.text:
-            return
-        kind, approved = page.definition.kind, _approved_commands(page.definition)
-        files = following_for(page.definition, THOROUGH).files
-        for step in shell_texts(page.file, page.start):
-            is_run = step.form == "inline" and not page.is_reference and kind != "agent"
-            if is_run:
-                self.absorb(follow_step(page, step, THOROUGH), kind)
-                continue
-            behaviour = follow_step(page, step, THOROUGH, into_scripts=False)
-            located = (files.locate(started.script) for started in behaviour.all(Started))
-            self.started |= {path: page.definition for path in located if path and files.is_shipped(path)}
-            for effect in behaviour.effects if not page.teaches else ():
-                if touch := self.touch(effect.kind, effect.target.shown, kind, effect.at.span):
-                    (self.touches if _is_approved(effect.at.text, approved) else self.asked).append(touch)
-            for gap in behaviour.gaps if not page.teaches else ():
-                if gap.kind in ("program", "package") and _is_approved(gap.at.text, approved):
-                    self.gap(gap.kind, gap.reason, kind, gap.at.span)
+    def steps(self) -> None:
+        steps = Steps(self.subject)
+        for page in pages(self.subject):
+            with attempt(self.subject.tree, page.file.path, "the footprint"):
+                for behaviour in steps.of_page(page):
+                    self.absorb(behaviour, page.definition.kind)
+        for component, behaviour in steps.of_scripts():
+            self.absorb(behaviour, component)
+        asked = (self.touch(one.kind, one.target.shown, component, one.at.span) for component, one in steps.asked)
+        self.asked += filter(None, asked)
 
-    def scripts(self) -> None:
-        """Those that instructions name, those in a skill's scripts folder, and those that go on the PATH."""
-        subject, tree = self.subject, self.subject.tree
-        scripts: dict[str, Definition | None] = {**self.started, **named_scripts(subject)}
-        for skill in subject.skills:
-            found = tree.files(posixpath.join(skill.folder, "scripts"))
-            scripts |= {
-                path: skill for path in found if posixpath.splitext(path)[1] in ("", *LANGUAGES) and "/." not in path
-            }
-        if subject.kind == "plugin":
-            scripts |= dict.fromkeys(path for path in tree.files(subject.path("bin")) if not path.endswith(".md"))
-        for number, path in enumerate(sorted(scripts, key=lambda path: (path not in self.started, path))):
-            if path not in self.followed or path in self.started:
-                definition = scripts[path]
-                following = following_for(definition, THOROUGH) if definition else Following(subject, THOROUGH)
-                following.sharing = min(len(scripts) - number, _LEAST_SHARE)
-                self.absorb(following.script(path), definition.kind if definition else "bin")
+    def rewritten(self) -> None:
+        """What it ships says nothing of a file that it writes, and a file that it lacks may be there once it has."""
+        for (kind, _, at), targets in self.targets.items():
+            for target in targets.values() if kind == "write" and "chmod" not in at.text else ():
+                if target.shown in self.followed:
+                    component, place = self.followed[target.shown]
+                    self.gap("computed", f"{target.shown} is used, and also written", component, place.span)
+        if any(touch.kind == "write" and touch.detail.startswith((PLUGIN_ROOT, SKILL_DIR)) for touch in self.touches):
+            self.touches += self.optional
 
     def extras(self, plugin: Plugin) -> None:
         for value in plugin.packed_servers:
@@ -214,13 +192,3 @@ class _Collector:
                     self.add("model", f"the workflow {plugin.relative(path)}", "workflow", whole(path))
         if plugin.manifest.problem:
             self.gap("syntax", "the manifest does not parse", "plugin", plugin.manifest.problem.span)
-
-
-def _is_approved(command: str, patterns: list[str]) -> bool:
-    return any(fnmatchcase(command, pattern) for pattern in patterns)
-
-
-def _approved_commands(definition: Definition) -> list[str]:
-    listed = " ".join(value.string for value in definition.frontmatter["allowed-tools"].strings())
-    rules = re.findall(r"\bBash\b(?:\(([^)]*)\))?", listed) if definition.kind != "agent" else []
-    return [re.sub(r"[: ]\*$", "*", rule) or "*" for rule in rules]

@@ -1,0 +1,103 @@
+"""The shell steps of skills, commands and agents, and the scripts that these lead to."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from plugproof.analysis.behaviour import Behaviour, Effect, Gap, Started, Variable
+from plugproof.analysis.files import LANGUAGES
+from plugproof.analysis.follow import THOROUGH, Following
+from plugproof.analysis.instructions import Page
+from plugproof.analysis.markdown import ShellText, shell_texts
+from plugproof.analysis.shell.outline import Command
+from plugproof.analysis.skill_code import follow_step, following_for, named_scripts
+from plugproof.model.definition import Definition
+from plugproof.model.subject import Subject
+
+_OF_SAMPLES = ("syntax", "missing")  # the model mends a sample before it runs it
+_LEAST_SHARE = 4  # while other scripts wait, one gets at most this part of the steps that are left
+
+
+class Steps:
+    """`asked` are the effects of commands that the model runs only once the user has approved them."""
+
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
+        self.asked: list[tuple[str, Effect]] = []
+        self._started: dict[str, tuple[Definition, str]] = {}  # with the launcher that a step gives it
+
+    def of_page(self, page: Page) -> Iterator[Behaviour]:
+        """The host runs inline shell itself. Other steps need the user's approval, unless `allowed-tools` gives it."""
+        if "`" not in page.file.text and "Bash(" not in page.file.text:
+            return
+        for step in shell_texts(page.file, page.start):
+            if step.form == "inline" and not page.is_reference and page.definition.kind != "agent":
+                yield follow_step(page, step, THOROUGH)
+            else:
+                yield self._of_request(page, step)
+
+    def _of_request(self, page: Page, step: ShellText) -> Behaviour:
+        """What needs no further approval: the subject's own code, and the commands that are approved in advance."""
+        behaviour = follow_step(page, step, THOROUGH, into_scripts=False)
+        files = following_for(page.definition, THOROUGH).files
+        for started in behaviour.all(Started):
+            path = files.locate(started.script)
+            if path and files.is_shipped(path):
+                self._started.setdefault(path, (page.definition, started.launcher))
+        patterns = _approved_commands(page.definition)
+        approved = [
+            command.at.span
+            for command in (behaviour.all(Command) if patterns else ())
+            if any(fnmatchcase(command.at.text, pattern) for pattern in patterns)
+        ]
+        facts: list[Effect | Gap | Variable] = [*behaviour.effects, *behaviour.gaps, *behaviour.variables]
+        kept = []
+        for fact in facts:
+            if fact.at.path in behaviour.files:
+                kept.append(fact)
+            elif page.teaches or isinstance(fact, Variable) or (isinstance(fact, Gap) and fact.kind in _OF_SAMPLES):
+                continue
+            elif any(span.start <= fact.at.span.start < span.end for span in approved):
+                kept.append(fact)
+            elif isinstance(fact, Effect):
+                self.asked.append((page.definition.kind, fact))
+        return Behaviour(kept, behaviour.files)
+
+    def of_scripts(self) -> Iterator[tuple[str, Behaviour]]:
+        """Those that instructions start or name, those in a skill's scripts folder, and those that go on the PATH.
+
+        Each is followed for any arguments, and comes with its component. One that another imports needs no turn.
+        """
+        subject, tree = self.subject, self.subject.tree
+        scripts: dict[str, Definition | None] = {path: definition for path, (definition, _) in self._started.items()}
+        scripts |= named_scripts(subject)
+        for skill in subject.skills:
+            found = tree.files(posixpath.join(skill.folder, "scripts"))
+            scripts |= {
+                one: skill for one in found if posixpath.splitext(one)[1] in ("", *LANGUAGES) and "/." not in one
+            }
+        if subject.kind == "plugin":
+            scripts |= dict.fromkeys(path for path in tree.files(subject.path("bin")) if not path.endswith(".md"))
+        imported: set[str | None] = set()
+        for number, path in enumerate(sorted(scripts, key=lambda path: (path not in self._started, path))):
+            definition, launcher = scripts[path], self._started[path][1] if path in self._started else ""
+            if path in imported and path not in self._started and not _may_be_main(subject, path):
+                continue
+            following = following_for(definition, THOROUGH) if definition else Following(subject, THOROUGH)
+            following.sharing = min(len(scripts) - number, _LEAST_SHARE)
+            behaviour = following.script(path, launcher)
+            imported.update(one.path for one in behaviour.imports)
+            yield definition.kind if definition else "bin", behaviour
+
+
+def _may_be_main(subject: Subject, path: str) -> bool:
+    """Whether it asks if it is the program, and may then do more than when it is imported."""
+    text = subject.tree.read_bytes(path) or b""
+    return any(mark in text for mark in (b"__main__", b"require.main", b"import.meta", b"BASH_SOURCE"))
+
+
+def _approved_commands(definition: Definition) -> list[str]:
+    listed = " ".join(value.string for value in definition.frontmatter["allowed-tools"].strings())
+    rules = re.findall(r"\bBash\b(?:\(([^)]*)\))?", listed) if definition.kind != "agent" else []
+    return [re.sub(r"[: ]\*$", "*", rule) or "*" for rule in rules]
