@@ -155,7 +155,14 @@ def test_a_narrowing_needs_none(vet):
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [('{"format": 2}', "format 2"), ("{", "damaged"), ("[]", "damaged"), ('{"format": 1, "plugins": [{}]}', "damaged")],
+    [
+        ('{"format": 2}', "format 2"),
+        ('{"format": "1"}', "format '1'"),
+        ("{", "damaged.*line 1"),
+        ("[]", "damaged"),
+        ('{"format": 1, "plugins": [{}]}', "lacks 'name'"),
+        ('{"format": 1, "plugins": [{"name": "a\\u0000"}]}', "name is not valid"),
+    ],
 )
 def test_a_lock_file_that_cannot_be_read_is_left_alone(vet, tmp_path, content, message):
     store = Store(Machine(home=tmp_path))

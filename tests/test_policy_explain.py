@@ -176,3 +176,11 @@ def test_every_changed_setting_is_reported(make, run, old, new, lines):
     assert (done.exit_code, done.stdout.splitlines()) == (bool(lines), lines or ["The two policies are the same."])
     edits = json.loads(run(*command, "--format", "json").stdout)["edits"]
     assert [f"{edit['action']:<9} {edit['key']}: {edit['value']}" for edit in edits] == lines
+
+
+@pytest.mark.parametrize("text", ['{"hooks":', "[" * 101 + "]" * 101])
+def test_a_plugin_that_was_not_read_is_not_explained_away(make, run, text):
+    make({".claude-plugin/plugin.json": {"name": "demo"}, "hooks/hooks.json": text, "../policy.json": {}})
+    command = ("policy", "explain", "--managed", "../policy.json", "--plugin", ".")
+    assert "unread: hooks/hooks.json" in run(*command).stderr
+    assert (run(*command).exit_code, run(*command, "--allow-unread").exit_code) == (1, 0)

@@ -134,3 +134,37 @@ def test_more_files_by_name(init):
     init(files, "--with", "rules")
     assert set(snapshot("../out/hooks")) == set(files)
     assert "does not exist" in init(files, "--with", "gone", code=2)
+
+
+@pytest.mark.parametrize(
+    ("files", "code"),
+    [
+        ({"g.py": "import yaml"}, 1),
+        ({"g.py": "from acme.rules import WORD"}, 1),
+        ({"g.js": 'require("zod")'}, 1),
+        ({"g.sh": 'python3 "$(dirname "$0")/h.py"', "h.py": "import requests"}, 1),
+        ({"g.py": "try:\n    import yaml\nexcept ImportError:\n    pass"}, 0),
+    ],
+)
+def test_a_package_that_other_machines_lack(init, files, code):
+    assert "does not come with" in init(files, code=code)
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({"g.py": "import os.path, json"}, "./g.py"),
+        ({"g.py": "import yaml", "yaml/__init__.py": ""}, "./g.py"),
+        ({"g.js": 'require("node:fs"); require("fs/promises")'}, "./g.js"),
+        ({"g.py": "import yaml"}, "/opt/guard/bin/python3 ./g.py"),
+        ({"g.py": "import yaml"}, "uv run ./g.py"),
+    ],
+)
+def test_a_package_that_is_provided(make, run, files, command):
+    make(files)
+    done = run("policy", "init", "--out", "../out", "--os", "linux", "--hook", command)
+    assert (done.exit_code, "does not come with" in done.output) == (0, False)
+
+
+def test_a_token_in_a_copied_script_is_named(init):
+    assert "g.sh:1 holds what looks like a secret" in init({"g.sh": "API_KEY=k3Jd9sLq0PzX7vBn2MwR5tYc8HgF4aUe"})

@@ -8,7 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import ROOT, commit, hook, plugin, write
+from support import CATALOG, ROOT, commit, hook, plugin, under, write
 
 from plugproof.errors import PlugproofError
 from plugproof.install.claude import Claude
@@ -159,3 +159,30 @@ def test_fire_names_what_was_left_out_when_it_disappoints(make, run, claude):
     make(plugin({".gitignore": ".env", ".env": "", **hook(f'[ -e "{ROOT}/.env" ] && exit 2; true')}))
     assert "git ignores it: .env" in run("fire", "PreToolUse", "--expect", "block").stdout
     assert "git ignores" not in run("fire", "PreToolUse", "--expect", "none").stdout
+
+
+def test_links_into_the_marketplace_are_copied_as_an_install_does(claude, make, run):
+    listing = {"name": "shop", "owner": {"name": "a"}, "plugins": [{"name": "demo", "source": "./demo"}]}
+    own = plugin(hook(f'cd "{ROOT}"; cat one lib/two; cat key lib/.env; echo end'))
+    shared = {"one": "first ", "lib/two": "second ", "lib/.env": "hidden", "key": "hidden", ".gitignore": ".env\nkey"}
+    folder = make({CATALOG: listing, **under("demo", own), **shared})
+    for name in ("one", "lib", "key"):
+        (folder / "demo" / name).symlink_to(f"../{name}")
+    (folder / "lib/back").symlink_to("../demo")
+    fired = json.loads(run("fire", "PreToolUse", "demo", "--format", "json").stdout)
+    assert fired["hooks"][0]["stdout"].split() == ["first", "second", "end"]
+
+
+@pytest.mark.parametrize("command", ["test", "trace"])
+def test_a_part_that_cannot_be_copied_in_is_no_pass(claude, make, run, command):
+    folder = make(plugin({"../hooks.json": {"hooks": {}}, "hooks/README": ""}))
+    (folder / "hooks/hooks.json").symlink_to("../../hooks.json")
+    done = run(command)
+    assert (done.exit_code, "hooks/hooks.json cannot be copied" in done.stderr) == (2, True)
+
+
+def test_a_smoke_test_says_what_it_did_not_try(claude, make, run):
+    server = {"type": "http", "url": "http://127.0.0.1:9/mcp"}
+    make(plugin(hook("exit 1", "Notification") | {".mcp.json": {"mcpServers": {"far": server}}}))
+    done = run("test", "--surface", "cli")
+    assert (done.exit_code, "hooks on Notification" in done.stdout, "server far" in done.stdout) == (0, True, True)

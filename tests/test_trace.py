@@ -186,3 +186,15 @@ def test_code_that_crashed_is_no_clean_trace(traced):
 def test_a_failure_for_want_of_the_network_is_only_named(traced):
     document = traced(at_start("curl -s https://example.com"))
     assert (document["problems"], len(document["failures"])) == ([], 1)
+
+
+def test_a_log_is_no_evidence_where_it_has_none(make, run, monkeypatch):
+    entry = {"format": 1, "rows": [{"plugin": "demo", "call": "loaded", "details": [], "count": 1}]}
+    manifests = {f"{name}/.claude-plugin/plugin.json": {"name": name} for name in ("demo", "other")}
+    make({**manifests, "log/1.json": entry, "log/2.json": entry, "cut.json": '{"format": 1, "ro'})
+    assert run("trace", "demo", "--from", "log").exit_code == 0
+    assert "the log has nothing on other" in run("trace", "other", "--from", "log").output
+    assert "cut.json is damaged" in run("trace", "--from", "cut.json").output
+    monkeypatch.setattr("plugproof.live.trace.recorder._MOST_FILES", 1)
+    done = run("trace", "demo", "--from", "log")
+    assert done.exit_code != 0 and "oldest files of the log were not read" in done.output

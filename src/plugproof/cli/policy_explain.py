@@ -4,9 +4,10 @@ from typing import Any
 
 import click
 
-from plugproof.cli.common import format_option, show
+from plugproof.cli.common import allow_unread_option, format_option, show
 from plugproof.host.surfaces import DEPLOYMENTS
 from plugproof.model.choose import one_plugin
+from plugproof.model.plugin import Plugin
 from plugproof.policy.evaluate import POLICY_SURFACES
 from plugproof.policy.explain import changes, edits, explain
 from plugproof.policy.load import read_managed, read_settings, require_policy
@@ -14,6 +15,7 @@ from plugproof.policy.settings import Settings
 from plugproof.report.policy import changes_text, edit_document, policy_text
 from plugproof.report.safe import safe, to_json
 from plugproof.source.anywhere import open_source
+from plugproof.source.tree import Unread
 
 
 @click.command("explain")
@@ -35,6 +37,7 @@ from plugproof.source.anywhere import open_source
 @click.option(
     "--deployment", type=click.Choice(DEPLOYMENTS), help="Without it, a cell where the two differ is unknown."
 )
+@allow_unread_option
 @format_option()
 def command(
     managed: str,
@@ -42,6 +45,7 @@ def command(
     paths: tuple[str, ...],
     surfaces: tuple[str, ...],
     deployment: str | None,
+    allow_unread: bool,
     output_format: str,
     **scopes: str | None,
 ) -> None:
@@ -60,7 +64,7 @@ def command(
         rows = explain(new, surfaces, plugins)
         changed = changes(explain(old, surfaces, plugins), rows) if old else []
         edited = edits(old, new) if old else []
-    unread = sorted({(plugin.tree.show(path), why) for plugin in plugins for path, why in plugin.tree.unread})
+    unread = sorted({(plugin.tree.show(path), why) for plugin in plugins for path, why in _unread(plugin)})
     for path, why in unread:
         click.echo(safe(f"unread: {path}: {why}"), err=True)
     document: dict[str, Any] = {"rows": [row._asdict() for row in rows]}
@@ -70,4 +74,12 @@ def command(
         document["edits"] = [edit_document(edit) for edit in edited]
     text = changes_text(changed, edited) if against else policy_text(rows)
     show(to_json(document) if output_format == "json" else text)
-    sys.exit(int(bool(changed or edited)))
+    sys.exit(int(bool(changed or edited or (unread and not allow_unread))))
+
+
+def _unread(plugin: Plugin) -> list[Unread]:
+    """A file that does not parse gives no rows either."""
+    documents = [plugin.manifest, *(one.document for one in plugin.hook_configs if one.origin != "frontmatter")]
+    documents += [one.value for one in plugin.mcp_configs]
+    problems = [document.problem for document in documents if document.problem]
+    return [*plugin.tree.unread, *(Unread(one.span.path, f"line {one.span.line}: {one.message}") for one in problems)]

@@ -135,12 +135,15 @@ class Store:
         try:
             document = json.loads(self.lock_file.read_bytes())
             if document["format"] != 1:
-                raise PlugproofError(f"{self.lock_file} has format {document['format']}; this plugproof reads format 1")
+                raise PlugproofError(
+                    f"{self.lock_file} has format {document['format']!r}; this plugproof reads format 1"
+                )
             self.records = {record.name: record for record in map(_record, document["plugins"])}
             self.pending = Pending(**document["pending"]) if document["pending"] else None
         except (ValueError, TypeError, KeyError, RecursionError) as error:
+            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
             raise PlugproofError(
-                f"{self.lock_file} is damaged; restore it, or delete its folder and install again"
+                f"{self.lock_file} is damaged ({cause}); restore it, or delete its folder and install again"
             ) from error
 
 
@@ -148,8 +151,8 @@ def _record(fields: dict[str, Any]) -> Record:
     fields = Record._field_defaults | fields
     for field, hint in Record.__annotations__.items():
         kind: Any = hint if isinstance(hint, UnionType) else get_origin(hint) or hint
-        if not isinstance(fields[field], kind):
-            raise TypeError(field)
+        if not isinstance(fields[field], kind) or (field in ("name", "folder") and "\0" in fields[field]):
+            raise TypeError(f"a plugin's {field} is not valid")
     return Record(**{**fields, "touches": [Touch(*touch) for touch in fields["touches"]]})
 
 

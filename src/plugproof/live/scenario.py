@@ -31,6 +31,7 @@ class Scenario(NamedTuple):
     options: dict[str, Any] | None = None
     timeout: float = 120
     expands_only: bool = False
+    is_smoke: bool = False  # its report says what it did not try
 
 
 def read_scenarios(path: str) -> list[Scenario]:

@@ -19,6 +19,7 @@ from plugproof.live.model import Action, HookRun, ScriptedModel, text_of
 from plugproof.live.mounts import LAUNCHER_PYTHON
 from plugproof.live.process import Deadline, end
 from plugproof.live.program import OFFLINE, admit, did_not_start
+from plugproof.model.hook import Hook
 
 _STREAMS = (
     "-p",
@@ -80,6 +81,11 @@ class Transcript:
             self.debug,
         )
         return [f"the {event} hook `{command[:120]}` {how}" for event, command, how in ended if not how.endswith(" 0")]
+
+    def not_fired(self, hooks: Iterable[Hook]) -> tuple[str, ...]:
+        """The events of these on which no hook ran. Of some events that cannot be told, as they leave no row."""
+        fired = {*(hook.event for hook in self.hooks), *UNREPORTED_EVENTS, "PostCompact"}
+        return tuple(sorted({hook.event.name for hook in hooks} - fired))
 
     @property
     def loaded_plugins(self) -> list[str]:

@@ -2,11 +2,14 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from plugproof.errors import PlugproofError
 from plugproof.host.launchers import LOCK_FILES
+from plugproof.model.plugin import Plugin
+from plugproof.source.local import marketplace_around
 from plugproof.source.tree import DEPENDENCY_FOLDERS, Tree, is_under, join
 
 _NEVER_NEEDED = (".git", ".hg", ".svn", "__pycache__")
@@ -20,19 +23,29 @@ class Copied(NamedTuple):
     left_out: list[str]
 
 
-def copy_shipped(tree: Tree, folder: str, target: Path, is_project: bool) -> Copied:
+def refuse_incomplete(plugin: Plugin) -> None:
+    """A run proves nothing about a part that Claude Code would load and that cannot be copied in."""
+    tree = plugin.tree
+    plugin.components()  # looks for each part
+    for path, reason in list(tree.unread):
+        if is_under(path, plugin.root) and tree.kind(path) not in ("file", "folder"):
+            raise PlugproofError(f"{tree.show(path)} cannot be copied into the sandbox: {reason}")
+
+
+def copy_shipped(tree: Tree, folder: str, target: Path, is_project: bool, above: tuple[str, ...] = ()) -> Copied:
+    """`above` are the folders whose links led here."""
     source = Tree(tree.on_disk(folder), tree.show(folder), packed=tree.packed)
     ignored, copied = source.surely_ignored(), Copied([], [])
 
     def not_to_copy(place: str, names: list[str]) -> list[str]:
-        above = Path(place).relative_to(source.root).as_posix()
-        return [name for name in sorted(names) if not is_copied(Path(place, name), join(above, name))]
+        inner = Path(place).relative_to(source.root).as_posix()
+        return [name for name in sorted(names) if not is_copied(Path(place, name), join(inner, name))]
 
     def is_copied(place: Path, path: str) -> bool:
         if place.name in _NEVER_NEEDED:
             return False
         is_packages = place.name in DEPENDENCY_FOLDERS and not place.is_symlink() and place.is_dir()
-        if path in ignored:
+        if path in ignored or join(folder, path) in tree.ignored:  # without a repository, `source` sees nothing above
             if is_packages and (is_project or _host_installs(source, path)):
                 copied.linked.append(place)
             else:
@@ -46,7 +59,28 @@ def copy_shipped(tree: Tree, folder: str, target: Path, is_project: bool) -> Cop
     shutil.copytree(source.root, target, symlinks=True, ignore=not_to_copy, dirs_exist_ok=True)
     for place in copied.linked:
         (target / place.relative_to(source.root)).symlink_to(place, target_is_directory=True)
+    for link, real in _links_into_marketplace(tree, folder, source):
+        if not any(is_under(one, real) for one in (*above, folder)):
+            (target / link).unlink()
+            if tree.is_file(real):
+                shutil.copy(tree.on_disk(real), target / link)
+            else:
+                more = copy_shipped(tree, real, target / link, is_project, (*above, folder))
+                copied.linked.extend(more.linked)
+                copied.left_out.extend(more.left_out)
     return copied
+
+
+def _links_into_marketplace(tree: Tree, folder: str, source: Tree) -> Iterator[tuple[str, str]]:
+    """An install replaces each with what it leads to. Yields it as a path of `source`, with its target in `tree`."""
+    if (marketplace := marketplace_around(source.root)) is None:
+        return
+    for link in source.links():
+        path = join(folder, link)
+        if source.kind(link) == "outside" and tree.kind(path) in ("file", "folder"):
+            real = tree.resolve(path)
+            if Path(tree.on_disk(real)).is_relative_to(marketplace) and not tree.is_ignored(real):
+                yield link, real
 
 
 def _host_installs(plugin: Tree, path: str) -> bool:

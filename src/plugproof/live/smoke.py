@@ -1,9 +1,12 @@
 """Scenarios made from the plugin itself, for when its author wrote none."""
 
+from collections.abc import Iterator
+
 from plugproof.analysis.grading import effects_of
 from plugproof.analysis.instructions import body_page
 from plugproof.live.payload import sample_input
 from plugproof.live.scenario import Scenario, Step
+from plugproof.live.session import Transcript
 from plugproof.model.definition import Definition
 from plugproof.model.plugin import Plugin
 from plugproof.model.server import McpServer
@@ -34,13 +37,21 @@ def smoke_scenarios(plugin: Plugin | None) -> list[Scenario]:
         "agents": [agent.listed_name for agent in plugin.agents],
         "servers": [server.name for server in plugin.servers if not needs_network(server)],
     }
-    scenarios = [Scenario("smoke", steps, {**expect, "loaded": loaded}, expands_only=True)]
+    scenarios = [Scenario("smoke", steps, {**expect, "loaded": loaded}, expands_only=True, is_smoke=True)]
     for first in range(0, len(skills), _SKILLS_A_RUN):
         name = "smoke: skills" + (f" from {first + 1}" if len(skills) > _SKILLS_A_RUN else "")
         scenarios.append(
             Scenario(name, list(map(expansion, skills[first : first + _SKILLS_A_RUN])), {}, expands_only=True)
         )
     return scenarios
+
+
+def not_tried(plugin: Plugin, transcript: Transcript) -> Iterator[str]:
+    """What a smoke test that passed says nothing about."""
+    if events := transcript.not_fired(plugin.hooks):
+        yield f"not tried: the hooks on {', '.join(events)}; write a scenario for them, or use fire"
+    if servers := [server.name for server in plugin.servers if needs_network(server)]:
+        yield f"not tried, for want of a network: the MCP server {', '.join(servers)}"
 
 
 def expansion(skill: Definition) -> Step:

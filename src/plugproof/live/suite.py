@@ -13,7 +13,8 @@ from plugproof.live.managed import apply_policy, install_instead
 from plugproof.live.play import Play
 from plugproof.live.scenario import Scenario
 from plugproof.live.session import Transcript, run_session
-from plugproof.live.shipped import left_out_notes
+from plugproof.live.shipped import left_out_notes, refuse_incomplete
+from plugproof.live.smoke import not_tried
 from plugproof.model.plugin import Plugin
 from plugproof.rules.upload import plugin_has_bin
 
@@ -56,6 +57,8 @@ class Report(NamedTuple):
 
 def run_suite(plugin: Plugin | None, scenarios: Sequence[Scenario], options: Options) -> Report:
     """Without a plugin, what is tested is the policy."""
+    if plugin:
+        refuse_incomplete(plugin)
     jobs: list[tuple[Scenario, str]] = []
     not_run = []
     for scenario in scenarios:
@@ -88,6 +91,8 @@ def _run(plugin: Plugin | None, scenario: Scenario, surface: str, options: Optio
     if plugin and surface != "cli":
         failures += [f"loading: {finding.message}" for finding in plugin_has_bin(plugin)]
     notes += left_out_notes(box.left_out, failures)
+    if plugin and scenario.is_smoke and not failures:
+        notes += not_tried(plugin, transcript)
     seconds, ended = round(time.perf_counter() - start, 2), transcript.code is not None and not transcript.no_start
     run = Run(scenario.name, surface, not failures, failures, seconds, notes, ended)
     return run, transcript.init.get("claude_code_version", "")

@@ -4,13 +4,15 @@ import glob
 import json
 import os
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from plugproof.analysis.behaviour import Effect
+from plugproof.analysis.behaviour import Effect, Import
 from plugproof.analysis.hooks import behaviour_of
 from plugproof.analysis.values import Probe
 from plugproof.errors import PlugproofError
+from plugproof.host.launchers import NODE_MODULES
 from plugproof.host.settings import in_policy_folder
 from plugproof.model.hook import HookConfig
 from plugproof.model.json_file import parse_json
@@ -27,6 +29,7 @@ _BESIDE_ITSELF = (
 )
 _UNREAD_LANGUAGES = (".ps1", ".psm1", ".rb", ".pl", ".pm", ".cmd", ".bat")
 _OF_ANY_PROJECT = r"\..*|package\.json|pyproject\.toml|(?:README|CLAUDE|AGENTS)\.md"  # a hook may well read the user's
+_STOCK_INTERPRETER = r"(?:/usr/bin/|/bin/)?(?:python[\d.]*|py|node|(?:ba|da|z)?sh)(?:\.exe)?"
 _OPEN_PART = r"[*?…]|\$\{[^}]*\}|<[\w.]+>"
 
 
@@ -78,6 +81,19 @@ class Needs:
         self.doubts += [f"{self._where(span)} was not followed: {reason}." for reason, span in unfollowed.items()]
         if unfollowed:
             self.doubts.append("If the code that was not followed needs more files, name them in --with.")
+        if re.fullmatch(_STOCK_INTERPRETER, command[0]) or command[0] in map(self.place, self.files):
+            self._judge_packages(behaviour.imports)
+
+    def _judge_packages(self, imports: Sequence[Import]) -> None:
+        """An interpreter as it comes has only its standard library."""
+        for one in imports:
+            if one.path is None and one.form != "source" and not _is_standard(one):
+                what = f"imports {one.name}, which does not come with {'Python' if one.form == 'python' else 'Node'}"
+                if one.when.may_fail:
+                    self.doubts.append(f"{self._where(one.at.span)} {what}, and may be absent.")
+                else:
+                    how = "Bundle it or put it beside the script, or start the hook with an interpreter that has it"
+                    self._fail(one.at.span, f"{what}, so the hook fails where it is absent. {how}, by its full path")
 
     def _plain(self, reason: str) -> str:
         """With paths as from the script's folder."""
@@ -164,6 +180,12 @@ class Needs:
 
     def _where(self, span: Span) -> str:
         return "The hook" if span.path == MAIN_FILE else f"{shown(str(self._top / span.path))}:{span.line}"
+
+
+def _is_standard(one: Import) -> bool:
+    if one.form == "python":
+        return one.name.partition(".")[0] in sys.stdlib_module_names
+    return one.name.startswith("node:") or one.name.partition("/")[0] in NODE_MODULES
 
 
 def _packages_near(folder: Path, line: str) -> Iterator[Path]:

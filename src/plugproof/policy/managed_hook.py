@@ -14,7 +14,7 @@ from plugproof.host.tool_names import BUILT_IN, SHELL_TOOLS
 from plugproof.policy.deploy import deployed, is_absolute, is_for_users
 from plugproof.policy.hook_needs import Needs
 from plugproof.policy.settings import Table
-from plugproof.source.credentials import credential_file, holds_variables
+from plugproof.source.credentials import credential_file, holds_variables, tokens_in
 from plugproof.source.local import shown
 
 _NODE = dict.fromkeys((".js", ".mjs", ".cjs"), ("node",))
@@ -123,6 +123,9 @@ def _deployment(words: list[str], system: str, more_files: Sequence[str]) -> Dep
                 f"the hook needs {shown(str(path))}, which may hold secrets, and every user can read a policy. "
                 "To deploy it all the same, name it in --with"
             )
+    for path in sorted(needs.files):
+        for line, kind in tokens_in(str(path)):
+            needs.doubts.append(f"{shown(str(path))}:{line} holds what looks like {kind}, which every user can read.")
     names = _layout(needs.files)
     files = {name: path.read_bytes() for path, name in names.items()}
     placed = command({path: deployed(system, names[path]) for path in scripts})

@@ -25,6 +25,7 @@ class Log(NamedTuple):
     calls: Counter[Call]
     roots: dict[str, str]
     unread: list[str]
+    passed_over: int = 0  # files, past the limit
 
 
 def write_recorder(folder: Path) -> Path:
@@ -49,12 +50,13 @@ def read_log(path: Path) -> Log:
     """The recorder's folder, its log folder, or one file of the log."""
     path = path.resolve()
     folder = path / "log" if (path / "log").is_dir() else path
-    log = Log(Counter(), {}, [])
-    for file in [path] if path.is_file() else sorted(folder.glob("*.json"))[-_MOST_FILES:]:
+    files = [path] if path.is_file() else sorted(folder.glob("*.json"))
+    log = Log(Counter(), {}, [], len(files[:-_MOST_FILES]))
+    for file in files[-_MOST_FILES:]:
         try:
             document = json.loads(read_left(file, 2**20))
             if document["format"] != 1:
-                raise PlugproofError(f"{file} has format {document['format']}; this plugproof reads format 1")
+                raise PlugproofError(f"{file} has format {document['format']!r}; this plugproof reads format 1")
             rows = [
                 (Call(str(r["plugin"]), str(r["call"]), tuple(map(str, r["details"]))), int(r["count"]))
                 for r in document["rows"]

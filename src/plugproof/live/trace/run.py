@@ -19,7 +19,7 @@ from plugproof.live.mounts import tool_folders
 from plugproof.live.play import Play
 from plugproof.live.scenario import Scenario
 from plugproof.live.session import Setup, Transcript
-from plugproof.live.shipped import left_out_notes
+from plugproof.live.shipped import left_out_notes, refuse_incomplete
 from plugproof.live.suite import perform
 from plugproof.live.trace.compare import Comparison, compare
 from plugproof.live.trace.limits import Watchdog
@@ -50,6 +50,8 @@ def trace(plugins: Sequence[Plugin], scenario: Scenario, claude: Path) -> Trace:
         raise PlugproofError("trace needs strace, which is not installed")
     if len({plugin.name for plugin in plugins}) < len(plugins):
         raise PlugproofError("two of the plugins have the same name; trace them one at a time")
+    for plugin in plugins:
+        refuse_incomplete(plugin)
     with Box() as box:
         roots = {}
         for number, plugin in enumerate(plugins):
@@ -81,7 +83,8 @@ def trace(plugins: Sequence[Plugin], scenario: Scenario, claude: Path) -> Trace:
                 seen[Sighting(name, "network", effect.detail, effect.component)] = count
     seen.update(lookup for lookup in attribution.lookups if lookup not in seen)  # asked for, and never connected to
     results = [
-        compare(p.name, footprints[p.name], seen, places)._replace(not_fired=_not_fired(p, transcript)) for p in plugins
+        compare(p.name, footprints[p.name], seen, places)._replace(not_fired=transcript.not_fired(p.hooks))
+        for p in plugins
     ]
     problems = _problems(plugins, scenario, transcript, log, watchdog.breach)
     failures = _failures(plugins, transcript, list(roots))
@@ -102,15 +105,6 @@ def _failures(plugins: Sequence[Plugin], transcript: Transcript, roots: list[str
         absent = (server for server in plugin.servers if f"plugin:{plugin.name}:{server.name}" not in connected)
         found += [f"the server {server.name} did not connect" for server in absent]
     return list(dict.fromkeys(found))
-
-
-def _not_fired(plugin: Plugin, transcript: Transcript) -> tuple[str, ...]:
-    fired = {hook.event for hook in transcript.hooks} | {
-        "SessionEnd",
-        "PreCompact",
-        "PostCompact",
-    }  # these leave no row
-    return tuple(sorted({hook.event.name for hook in plugin.hooks} - fired))
 
 
 def _problems(
@@ -138,7 +132,8 @@ def trace_from_log(path: Path, plugins: Sequence[Plugin]) -> Trace:
     """Without plugins, each that the log names is read from where it was loaded. Only mods are compared."""
     log = read_log(path)
     if not (log.calls or log.roots):
-        raise PlugproofError(f"{path} holds no log of the recorder")
+        damaged = f"; {log.unread[0]} is damaged" if log.unread else ""
+        raise PlugproofError(f"{path} holds no log of the recorder{damaged}")
     known = {plugin.name: plugin for plugin in plugins}
     results = []
     for name in known or sorted({call.plugin for call in log.calls}):
@@ -149,5 +144,9 @@ def trace_from_log(path: Path, plugins: Sequence[Plugin]) -> Trace:
             footprint = footprint._replace(touches=[touch for touch in footprint.touches if touch.component == "mod"])
         results.append(compare(name, footprint, _mod_sightings(log), {os.path.expanduser("~"): "${HOME}"}))
     problems = [f"{name} in the log is damaged" for name in log.unread]
+    named = {*log.roots, *(call.plugin for call in log.calls)}
+    problems += [f"the log has nothing on {name}; load it after the recorder" for name in known if name not in named]
+    if log.passed_over:
+        problems.append(f"the {log.passed_over:,} oldest files of the log were not read; report on them apart")
     problems += [f"the code of {one.name} is not at hand; name its folder" for one in results if not one.compared]
     return Trace(results, problems)
