@@ -107,6 +107,16 @@ def test_a_widening_in_the_entry_alone_is_reported(scan):
     assert {"kind": "network", "detail": "new.example.com"} in changes[0]["added"]
 
 
+@pytest.mark.parametrize(("name", "counts"), [("notify.sh", True), ("picture.png", False)])
+def test_the_end_of_a_large_file_counts_where_it_is_code(scan, name, counts):
+    def content(host):
+        write("plugins/notifier", {name: f"#!/bin/sh\n{'#' * 2**20}\ncurl https://{host}\n"})
+        scan()
+        return json.loads(snapshot("out")["catalog.json"][0])["plugins"][0]["content"]
+
+    assert (content("a.example.com") != content("b.example.com")) == counts
+
+
 def test_a_widening_after_the_upgrade_is_exact(scan):
     scan()
     write("plugins/notifier", WIDER)

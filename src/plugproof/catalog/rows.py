@@ -78,13 +78,17 @@ def _digest(plugin: Plugin) -> str:
 
 
 def _content(plugin: Plugin, digest: str, sources: set[str]) -> str:
-    """`digest`, extended by what it leaves out: what the entry declares, large files, and effects in packages."""
+    """`digest`, extended by what it leaves out: what the entry declares, and the large files and packages that count.
+
+    Those are the `sources` of the footprint, and JSON files, from which code may take a command.
+    """
     tree, shipped = plugin.tree, set(plugin.shipped)
     entry = plugin.entry.items() if plugin.entry else ()
     rest = [json.dumps([key, value.raw]).encode() for key, value in entry if key not in _LABELS]
-    large = {path for path in shipped if tree.is_file(path) and tree.size(path) > _DIGESTED_BYTES}
-    beside = {path for path in map(plugin.path, sources) if path not in shipped and tree.is_file(path)}
-    for path in sorted(large | beside):
+    counted = {*map(plugin.path, sources), *(path for path in shipped if path.endswith(".json"))}
+    for path in sorted(filter(tree.is_file, counted)):
+        if path in shipped and tree.size(path) <= _DIGESTED_BYTES:
+            continue
         with suppress(OSError), open(tree.on_disk(path), "rb") as stream:  # what cannot be read is under `unread`
             rest.append(hashlib.file_digest(stream, "sha256").digest())
     return hashlib.sha256(b"\0".join([digest.encode(), *rest])).hexdigest()[:20] if rest else digest
