@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from plugproof.analysis.syntax import At
-from plugproof.analysis.values import NO_ORIGINS, Origin, Sequence, Text, Values
+from plugproof.analysis.values import NO_ORIGINS, Origin, Probe, Sequence, Text, Values
 from plugproof.analysis.values.json_text import as_object
 from plugproof.host.mod_api import EffectKind
 from plugproof.source.text import File
@@ -44,6 +44,14 @@ class When(NamedTuple):
         if len(self.branches) < len(outer.branches):
             return False
         return all(own.body == other.body for own, other in zip(self.branches, outer.branches, strict=False))
+
+    @property
+    def knows_platform(self) -> bool:
+        """Whether the code has asked which system, or which version of its interpreter, it runs on."""
+        return Probe("platform") in self.tested
+
+    def has_looked_for(self, program: str) -> bool:
+        return Probe("program", program) in self.tested
 
     @property
     def handles_error(self) -> bool:
@@ -109,6 +117,15 @@ class Import(NamedTuple):
     name: str
     path: str | None
     form: Literal["source", "python", "require", "import"]
+    at: At
+    when: When
+
+
+class Used(NamedTuple):
+    """A part of a library is called, by its dotted name. `keywords` are the names of the keyword arguments."""
+
+    name: str
+    keywords: tuple[str, ...]
     at: At
     when: When
 
@@ -206,7 +223,7 @@ def _circumstances(fact: Any) -> tuple[object, ...]:
     inner = when.branches[-2:] if type(fact) is Output else when.branches[-1:]
     if type(fact) is Output or (type(fact) is Trait and fact.name == "leaves"):
         return len(when.branches), *[branch.body for branch in inner]
-    return bool(inner), when.may_fail
+    return bool(inner), when.may_fail, when.knows_platform
 
 
 def distinct(facts: Iterable[Any]) -> list[Any]:

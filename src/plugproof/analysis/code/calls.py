@@ -1,5 +1,6 @@
 """Calling a value: a function of the code, a class, a part of a library, or something unknown."""
 
+from plugproof.analysis.behaviour import Used
 from plugproof.analysis.code import callbacks, members
 from plugproof.analysis.code.data import without_missing
 from plugproof.analysis.code.machine import Arguments, Frame, Machine, Scope
@@ -82,6 +83,9 @@ def _one(m: Machine, callee: Value, arguments: Arguments, receiver: Values) -> V
 def _library(m: Machine, library: Library, arguments: Arguments) -> Values:
     language = m.language
     action = action_of(language.actions, library.name)
+    if library.name[0] != "!":
+        names = tuple([name for name, _ in arguments.keywords])
+        m.process.log.append(Used(library.name, names, arguments.at, m.process.when))
     if not action:
         if not is_harmless(library.name, language.harmless):
             m.process.gap("library", f"what {library.name} does", arguments.at)
