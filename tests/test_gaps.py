@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import get_args
 
 import pytest
-from support import ROOT, hook, mod_files, plugin
+from support import ROOT, hook, mod_files, plugin, skill
 from test_check_formats import sarif
 from test_install import User
 
@@ -167,3 +167,17 @@ def test_install_and_update(lab):
     user.publish("two", GAP)
     (row,) = json.loads(user("update", "demo", "--format", "json", code=1).stdout)["plugins"]
     assert (row["verdicts"]["cli"], row["unfollowed_by_check"][0]["reason"]) == ("unknown", REASON)
+
+
+@pytest.mark.parametrize(
+    ("body", "gaps"),
+    [
+        ('!`eval "$(cat steps.txt)"`', {("skill", "computed")}),
+        ("!`sh ${CLAUDE_SKILL_DIR}/run.sh`", {("skill", "computed")}),
+        ("!`git log -1 $ARGUMENTS | sh -c 'wc -l'`", set()),
+        ('```bash\neval "$(cat steps.txt)"\n```', set()),
+    ],
+)
+def test_inline_shell_is_code_that_the_host_starts(checked, body, gaps):
+    verdict, _, found, _ = checked(skill(body) | {"skills/greet/run.sh": COMPUTED})
+    assert (found, verdict == "unknown") == (gaps, bool(gaps))
