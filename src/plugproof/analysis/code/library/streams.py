@@ -61,14 +61,14 @@ def do_listen(m: Machine, call: Arguments, library: Library) -> Values:
     event = only(call.get(0))
     if event in ("data", "line"):
         given = library.held or m.process.input(call.at)
-        if all(type(one) is Text and one.field for one in given):
+        if all(type(one) is Text and (one.field or one == EMPTY) for one in given):
             m.call(call.get(1), call.only(given))
             return (library._replace(name=library.name.partition(".")[0]),)
     if event in ("end", "close", "readable"):
         for listener in filter(callbacks.is_callable, call.get(1)):
             callbacks.later(m, listener, call.only())
     else:
-        listen(m, call, ANYTHING)
+        listen(m, call, derived(library.held or m.process.given.stdin))
     return (library._replace(name=library.name.partition(".")[0]),)
 
 
