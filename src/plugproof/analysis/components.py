@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from plugproof.analysis.behaviour import Behaviour
 from plugproof.analysis.follow import HOST_SETS, QUICK, Effort, Following, memory_of
@@ -20,7 +20,7 @@ from plugproof.model.value import Value
 class Command(NamedTuple):
     """`value` is a server's configuration, or a line for a shell. `loads_with` names it in the surfaces' table."""
 
-    component: str
+    component: Literal["mcp", "lsp", "monitor", "settings"]
     value: Value
     loads_with: str
 

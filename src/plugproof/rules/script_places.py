@@ -16,6 +16,7 @@ from plugproof.analysis.values import ELLIPSIS, Text, concat
 from plugproof.model.hook import Hook
 from plugproof.model.plugin import Plugin
 from plugproof.model.subject import Subject
+from plugproof.rules._code import skill_scripts
 from plugproof.rules.base import Finding, error, note, rule, warning
 from plugproof.source.tree import is_under
 
@@ -28,17 +29,13 @@ _SUSPECT = rf"{_OWN_FOLDER}|CLAUDE_CODE_IS_COWORK|\A#! */bin/sh\b"
 
 
 @lru_cache(maxsize=1)
-def _skill_scripts(subject: Subject) -> list[tuple[Files, Behaviour]]:
-    """Scripts that the model is told to run and no hook runs."""
-    of_hooks = {path for hook in subject.hooks for path in behaviour_of(hook).files}
-    found = []
-    for path, definition in named_scripts(subject).items():
-        text = "" if path in of_hooks else (subject.tree.read_bytes(path, 200_000) or b"").decode(errors="replace")
-        is_suspect = "CLAUDE_" in text or text.startswith("#!/bin/sh")
-        if (is_suspect and re.search(_SUSPECT, text)) or _may_write_beside_itself(text):
-            following = following_for(definition, QUICK)
-            found.append((following.files, following.script(path)))
-    return found
+def _suspect_scripts(subject: Subject) -> list[tuple[Files, Behaviour]]:
+    return [(code.files, code.behaviour) for code in skill_scripts(subject, _is_suspect)]
+
+
+def _is_suspect(language: str, text: str) -> bool:
+    may_match = "CLAUDE_" in text or text.startswith("#!/bin/sh")
+    return bool(may_match and re.search(_SUSPECT, text)) or _may_write_beside_itself(text)
 
 
 def _may_write_beside_itself(text: str) -> bool:
@@ -92,7 +89,7 @@ def skill_writes_into_plugin(subject: Subject) -> Iterator[Finding]:
         for page in pages_with(subject, "${CLAUDE_" if subject.kind == "plugin" else "${CLAUDE_SKILL_DIR")
         for step in steps_with(page, rf"(?:{_WRITES}|\bcd\b|=)[^\n]{{0,200}}{_OWN_FOLDER}")
     ]
-    for files, behaviour in (*steps, *_skill_scripts(subject)) if subject.kind != "project" else ():
+    for files, behaviour in (*steps, *_suspect_scripts(subject)) if subject.kind != "project" else ():
         for name, effect in sorted(_own_writes(files, behaviour), key=lambda write: write[1].when.may_fail)[:1]:
             report = note if effect.when.may_fail else warning
             message = f"{name} is written in the {subject.kind}'s own folder, which local Cowork mounts read-only"
@@ -111,7 +108,7 @@ def skill_script_reads_unset_variable(subject: Subject) -> Iterator[Finding]:
         for page in pages_with(subject, "CLAUDE_CODE_IS_COWORK")
         for step in steps_with(page, "CLAUDE_CODE_IS_COWORK")
     ]
-    for behaviour in (*(script for _, script in _skill_scripts(subject)), *steps):
+    for behaviour in (*(script for _, script in _suspect_scripts(subject)), *steps):
         files, locates_itself = behaviour.files, behaviour.traits("locates-itself")
         for name, has_default, at, _ in {one.name: one for one in reversed(behaviour.variables)}.values():
             if name == "CLAUDE_CODE_IS_COWORK":
@@ -235,7 +232,7 @@ def hook_bash_syntax_under_sh(hook: Hook) -> Iterator[Finding]:
 @rule(fact="sh-is-dash")
 def skill_bash_syntax_under_sh(subject: Subject) -> Iterator[Finding]:
     """A skill's script starts with `#!/bin/sh` but uses syntax of bash."""
-    for _, behaviour in _skill_scripts(subject):
+    for _, behaviour in _suspect_scripts(subject):
         yield from (f._replace(on=tuple(where_loaded(subject))) for f in _bash_only(behaviour, "the script fails"))
 
 

@@ -1,0 +1,122 @@
+"""All the code that a subject runs on a user's machine, for the rules that ask what that machine has."""
+
+import posixpath
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from plugproof.analysis import components
+from plugproof.analysis.behaviour import Behaviour
+from plugproof.analysis.files import LANGUAGES, Files
+from plugproof.analysis.follow import QUICK, memory_of
+from plugproof.analysis.hooks import behaviour_of, files_of
+from plugproof.analysis.instructions import Page, body_page
+from plugproof.analysis.markdown import ShellText, inline_shell
+from plugproof.analysis.skill_code import follow_step, following_for, named_scripts
+from plugproof.host import surfaces
+from plugproof.model.definition import Definition
+from plugproof.model.hook import Hook
+from plugproof.model.subject import Subject
+
+Component = Literal["hook", "mcp", "lsp", "monitor", "settings", "inline", "script"]
+Cares = Callable[[str, str], object]  # from a language and a text to whether it is worth following
+
+_OUTCOMES: dict[str, str] = {
+    "hook": "the hook fails",
+    "mcp": "the server fails",
+    "lsp": "the language server fails",
+    "monitor": "the monitor fails",
+    "settings": "the command fails",
+    "inline": "the inline command fails",
+    "script": "the script fails",
+}
+_OWN_COMPUTER = ("cli", "cli-windows", "desktop-code")
+
+
+class Code(NamedTuple):
+    """A hook, a command that the host starts, inline shell, or a script that the model is told to run."""
+
+    component: Component
+    behaviour: Behaviour
+    files: Files
+    hook: Hook | None = None
+
+    @property
+    def outcome(self) -> str:
+        """What the user sees when it breaks. It completes "so ..."."""
+        return _OUTCOMES[self.component]
+
+    @property
+    def on_own_computer(self) -> tuple[str, ...]:
+        """The surfaces that run it on the user's own system. Local Cowork has its shell in a Linux VM."""
+        is_on_host = self.component in ("hook", "mcp") and self.files.owner.kind != "project"
+        return (*_OWN_COMPUTER, "cowork-local") if is_on_host else _OWN_COMPUTER
+
+    @property
+    def on(self) -> tuple[str, ...]:
+        """Every surface that runs it."""
+        if self.files.owner.kind == "project":
+            return surfaces.expand(["project"])
+        loaded = {"hook": ["hook"], "mcp": ["stdio-server"], "script": ["skill"], "inline": ["code", "cowork-cloud"]}
+        return surfaces.expand(loaded.get(self.component, ["settings"]))
+
+
+def code_of(subject: Subject, cares: Cares) -> Iterator[Code]:
+    """Each is followed once for all rules. Most inline shell and most scripts are of no concern to a rule, so they
+    are followed only if `cares`, which must be a cheap search."""
+    yield from host_code(subject)
+    for page, step in _inline_steps(subject):
+        if cares("shell", step.snippet.text):
+            yield _inline(page, step)
+    yield from skill_scripts(subject, cares)
+
+
+@lru_cache(maxsize=1)
+def host_code(subject: Subject) -> list[Code]:
+    """Hooks, servers, monitors and the commands in settings."""
+    found = [Code("hook", behaviour_of(hook), files_of(hook), hook) for hook in subject.hooks]
+    for command in components.commands_of(subject):
+        files = Files(subject, None, memory_of(subject))
+        found.append(Code(command.component, components.followed(subject, command.value), files))
+    return found
+
+
+def skill_scripts(subject: Subject, cares: Cares) -> Iterator[Code]:
+    """Scripts that the model is told to run and no hook runs."""
+    memory = memory_of(subject)
+    for path, definition, language, text in _script_texts(subject):
+        if cares(language, text):
+            if ("script", path) not in memory:
+                following = following_for(definition, QUICK)
+                memory["script", path] = Code("script", following.script(path), following.files)
+            yield memory["script", path]
+
+
+@lru_cache(maxsize=1)
+def _script_texts(subject: Subject) -> list[tuple[str, Definition, str, str]]:
+    of_hooks = {path for hook in subject.hooks for path in behaviour_of(hook).files}
+    return [
+        (
+            path,
+            definition,
+            LANGUAGES.get(posixpath.splitext(path)[1], ""),
+            (subject.tree.read_bytes(path, 200_000) or b"").decode(errors="replace"),
+        )
+        for path, definition in named_scripts(subject).items()
+        if path not in of_hooks
+    ]
+
+
+@lru_cache(maxsize=1)
+def _inline_steps(subject: Subject) -> list[tuple[Page, ShellText]]:
+    pages = [body_page(definition) for definition in subject.definitions if definition.kind != "agent"]
+    return [(page, ShellText("inline", snippet)) for page in pages for snippet in inline_shell(page.file, page.start)]
+
+
+def _inline(page: Page, step: ShellText) -> Code:
+    memory, key = memory_of(page.definition.owner), ("inline", page.file.path, step.snippet.locate(0))
+    if key not in memory:
+        behaviour = follow_step(page, step, QUICK, into_scripts=False)
+        memory[key] = Code("inline", behaviour, following_for(page.definition, QUICK).files)
+    code: Code = memory[key]
+    return code
