@@ -15,6 +15,7 @@ SETTINGS = ".claude/settings.json"
 GONE = object()
 OF_EACH_TYPE = [None, "text", 7, True, [], {}]
 URLS = ["example.com/a", "https://", "${URL}", "https://${HOST}/a", "localhost:80", "http://a:b/", "http://a.example"]
+URLS += ["http://10.0.0.256/", "http://127.1/"]
 SHOP = {"name": "shop", "owner": {"name": "a"}, "plugins": [{"name": "a", "source": {"source": "npm", "package": "a"}}]}
 NAMED_FILES = {
     "a.d.ts": "export type A = string;\n",
@@ -46,7 +47,7 @@ def edges(value):
     if isinstance(value, int):
         return [0, -1, 1.5, 10**7, "5"]
     if isinstance(value, str):
-        return ["", "a b", "../a", *(URLS if "://" in value else [])]
+        return ["", "a b", "../a", "a..b", *(URLS if "://" in value else [])]
     if isinstance(value, list):
         return [value * 2]
     return [{**value, "other": 7}, *({name: inner} for inner in list(value.values())[:1] for name in ("", "a b"))]

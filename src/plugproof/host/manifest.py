@@ -245,7 +245,7 @@ ENTRY = record(
 
 MARKETPLACE = record(
     {
-        "name": _ID,
+        "name": refined(_ID, text((r"(?!.*\.\.)", 'must not hold ".."'))),
         "owner": _PERSON,
         "plugins": array(anything),
         **each(STRING, "$schema description version"),

@@ -182,7 +182,19 @@ def is_url(text: str) -> bool:
         return True
     authority = re.split(r"[/\\?#]", rest.lstrip("/\\") if is_web else rest[2:])[0]
     place = re.fullmatch(r"(\[[0-9A-Fa-f:.]+\]|[^\s:<>\[\]^|]*)(?::0*([0-9]{0,5}))?", authority.rpartition("@")[2])
-    return place is not None and bool(place[1] or not is_web) and int(place[2] or 0) <= 65535
+    return place is not None and (not is_web or _is_host(place[1].removesuffix("."))) and int(place[2] or 0) <= 65535
+
+
+def _is_host(name: str) -> bool:
+    """One that ends in a number must be an IPv4 address, in any of its old spellings."""
+    if not re.fullmatch(r"[0-9]+", name.rpartition(".")[2]):
+        return bool(name)
+    import socket
+
+    try:
+        return bool(socket.inet_aton(name))
+    except (OSError, ValueError):
+        return False
 
 
 STRINGS = array(STRING)

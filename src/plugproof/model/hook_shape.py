@@ -18,6 +18,7 @@ _REQUIRED = {
 }
 _Type = tuple[str, Callable[[Any], bool]]
 _TEXT: _Type = ("a string", lambda raw: isinstance(raw, str))
+_FILLED: _Type = ("a string that is not empty", lambda raw: isinstance(raw, str) and bool(raw))
 _FLAG: _Type = ("true or false", lambda raw: isinstance(raw, bool))
 _TEXTS: _Type = ("a list of strings", lambda raw: isinstance(raw, list) and all(isinstance(x, str) for x in raw))
 _OBJECT: _Type = ("an object", lambda raw: isinstance(raw, dict))
@@ -38,6 +39,8 @@ FIELDS: dict[str, dict[str, _Type]] = {
         "shell": ('"bash" or "powershell"', lambda raw: raw in ("bash", "powershell")),
         "async": _FLAG,
         "asyncRewake": _FLAG,
+        "rewakeMessage": _FILLED,
+        "rewakeSummary": _FILLED,
         "onFailure": _ON_FAILURE,
     },
     "http": {**_COMMON, "url": _URL, "headers": _HEADERS, "allowedEnvVars": _TEXTS, "onFailure": _ON_FAILURE},
