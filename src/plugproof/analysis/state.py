@@ -5,11 +5,12 @@ with others where they meet.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
-from plugproof.analysis.values import ABSENT, Store, Values, join
+from plugproof.analysis.values import ABSENT, Store, Values, elements, join
 from plugproof.analysis.values.objects import clock
-from plugproof.analysis.values.options import widen
+from plugproof.analysis.values.options import stand_in, widen
 
 Slot = tuple[Store, str]
 Access = tuple[Store, str, Values]
@@ -43,6 +44,10 @@ class State:
         self.handlers = 0
         self.waiting = 0  # paths that are put aside
         self.loops = 0
+        self.left: list[_Path] = []  # those that were put aside while there are handlers
+        self.watched_until = -1  # stores that were born before then have a history
+        self.history: dict[Slot, list[tuple[int, Values, Values]]] = {}  # time, old and new, undone or not
+        self.touched: dict[Slot, None] = {}  # whose history has grown
 
     def read(self, store: Store, key: str) -> Values:
         values = store.slots.get(key, ABSENT)
@@ -50,10 +55,41 @@ class State:
         return values
 
     def write(self, store: Store, key: str, values: Values) -> None:
-        self.journal.append((store, key, store.slots.get(key, ABSENT)))
+        old = store.slots.get(key, ABSENT)
+        self.journal.append((store, key, old))
         store.slots[key] = values
         if self.handlers:
             self.writes.append((store, key, values))
+        if store.born < self.watched_until:
+            self.history.setdefault((store, key), []).append((next(clock), old, values))
+            self.touched[store, key] = None
+
+    def restate(self, store: Store, key: str, values: Values) -> None:
+        """A write that is no news, for it brings back what was there at some time."""
+        self.journal.append((store, key, store.slots.get(key, ABSENT)))
+        store.slots[key] = values
+
+    def watch(self) -> int:
+        """Keep the history of all that exists now. Gives the time."""
+        self.watched_until = next(clock)
+        return self.watched_until
+
+    def held_between(self, slot: Slot, since: int, until: int) -> Values:
+        """Whatever a write put into the slot, or took out, on any path."""
+        held: dict[int, Values] = {}
+        for time, old, new in reversed(self.history.get(slot, ())):
+            if time < since:
+                break
+            if time < until:
+                held[id(new)] = new
+                if old is not ABSENT:
+                    held[id(old)] = old
+        return join(*held.values())
+
+    def replaced_since(self, since: Meeting) -> dict[Slot, Values]:
+        """What the slots that this path has written held then. Stores that were born later are left out."""
+        entries = reversed(self.journal[since.journal :])
+        return {(store, key): values for store, key, values in entries if store.born < since.time}
 
     def add(self, store: Store, key: str, values: Values) -> None:
         """A write that may not happen."""
@@ -62,8 +98,10 @@ class State:
     def leave(self, meeting: Meeting) -> None:
         """Put this path aside until the meeting is resumed."""
         if self.alive:
-            changes = {(store, key): store.slots[key] for store, key, _ in self.journal[meeting.journal :]}
+            changes = {(store, key): store.now(key) for store, key, _ in self.journal[meeting.journal :]}
             meeting.paths.append(_Path(changes, next(clock)))
+            if self.handlers:
+                self.left.append(meeting.paths[-1])
             self.waiting += 1
             self.alive = False
 
@@ -118,6 +156,16 @@ class State:
             self.leave(done)
         self.resume(done)
 
+    @contextmanager
+    def handling(self) -> Iterator[None]:
+        """Keep what `blur` and `amend` need."""
+        self.handlers += 1
+        yield
+        self.handlers -= 1
+        if not self.handlers:
+            self.writes.clear()
+            self.left.clear()
+
     def blur(self, since: Meeting) -> None:
         """Go on from any moment between then and now, as a handler of errors does."""
         self.undo(since)
@@ -126,6 +174,19 @@ class State:
             seen.setdefault((store, key), []).append(values)
         for (store, key), several in seen.items():
             self.add(store, key, join(*several))
+
+    def branch_off(self, meeting: Meeting) -> None:
+        """Some runs go there, and the others go on."""
+        if self.alive:
+            self.leave(meeting)
+            self.alive = True
+
+    def amend(self, paths: list[_Path], since: Meeting) -> None:
+        """These paths, though they are put aside, also do what this one has done since then."""
+        for store, key in self.replaced_since(since):
+            for path in paths:
+                if store.born < path.time:
+                    path.changes[store, key] = store.now(key)
 
     def repeat(self, body: Callable[[], object]) -> bool:
         """Follow a body that runs any number of times, until one more turn would show nothing new."""
@@ -136,7 +197,7 @@ class State:
             body()
             self.settle(start)
             has_left = self.waiting != start.waiting
-            ended = {(store, key): store.slots[key] for store, key, _ in self.journal[start.journal :] if self.alive}
+            ended = {(store, key): store.now(key) for store, key, _ in self.journal[start.journal :] if self.alive}
             self.undo(start)
             before: dict[Slot, Values] = {}
             for (store, key), values in ended.items():
@@ -146,11 +207,36 @@ class State:
                     self.write(store, key, new)
                     if store.born < start.time:
                         before[store, key] = old
+            for (store, key), values in ended.items() if turn > 1 else ():
+                if store.born < start.time:
+                    before |= self.fold(values, store.now(key), turn)
             takes_news_out = has_left and turn == 0 and any(old is not ABSENT for old in before.values())
             if is_settled := not (takes_news_out or self._was_read(before, start)):
                 break
         self.loops -= 1
         return is_settled
+
+    def fold(self, dropped: Values, kept: Values, turn: int) -> dict[Slot, Values]:
+        """Each list, record or closure that is not kept gives its contents to the one that stands in for it.
+
+        Gives the slots that have changed, as they were.
+        """
+        before: dict[Slot, Values] = {}
+        waiting, done = _stand_ins(dropped, kept), set()
+        while waiting:
+            pair = source, target = waiting.pop()
+            if source is target or pair in done:
+                continue
+            done.add(pair)
+            waiting += zip(source.surroundings, target.surroundings, strict=False)
+            for key in [*source.slots, *(key for key in target.slots if key not in source.slots)]:
+                old = target.now(key)
+                new = widen(old, source.now(key), turn)
+                if new is not old:
+                    before.setdefault((target, key), old)
+                    self.write(target, key, new)
+                waiting += _stand_ins(source.now(key), new)
+        return before
 
     def _was_read(self, before: dict[Slot, Values], since: Meeting) -> bool:
         """Whether the turn saw any of these as they were when it began."""
@@ -159,6 +245,19 @@ class State:
             if old is not None and (old is values or not set(old).isdisjoint(values)):
                 return True
         return False
+
+
+def _stand_ins(dropped: Values, kept: Values) -> list[tuple[Store, Store]]:
+    pairs: list[tuple[Store, Store]] = []
+    options = join(kept, elements(kept))
+    for option in join(dropped, elements(dropped)):
+        if (
+            isinstance(option, Store)
+            and option not in options
+            and isinstance(other := stand_in(option, options), Store)
+        ):
+            pairs.append((option, other))
+    return pairs
 
 
 def is_current(reads: Sequence[Access]) -> bool:

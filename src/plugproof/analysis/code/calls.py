@@ -5,10 +5,12 @@ from plugproof.analysis.code import callbacks, members
 from plugproof.analysis.code.data import without_missing
 from plugproof.analysis.code.machine import Arguments, Frame, Machine, Scope
 from plugproof.analysis.code.memo import remembered
-from plugproof.analysis.code.nodes import Assign, Code, Const, Name, Parameter, Return
+from plugproof.analysis.code.nodes import Assign, Code, Const, Name, Node, Parameter, Return
 from plugproof.analysis.knowledge.libraries import action_of, is_harmless
 from plugproof.analysis.state import Meeting
+from plugproof.analysis.syntax import At
 from plugproof.analysis.values import (
+    ANY,
     ANYTHING,
     OTHER,
     UNDEFINED,
@@ -16,6 +18,7 @@ from plugproof.analysis.values import (
     Constant,
     Function,
     Library,
+    List,
     Many,
     Record,
     Sequence,
@@ -30,14 +33,20 @@ from plugproof.analysis.values import (
 )
 
 FIELDS, SETS_UP = "\0fields", "\0sets up"  # of a class: the names that it declares, and the code that gives them values
+DEFAULT = "\0default "  # of a function, before the name of a parameter
+_LONGEST_CIRCLE = 2  # functions that call each other, and are followed until their writes settle
 _INERT_BASES = ("object", "abc", "enum", "typing", "pydantic", "events", "str", "int", "dict", "list", "tuple", "Map")
 _FOLLOWED_WHEN_USED = (
     "__init__",
     "__post_init__",
     "__call__",
     "__getitem__",
+    "__setitem__",
+    "__init_subclass__",
     "__enter__",
     "__aenter__",
+    "__exit__",
+    "__aexit__",
     "constructor",
     SETS_UP,
 )
@@ -58,6 +67,7 @@ def call(m: Machine, callee: Values, arguments: Arguments, receiver: Values = ()
 def unfollowed(m: Machine, arguments: Arguments, *sources: Values) -> Values:
     """A call of outside code that touches nothing by itself."""
     given = arguments.all
+    callbacks.catch_up(m, is_waiting=False)
     return derived(given, callbacks.escape(m, given, arguments), *sources)
 
 
@@ -130,13 +140,13 @@ def _has_outside_base(constructor: Record, depth: int = 0) -> bool:
 def initialise(m: Machine, constructor: Record, instance: Record, arguments: Arguments, depth: int = 0) -> None:
     at = arguments.at
     if not m.is_python:
-        if SETS_UP in constructor.slots:
-            m.call(constructor.slots[SETS_UP], Arguments((), at), (instance,))
-        if "constructor" in constructor.slots:
-            m.call(constructor.slots["constructor"], arguments, (instance,))
-            return
-        for parent in m.state.each(constructor.parents if depth < 12 else ()):
+        is_own = "constructor" in constructor.slots
+        for parent in m.state.each(constructor.parents if depth < 12 and not is_own else ()):
             start(m, parent, instance, arguments, depth + 1)
+        if not (is_own and constructor.parents):  # or else `super()` does it
+            set_up(m, constructor, instance, at)
+        if is_own:
+            m.call(constructor.slots["constructor"], arguments, (instance,))
         return
     own = [one for one in members.own(m, constructor, "__init__", at) if type(one) is Function]
     if own:
@@ -154,6 +164,11 @@ def initialise(m: Machine, constructor: Record, instance: Record, arguments: Arg
     finishing = tuple([one for one in members.own(m, constructor, "__post_init__", at) if type(one) is Function])
     if finishing:
         m.call(members.bound(instance, finishing), Arguments((), at))
+
+
+def set_up(m: Machine, constructor: Record, instance: Record, at: At) -> None:
+    if SETS_UP in constructor.slots:
+        m.call(constructor.slots[SETS_UP], Arguments((), at), (instance,))
 
 
 def start(m: Machine, parent: Value, instance: Record, arguments: Arguments, depth: int = 0) -> None:
@@ -175,28 +190,62 @@ def _function(m: Machine, function: Function, arguments: Arguments, receiver: Va
     assert isinstance(code, Code)
     active = [frame for frame in m.frames if frame.function is function]
     if active:
-        widened = _widened(arguments, active[-1].arguments)
-        if len(active) > 1 or widened[::2] == active[-1].arguments[::2]:
-            fresh = set(active[-1].arguments.all)
-            callbacks.escape(
-                m,
-                tuple(one for one in arguments.all if callbacks.is_callable(one) and one not in fresh),
-                arguments,
-                now=False,
-            )
-            return derived(arguments.all)
-        arguments = widened
-    elif sum(frame.code is code for frame in m.frames) > 4:  # closures that make each other
-        return unfollowed(
-            m,
-            arguments._replace(
-                items=tuple(
-                    Many(tuple(v for v in values_in(i) if not callbacks.is_callable(v)) or ANYTHING)
-                    for i in arguments.items
-                )
-            ),
-        )
-    return remembered(m, function, arguments, receiver, lambda: _enter(m, function, code, arguments, receiver))
+        return _again(m, active, arguments, receiver)
+    if sum(frame.code is code for frame in m.frames) > 4:  # closures that make each other
+        callbacks.escape(m, (function, *arguments.all), arguments, now=False)
+        return derived(arguments.all)
+    if arguments.form == "consumed" and code.parts[2]:
+        return _enter(m, function, code, arguments, receiver)
+    return remembered(m, function, arguments, receiver, lambda: _start(m, function, code, arguments, receiver))
+
+
+def _start(m: Machine, function: Function, code: Code, arguments: Arguments, receiver: Values) -> Values:
+    yields = code.parts[2]
+    if not yields and (not code.is_async or arguments.form == "awaited"):
+        return _enter(m, function, code, arguments, receiver)
+    start, awaits = Meeting(m.state), m.awaits
+    results = _enter(m, function, code, arguments, receiver)
+    if m.state.alive and (yields or code.starts_late or m.awaits > awaits):
+        callee = function if m.is_python or not receiver else Bound(function, receiver)
+        callbacks.started(m, callee, arguments._replace(form="plain"), start)
+    return results
+
+
+def _again(m: Machine, active: list[Frame], arguments: Arguments, receiver: Values) -> Values:
+    """A function that calls itself is followed as a loop is, unless a call that is under way covers this one."""
+    state, last = m.state, active[-1]
+    widened = _widened(arguments, last.arguments)
+    if len(active) == 1:
+        has_changed = any(isinstance(store, List | Record) for store, _ in state.replaced_since(last.end))
+        is_covered = widened[::2] == last.arguments[::2] and not has_changed
+    else:
+        is_covered = len(active) > 2 or not _has_other_words(arguments, last.arguments)
+    if is_covered:
+        known = set(last.arguments.all)
+        fresh = tuple([one for one in arguments.all if type(one) is not Library and one not in known])
+        callbacks.escape(m, fresh, arguments, now=False)
+        return derived(arguments.all)
+    results: list[Values] = []
+
+    def enter() -> None:
+        results.append(_enter(m, last.function, last.code, widened, receiver))
+
+    if len(m.frames) - m.frames.index(active[0]) > _LONGEST_CIRCLE:
+        enter()
+    else:
+        m.process.repeat(enter, None, arguments.at)
+    return join(*results) or derived(arguments.all)
+
+
+def _has_other_words(arguments: Arguments, earlier: Arguments) -> bool:
+    """Whether some argument is another text or number, where the earlier one was known."""
+    pairs = [(values_in(item), earlier.get(index)) for index, item in enumerate(arguments.items)]
+    pairs += [(values, earlier.get(None, name)) for name, values in arguments.keywords]
+    for values, before in pairs:
+        is_open = any(type(one) is Text and one.parts == ANY.parts for one in before)
+        if not is_open and any(type(one) in (Text, Constant) and one not in before for one in values):
+            return True
+    return False
 
 
 def _widened(arguments: Arguments, earlier: Arguments) -> Arguments:
@@ -217,6 +266,8 @@ def _enter(m: Machine, function: Function, code: Code, arguments: Arguments, rec
     state = m.state
     parameters, body, yields = code.parts
     frame = Frame(function, code, arguments, Meeting(state))
+    if yields and arguments.form == "consumed":
+        frame.consumer = m.consumers[-1]
     outer = m.scope, m.targets, m.thrown
     m.scope, m.targets = Scope(function.scope, "function"), []
     if code.has_this:
@@ -225,7 +276,7 @@ def _enter(m: Machine, function: Function, code: Code, arguments: Arguments, rec
     if code.name:
         m.scope.slots[code.name] = (function,)
     m.frames.append(frame)
-    _bind(m, parameters, arguments)
+    _bind(m, function, parameters, arguments)
     last = body[-1] if body and type(body[-1]) is Return else None
     m.run(body[:-1] if last else body)
     if state.alive:
@@ -235,7 +286,9 @@ def _enter(m: Machine, function: Function, code: Code, arguments: Arguments, rec
     m.frames.pop()
     m.scope, m.targets, m.thrown = outer
     state.meet(frame.end)
-    if not state.alive and (yields or (code.is_async and arguments.form != "awaited" and not m.is_python)):
+    if frame.consumer:
+        return m.new_list()
+    if not state.alive and (yields or (code.is_async and arguments.form != "awaited")):
         state.alive = True  # its caller goes on before it gets that far
     if yields:
         return m.any_list(join(*frame.yielded))
@@ -255,7 +308,7 @@ def returned(m: Machine, node: Return) -> Values:
     return values
 
 
-def _bind(m: Machine, parameters: tuple[Parameter, ...], arguments: Arguments) -> None:
+def _bind(m: Machine, function: Function, parameters: tuple[Parameter, ...], arguments: Arguments) -> None:
     given, keywords = Sequence(arguments.items), dict(arguments.keywords)
     for index, (name, target, default, kind) in enumerate(parameters):
         if kind == "rest":
@@ -265,18 +318,31 @@ def _bind(m: Machine, parameters: tuple[Parameter, ...], arguments: Arguments) -
         else:
             values = keywords.pop(name, ()) if name else ()
             values = values or (item_at(given, index, (UNDEFINED,)) if kind == "plain" else (UNDEFINED,))
-            if UNDEFINED in values:
-                others = keywords.get("", ()) if m.is_python else ()
-                if default is not None or m.is_python:
-                    kept = tuple([option for option in values if option != UNDEFINED])
-                    values = join(kept, others, m.value(default) if default is not None else ()) or ANYTHING
-            elif (
-                default is not None
-                and not m.is_python
-                and any(type(one) is Text and not one.has_content and one.parts for one in values)
-            ):
-                values = join(values, m.value(default))
+            if m.is_python and UNDEFINED in values:
+                kept = tuple([option for option in values if option != UNDEFINED])
+                values = join(kept, keywords.get("", ()), function.slots.get(DEFAULT + name, ())) or ANYTHING
+            elif default is not None:
+                values = with_default(m, values, default)
         if type(target) is Name:
             m.scope.slots[target.name] = values
         else:
             m.value(Assign(target, Const(values), "block"))
+
+
+def with_default(m: Machine, values: Values, default: Node) -> Values:
+    kept = tuple([option for option in values if option != UNDEFINED])
+    if not kept:
+        return m.value(default) or ANYTHING
+    if len(kept) == len(values) and not any(type(one) is Text and one.parts and not one.has_content for one in kept):
+        return values
+    if type(default) is Const:
+        return join(kept, default.values)
+    return join(*[m.value(default) if lacks else kept for lacks in m.state.each((False, True))])
+
+
+def special_methods(m: Machine, holder: Value, names: tuple[str, ...], at: At, owner: Record | None = None) -> Values:
+    """Those of a Python object, bound to it or to `owner`."""
+    if not isinstance(holder, Record):
+        return ()
+    found = [one for name in names for one in members.own(m, holder, name, at) if type(one) is Function]
+    return members.bound(owner or holder, tuple(found))

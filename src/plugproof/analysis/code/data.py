@@ -4,15 +4,17 @@ import json
 from typing import Any
 
 from plugproof.analysis.behaviour import Variable
-from plugproof.analysis.code.machine import Machine
+from plugproof.analysis.code.machine import Arguments, Machine
 from plugproof.analysis.syntax import At
 from plugproof.analysis.values import (
+    ABSENT,
     ANY,
     ANYTHING,
     MISSING,
     OTHER,
     OTHER_KEYS,
     UNDEFINED,
+    Bound,
     Constant,
     Function,
     Item,
@@ -34,12 +36,13 @@ from plugproof.analysis.values import (
     join,
     json_text,
     literal,
+    only,
     string,
     texts,
     values_in,
 )
 
-SHAPE = "\0shape"  # changes when a record gains a key, so that a loop over its keys is followed again
+SHAPE = "\0shape"  # changes when a record gains a key, so that what went through its keys is followed again
 ENVIRONMENT = Library("environment")
 _MOST_ANSWERS = 24
 
@@ -50,6 +53,7 @@ def without_missing(values: Values) -> Values:
 
 def entries(m: Machine, record: Record, at: At) -> list[tuple[Values, Values, bool]]:
     """Each key, its value, and whether it is certainly there."""
+    record.slots.setdefault(SHAPE, ABSENT)
     m.state.read(record, SHAPE)
     m.world.steps -= len(record.slots) // 2
     found = []
@@ -71,6 +75,9 @@ def whole_environment(m: Machine, at: At) -> Values:
 
 def put(m: Machine, record: Record, keys: Values, values: Values, is_certain: bool = True) -> None:
     state, names = m.state, key_texts(keys)
+    for key in keys:
+        if isinstance(key, Record | List | Bound):
+            state.add(record, OTHER_KEYS, (key,))
     for key in names:
         name = key.known
         if name is None:
@@ -79,6 +86,8 @@ def put(m: Machine, record: Record, keys: Values, values: Values, is_certain: bo
             continue
         if name not in record.slots and state.loops:
             state.add(record, SHAPE, (key,))
+        elif name not in record.slots and SHAPE in record.slots:
+            state.write(record, SHAPE, (key,))
         (state.write if is_certain and len(names) == 1 else state.add)(record, name, values)
 
 
@@ -106,7 +115,7 @@ def copy_into(m: Machine, record: Record, sources: Values, at: At) -> None:
         elif isinstance(source, List) and record.kind == "table":
             for sequence in m.items(source):
                 put_pairs(m, record, sequence, at)
-        elif type(source) is Text and source.field:
+        elif _lends_members(source, record):
             record.parents = join(record.parents, (source,))
             put(m, record, ANYTHING, derived((source,)))
         elif (
@@ -115,6 +124,13 @@ def copy_into(m: Machine, record: Record, sources: Values, at: At) -> None:
             and not (type(source) is Text and source.known is not None)
         ):
             put(m, record, ANYTHING, derived((source,)))
+
+
+def _lends_members(source: Value, record: Record) -> bool:
+    """They cannot be listed, so the copy looks each up there."""
+    if type(source) is Library:
+        return source != ENVIRONMENT and record.kind == "object"
+    return type(source) is Text and source.field is not None
 
 
 def put_pairs(m: Machine, record: Record, pairs: Sequence, at: At) -> None:
@@ -134,6 +150,8 @@ def listed(m: Machine, record: Record, what: str, at: At) -> Sequence:
     """Its `keys`, `values` or `items`."""
     items: list[Item] = []
     for keys, values, is_certain in entries(m, record, at):
+        if record.kind == "table" and isinstance(name := only(keys), str) and name.isdecimal() and len(name) < 16:
+            keys = (*keys, Constant(int(name)))  # a number and its text share a slot
         item = keys if what == "keys" else values if what == "values" else m.new_list(Sequence((keys, values)))
         items.append(item if is_certain else Many(item))
     return Sequence(tuple(items))
@@ -149,6 +167,10 @@ def sequences_of(m: Machine, values: Values, at: At) -> list[Sequence]:
             found.append(listed(m, option, "keys" if m.is_python else "items", at))
         elif isinstance(option, Record) and option.kind == "class":  # an enumeration
             found.append(Sequence((Many(join(*[values for _, values, _ in entries(m, option, at)], ANYTHING)),)))
+        elif isinstance(option, Record):  # such as a named tuple, or an object that has an iterator
+            held = [values for _, values, _ in entries(m, option, at)]
+            m.call(m.library("!let_go"), Arguments((join(*held),), at))
+            found.append(Sequence((Many(derived((option,))),)))
         elif option == ENVIRONMENT:
             found.append(Sequence((Many(whole_environment(m, at)),)))
         elif type(option) is Library and option.name in ("stdin", "lines"):

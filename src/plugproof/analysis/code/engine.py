@@ -36,6 +36,7 @@ _HANDLERS: dict[type, Callable[[Machine, Any], Values]] = {
     nodes.Labelled: statements.labelled,
     nodes.While: statements.while_loop,
     nodes.For: statements.for_loop,
+    nodes.With: statements.managed,
     nodes.Jump: statements.jump,
     nodes.Return: statements.returning,
     nodes.Yield: statements.yielding,

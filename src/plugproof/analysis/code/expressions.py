@@ -7,6 +7,7 @@ from plugproof.analysis.code.machine import Arguments, Machine, Scope
 from plugproof.analysis.code.methods import call_method, is_builtin_method
 from plugproof.analysis.knowledge.libraries import action_of, is_harmless
 from plugproof.analysis.values import (
+    ABSENT,
     ANYTHING,
     EMPTY,
     OTHER,
@@ -20,7 +21,6 @@ from plugproof.analysis.values import (
     Many,
     Record,
     Sequence,
-    Text,
     Values,
     after,
     concatenated,
@@ -32,6 +32,7 @@ from plugproof.analysis.values import (
     join,
     literal,
     only,
+    present,
     texts,
 )
 
@@ -117,6 +118,8 @@ def _method(m: Machine, holders: Values, keys: Values, node: nodes.Member, argum
             results.append(call_method(m, plain, name, arguments))
         else:
             results.append(m.call(members.get(m, group, keys, node.at, node.is_item), arguments, group))
+    if name in ("emit", "dispatchEvent"):
+        callbacks.wait(m)
     is_optional = not m.is_python and any(map(is_nothing, holders))
     return join(*results, (UNDEFINED,) * is_optional) or (ANYTHING if m.state.alive else ())
 
@@ -136,6 +139,8 @@ def record_of(m: Machine, node: nodes.RecordOf) -> Values:
             copy_into(m, record, m.value(value), node.at)
         elif type(key) is nodes.Const and isinstance(name := only(key.values), str):
             record.slots[name] = m.value(value) or ANYTHING
+            if name == "__proto__" and not m.is_python:
+                record.parents = present(record.slots.pop(name))
         else:
             put(m, record, m.value(key), m.value(value) or ANYTHING)
     return (record,)
@@ -143,7 +148,10 @@ def record_of(m: Machine, node: nodes.RecordOf) -> Values:
 
 def function(m: Machine, node: nodes.Code) -> Values:
     scope = m.scope
-    return (Function(node, scope.parent if scope.level == "class" else scope),)
+    made = Function(node, scope.parent if scope.level == "class" else scope)
+    for parameter, default in node.defaults:
+        made.slots[calls.DEFAULT + parameter] = m.value(default)
+    return (made,)
 
 
 def class_of(m: Machine, node: nodes.ClassOf) -> Values:
@@ -162,6 +170,11 @@ def class_of(m: Machine, node: nodes.ClassOf) -> Values:
     m.run(node.body)
     m.scope = outer
     made.slots = {**body.slots, calls.FIELDS: tuple(map(literal, node.fields))}
+    if m.is_python and bases:
+        m.classes.append(made)
+        for base in bases:
+            if hooks := calls.special_methods(m, base, ("__init_subclass__",), node.at, made):
+                m.call(hooks, Arguments((), node.at, (("", ANYTHING),)))
     return (made,)
 
 
@@ -207,11 +220,7 @@ def assign(m: Machine, target: nodes.Node, values: Values, declares: str) -> Non
                 if type(inner) is nodes.Default and inner.value != nodes.Const((EMPTY,)):
                     note_default(m, log)
         case nodes.Default():
-            kept = tuple([option for option in values if option != UNDEFINED])
-            may_lack = len(kept) < len(values) or any(
-                type(one) is Text and one.parts and not one.has_content for one in kept
-            )
-            assign(m, target.target, join(kept, m.value(target.value) if may_lack else ()), declares)
+            assign(m, target.target, calls.with_default(m, values, target.value), declares)
         case _:
             m.value(target)
             callbacks.escape(m, values, Arguments((), m.at), now=False)
@@ -220,6 +229,9 @@ def assign(m: Machine, target: nodes.Node, values: Values, declares: str) -> Non
 def _copy(m: Machine, values: Values, node: nodes.Pick) -> Values:
     record = Record("object", site=node)
     copy_into(m, record, values, node.at)
+    for key, _ in node.entries:
+        if type(key) is nodes.Const:
+            put(m, record, key.values, ABSENT)
     return (record,)
 
 
@@ -272,7 +284,8 @@ def invalid(m: Machine, node: nodes.Invalid) -> Values:
 
 def awaited(m: Machine, node: nodes.Await) -> Values:
     values = m.value(node.value)
-    callbacks.run_waiting(m)
+    m.awaits += 1
+    callbacks.wait(m)
     return values
 
 

@@ -85,3 +85,10 @@ def gives_up(node: Node) -> bool:
     if type(node) is nodes.Call:
         return node.at.text.partition("(")[0].endswith("exit") and node.arguments != (nodes.Const((Constant(0),)),)
     return type(node) is nodes.Throw
+
+
+def awaited(lower: Lowering, syntax: Syntax) -> Node:
+    value = lower(first(syntax))
+    if type(value) is nodes.Call and value.form == "plain":
+        value = value._replace(form="awaited")
+    return nodes.Await(value)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from plugproof.analysis.behaviour import When
 from plugproof.analysis.code.nodes import Code, Node
 from plugproof.analysis.process import OutOfSteps, Process
-from plugproof.analysis.state import Access, Meeting
+from plugproof.analysis.state import Meeting, Slot
 from plugproof.analysis.syntax import At
 from plugproof.analysis.values import (
     ANYTHING,
@@ -44,6 +44,10 @@ class Scope(Record):
         self.kind, self.site, self.parents = "object", None, ()
         self.parent, self.level = parent, level
         self.outer: tuple[str, ...] = ()
+
+    @property
+    def surroundings(self) -> tuple[Store, ...]:
+        return (self.parent,) if self.parent else ()
 
     @property
     def module(self) -> Scope:
@@ -92,15 +96,19 @@ class Language(NamedTuple):
     words: Mapping[str, Action]  # what the words of the tables mean
 
 
+Consumer = Callable[[Values], None]  # the body of a `for` or `with`, which takes what a generator yields
+
+
 class Frame:
     """One call of a function."""
 
-    __slots__ = ("arguments", "code", "end", "function", "results", "yielded")
+    __slots__ = ("arguments", "code", "consumer", "end", "function", "results", "yielded")
 
     def __init__(self, function: Function, code: Code, arguments: Arguments, end: Meeting) -> None:
         self.function, self.code, self.arguments, self.end = function, code, arguments, end
         self.results: list[Values] = []
         self.yielded: list[Values] = []
+        self.consumer: Consumer | None = None
 
 
 class Target(NamedTuple):
@@ -118,7 +126,13 @@ class Callback:
         self, callee: Value, arguments: Arguments, when: When, repeats: bool, chain: tuple[object, ...]
     ) -> None:
         self.callee, self.arguments, self.when, self.repeats, self.chain = callee, arguments, when, repeats, chain
-        self.reads: list[Access] | None = None  # of its last run
+        self.runs = 0
+        self.is_handed_over = False  # any call of outside code may call it
+        self.leads_back = False  # it has set itself up again
+        self.is_started = False  # it was followed where it was called, though it runs later
+        self.seen: dict[Slot, Values] = {}  # what its runs found in the slots that they used
+        self.wrote: dict[Slot, Values] = {}
+        self.since = 0  # it has not seen what was written after this time
 
 
 class Machine:
@@ -140,8 +154,17 @@ class Machine:
         self.targets: list[Target] = []
         self.thrown: list[list[Values]] = []  # for each `try` around this place
         self.callbacks: dict[object, Callback] = {}
+        self.users: dict[Slot, dict[Callback, None]] = {}  # the callbacks that write, by the slots that they use
+        self.running: list[Callback] = []
+        self.behind: dict[Callback, None] = {}  # those of them whose slots were written since they ran
+        self.awaits = self.throws = 0  # how many were followed
+        self.consumers: list[Consumer] = []
+        self.setters: set[str] = set()  # the names for which some object has one
         self.chain: tuple[object, ...] = ()  # the callbacks that led here
         self.methods: dict[str, dict[Value, None]] = {}  # of objects that were handed to outside code, by name
+        self.handed_out: dict[str, dict[Record, None]] = {}  # those objects themselves, by each of their keys
+        self.contents: dict[Store, tuple[object, ...]] = {}  # of lists and records, when they were last handed out
+        self.classes: list[Record] = []  # those that have a parent
         self.escaped: set[object] = set()
         self.modules = Store()
         self.shared = Store()  # such as sys.path and process.exitCode

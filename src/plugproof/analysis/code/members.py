@@ -3,6 +3,7 @@
 from plugproof.analysis.code import callbacks
 from plugproof.analysis.code.data import ENVIRONMENT, entries, key_texts, put, whole_environment, without_missing
 from plugproof.analysis.code.machine import Arguments, Machine, Scope
+from plugproof.analysis.code.nodes import SETTER
 from plugproof.analysis.syntax import At
 from plugproof.analysis.values import (
     ANYTHING,
@@ -41,6 +42,8 @@ from plugproof.analysis.values import (
 
 # Methods of a path that are effects, so they stay in sight when they are passed on without a call.
 _PATH_EFFECTS = frozenset({"read_text", "read_bytes", "write_text", "write_bytes", "unlink", "mkdir", "touch", "rmdir"})
+_OF_ANY_OBJECT = ("call", "apply", "bind", "hasOwnProperty")
+_OF_ANY_DICT = ("update", "get", "items", "values", "setdefault")  # an object stands for its own `__dict__`
 
 
 def method_value(receiver: Value, name: str) -> Values:
@@ -98,6 +101,8 @@ def own(m: Machine, record: Record, name: str, at: At, depth: int = 0) -> Values
             more = own(m, parent, name, at, depth + 1)
         elif parent == ENVIRONMENT:
             more = m.process.variable(name, at)
+        elif type(parent) is Library and record.kind == "object" and not name.startswith("\0"):
+            more = of_library(m, parent, literal(name), at)
         else:
             more = _of_text(m, parent, literal(name), at, True) if type(parent) is Text else ANYTHING
         inherited.append(without_missing(more))
@@ -110,7 +115,7 @@ def entry(m: Machine, record: Record, key: Text, at: At) -> Values:
     """Under a key that may be only partly known. Missing is among the options unless it is certainly there."""
     name = key.known
     if name is None:
-        holders = [record, *(parent for parent in record.parents if isinstance(parent, Record))]
+        holders = [record, *callbacks.ancestors(record)]
         found = [
             values
             for holder in holders
@@ -144,8 +149,12 @@ def _of_record(m: Machine, record: Record, key: Text, at: At, is_item: bool) -> 
         values = without_missing(values)
         if name == "__dict__":
             return (record,)
-        if not values and name in ("call", "apply", "bind", "hasOwnProperty"):
+        if name == "__subclasses__":
             return method_value(record, name)
+        if not values and name in (_OF_ANY_DICT if m.is_python else _OF_ANY_OBJECT):
+            return method_value(record, str(name))
+        if not values and name in ("name", "length") and callbacks.is_callable(record):
+            return ANYTHING
         values = join(values, _made(m, record, key, at) if m.is_python else (UNDEFINED,))
     for option in values:
         if type(option) is Library and option.name == "getter":
@@ -260,10 +269,12 @@ def of_library(m: Machine, library: Library, key: Text, at: At, is_item: bool = 
         return derived((library, key))
     if library.name == "globalThis":
         return m.look_up(name) or named(m, name, at)
+    if library.name == "Array.prototype":
+        return method_value(library, name)
     assigned = m.state.read(m.shared, f"{library.name}.{name}")
     if MISSING not in assigned:
         return assigned
-    if not m.is_python and name in ("call", "apply", "bind") and f"{library.name}.{name}" not in m.language.values:
+    if not m.is_python and name in ("call", "apply", "bind") and library.name != "Reflect":
         return method_value(library, name)
     if not m.is_python and name in ("default", "__esModule"):
         return (library,) if name == "default" else (UNDEFINED,)
@@ -294,7 +305,13 @@ def store(m: Machine, holders: Values, keys: Values, values: Values, at: At, is_
     holders = tuple([holder for holder in holders if type(holder) is not Constant])
     for holder in holders:
         if isinstance(holder, Record):
-            put(m, holder, keys, values, is_certain=len(holders) == 1)
+            if is_item and m.is_python and holder.kind == "object" and holder.parents:
+                setters = without_missing(own(m, holder, "__setitem__", at))
+                for is_called in m.state.each((True,) if len(holders) == 1 else (True, False)) if setters else ():
+                    if is_called:
+                        m.call(bound(holder, setters), Arguments((keys, values), at))
+            if not (m.setters and _set_by_code(m, holder, keys, values, at, len(holders) == 1)):
+                put(m, holder, keys, values, is_certain=len(holders) == 1)
         elif type(holder) is List:
             _into_list(m, holder, keys, values, len(holders) == 1)
         elif holder == ENVIRONMENT:
@@ -306,7 +323,23 @@ def store(m: Machine, holders: Values, keys: Values, values: Values, at: At, is_
                 m.state.write(m.shared, f"{holder.name}.{name}", _with_place(m, values, at))
             callbacks.escape(m, tuple(filter(callbacks.is_callable, values)), Arguments((), at), now=False)
         else:
+            for record in list(m.handed_out.get(str(only(keys)), ())):  # the unknown holder may be one of these
+                put(m, record, keys, values, is_certain=False)
             callbacks.escape(m, values, Arguments((), at), now=False)
+
+
+def _set_by_code(m: Machine, holder: Record, keys: Values, values: Values, at: At, is_certain: bool) -> bool:
+    """Whether a setter certainly takes the place of the write."""
+    names = [name for name in sorted(m.setters) if any(equals(key, literal(name)) is not False for key in texts(keys))]
+    setters = join(*[without_missing(own(m, holder, SETTER + name, at)) for name in names])
+    setters = tuple([one for one in setters if type(one) is Function])
+    if not setters:
+        return False
+    is_named = only(keys) is not None
+    for is_called in m.state.each((True,) if is_certain and is_named else (True, False)):
+        if is_called:
+            m.call(bound(holder, setters), Arguments((values,), at))
+    return is_named
 
 
 def _with_place(m: Machine, values: Values, at: At) -> Values:
@@ -318,6 +351,10 @@ def _with_place(m: Machine, values: Values, at: At) -> Values:
 
 
 def set_variable(m: Machine, names: Values, values: Values, at: At) -> None:
+    for pattern in [text for text in texts(names) if text.known is None]:
+        for name in list(m.process.environment.slots):
+            if equals(pattern, literal(name)) is not False:
+                m.state.add(m.process.environment, name, values)
     for name in [text.known for text in texts(names) if text.known]:
         m.process.trait("sets-variable", at, name)
         (m.state.write if len(names) == 1 else m.state.add)(m.process.environment, name, values)
@@ -325,6 +362,8 @@ def set_variable(m: Machine, names: Values, values: Values, at: At) -> None:
 
 def _into_list(m: Machine, holder: List, keys: Values, values: Values, is_certain: bool) -> None:
     key, before = only(keys), m.items(holder)
+    if isinstance(key, str) and key.isdecimal() and len(key) < 9:
+        key = int(key)
     if isinstance(key, str) and key != "length":
         m.state.add(holder, key, values)
         return

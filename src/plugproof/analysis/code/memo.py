@@ -37,6 +37,8 @@ class _Answer(NamedTuple):
     results: Values
     given: list[Store]  # the lists and records among the arguments, in the order in which they were looked at
     time: int
+    passing: list[Access]  # what a handler of errors may find in the slots
+    throws: int
 
 
 class _NotPlainData(Exception):
@@ -50,18 +52,27 @@ def remembered(
     given: list[Store] = []
     looks = _look(m, (Sequence(arguments.items), *(Sequence((values,)) for _, values in arguments.keywords)), given, 0)
     names = tuple([name for name, _ in arguments.keywords])
-    key = function, looks, names, receiver, bool(state.loops), bool(m.thrown), process.when.may_fail
+    key = (
+        function,
+        looks,
+        names,
+        receiver,
+        bool(state.loops),
+        bool(state.handlers),
+        bool(m.thrown),
+        process.when.may_fail,
+    )
     answers: list[_Answer] = m.answers.setdefault(key, [])
     for answer in answers:
         if is_current(answer.reads):
             return _replayed(m, answer, given)
     start, log, when, steps = Meeting(state), len(process.log), process.when, m.world.steps
-    callbacks, exits = len(m.callbacks), len(process.status)
+    callbacks, exits, throws = len(m.callbacks), len(process.status), m.throws
     results = run()
     state.settle(start)
     if not state.alive or steps - m.world.steps < _WORTH_KEEPING or exits != len(process.status):
         return results
-    if given and any(one.reads is None for one in islice(reversed(m.callbacks.values()), len(m.callbacks) - callbacks)):
+    if given and any(not one.runs for one in islice(reversed(m.callbacks.values()), len(m.callbacks) - callbacks)):
         return results
     written = state.journal[start.journal :]  # a slot that some path leaves alone depends on what it held
     reads = list({(one[0], one[1]): one for one in reversed([*written, *state.reads[start.reads :]])}.values())
@@ -70,15 +81,16 @@ def remembered(
     copies: dict[Store, Store] = dict(zip(given, given, strict=True))
     try:
         writes = [
-            (*slot, _copied(slot[0].slots[slot[1]], copies, start.time, 0))
-            for slot in {one[:2]: None for one in written}
+            (*slot, _copied(slot[0].now(slot[1]), copies, start.time, 0)) for slot in {one[:2]: None for one in written}
         ]
         kept = _copied(results, copies, start.time, 0)
     except _NotPlainData:
         return results
     own = set(given)
     outer = [one for one in reads if one[0] not in own]
-    answers[:] = _Answer(outer, writes, process.log[log:], when, kept, given, start.time), *answers[:_MOST_ANSWERS]
+    passing = list(dict.fromkeys(state.writes[start.writes :]))
+    answer = _Answer(outer, writes, process.log[log:], when, kept, given, start.time, passing, m.throws - throws)
+    answers[:] = answer, *answers[:_MOST_ANSWERS]
     return results
 
 
@@ -158,6 +170,8 @@ def _replayed(m: Machine, answer: _Answer, given: list[Store]) -> Values:
     m.world.steps -= len(facts) // 2
     process.log += moved(facts, process.when, len(answer.when.branches))
     copies = dict(zip(answer.given, given, strict=True))
+    m.throws += bool(answer.throws)
+    m.state.writes += [(copies.get(store, store), key, values) for store, key, values in answer.passing]
     for store, key, values in answer.writes:
         m.state.write(copies.get(store, store), key, _copied(values, copies, answer.time, 0))
     return _copied(answer.results, copies, answer.time, 0)

@@ -40,13 +40,13 @@ class Spread(Frozen):
 
 @final
 class Call(Frozen):
-    """A keyword without a name is a table that is spread."""
+    """A keyword without a name is a table that is spread. It is `consumed` by the `for` or `with` that it heads."""
 
     callee: Node
     arguments: tuple[Node, ...]
     at: At
     keywords: tuple[tuple[str, Node], ...] = ()
-    form: Literal["plain", "new", "awaited"] = "plain"
+    form: Literal["plain", "new", "awaited", "consumed"] = "plain"
 
 
 @final
@@ -57,6 +57,7 @@ class Template(Frozen):
 @final
 class ListOf(Frozen):
     items: tuple[Node, ...]
+    is_tuple: bool = False
 
 
 @final
@@ -87,7 +88,11 @@ class Code:
         is_async: bool = False,
         has_this: bool = False,
         name: str = "",
+        defaults: tuple[tuple[str, Node], ...] = (),
+        starts_late: bool = False,
     ) -> None:
+        self.defaults = defaults  # by parameter: those that are worked out once, where the function is defined
+        self.starts_late = starts_late  # not when it is called
         self.at, self._lower, self.is_async, self.has_this, self.name = at, lower, is_async, has_this, name
 
     @cached_property
@@ -213,6 +218,14 @@ class For(Frozen):
 
 
 @final
+class With(Frozen):
+    manager: Node
+    target: Node | None
+    body: Node
+    at: At
+
+
+@final
 class Jump(Frozen):
     kind: Literal["break", "continue"]
     label: str = ""
@@ -283,10 +296,11 @@ class Invalid(Frozen):
 Node = (
     Const | Name | Member | Spread | Call | Template | ListOf | RecordOf | Code | ClassOf | Not | Logic | Binary | If
     | Assign | Unpack | Pick | Default | Outer | Export | Block | Labelled | While | For | Jump | Return | Yield | Await
-    | Throw | Try | Opaque | Unsupported | Invalid
+    | With | Throw | Try | Opaque | Unsupported | Invalid
 )  # fmt: skip
 UNKNOWN_VALUE = Const(ANYTHING)
 NOTHING = Block(())
+SETTER = "\0set "  # before the name of a member: the slot of the function that takes what is assigned to it
 DEEPEST = 250  # nodes inside each other in one function
 
 
@@ -301,3 +315,8 @@ def builtin(name: str, at: At, *arguments: Node) -> Call:
 
 def method(holder: Node, name: str, at: At, *arguments: Node) -> Call:
     return Call(Member(holder, text(name), at), arguments, at)
+
+
+def setter(name: str, code: Node, at: At) -> Node:
+    """In the body of a class."""
+    return Assign(Name(SETTER + name, at), builtin("setter", at, code, text(name)), "block")

@@ -6,7 +6,8 @@ from typing import Any
 
 from plugproof.analysis.code import members
 from plugproof.analysis.code.data import ENVIRONMENT, copy_into, entries, key_texts, sequences_of, shown
-from plugproof.analysis.code.machine import Machine
+from plugproof.analysis.code.machine import Arguments, Machine
+from plugproof.analysis.code.nodes import ListOf
 from plugproof.analysis.syntax import At
 from plugproof.analysis.values import (
     ANYTHING,
@@ -69,6 +70,8 @@ def binary(m: Machine, operator: str, left: Values, right: Values, at: At) -> Va
         return gather([_type_name(option) for option in left])
     if operator in ("+", "+="):
         return _added(m, left, right, at, in_place=operator == "+=" and m.is_python)
+    if operator == "|=":
+        return _merged(m, left, right, at)
     if operator in _SUMS and not any(type(option) is List for option in left):
         return _sums(m, operator, left, right)
     if m.is_python and operator == "/" and not any(_number(one) is not None for one in (*left, *right)):
@@ -90,6 +93,15 @@ def binary(m: Machine, operator: str, left: Values, right: Values, at: At) -> Va
     if operator == "|" and (flags := tuple([one for one in (*left, *right) if type(one) is Library])):
         return flags  # which flags of os.open are among them
     return derived(left, right)
+
+
+def _merged(m: Machine, left: Values, right: Values, at: At) -> Values:
+    """Python's `|=` changes a dict or a set in place."""
+    holders = [one for one in left if type(one) is List or (isinstance(one, Record) and one.kind == "table")]
+    for holder in m.state.each(holders):
+        m.call(members.method_value(holder, "update"), Arguments((right,), at))
+    others = tuple([one for one in left if one not in holders])
+    return join(tuple(holders), binary(m, "|", others, right, at) if others else ())
 
 
 def _number(option: Value) -> int | float | None:
@@ -114,6 +126,9 @@ def _added(m: Machine, left: Values, right: Values, at: At, in_place: bool) -> V
     for holder in lists:
         more = sequences_of(m, right, at)
         longer = gather([Sequence(one.items + other.items) for one in m.items(holder) for other in more])
+        if type(holder.site) is ListOf and holder.site.is_tuple:
+            found.append((List(longer or (Sequence(()),), holder.site),))
+            continue
         if in_place and longer:
             (m.state.write if len(left) == 1 else m.state.add)(holder, ITEMS, longer)
         found.append((holder,) if in_place else (List(longer or (Sequence(()),), at),))
@@ -171,7 +186,8 @@ def same(m: Machine, one: Value, other: Value, is_loose: bool = False) -> bool |
     if type(one) is Constant and type(other) is Constant:
         if is_nothing(one) and is_nothing(other):
             return is_loose or m.is_python or one.value is other.value
-        return one.value == other.value
+        is_of_one_type = (type(one.value) is bool) == (type(other.value) is bool)
+        return one.value == other.value and (is_of_one_type or is_loose or m.is_python)
     if one is other or (type(one) is Library and one == other):
         return True
     if _is_anything(one) or _is_anything(other):

@@ -8,9 +8,22 @@ from plugproof.analysis.code.conditions import decide
 from plugproof.analysis.code.data import sequences_of
 from plugproof.analysis.code.expressions import assign
 from plugproof.analysis.code.loops import over
-from plugproof.analysis.code.machine import Arguments, Machine, Scope, Target
+from plugproof.analysis.code.machine import Arguments, Consumer, Machine, Scope, Target
 from plugproof.analysis.state import Meeting
-from plugproof.analysis.values import ANYTHING, Library, Values, elements, join, texts
+from plugproof.analysis.values import (
+    ANYTHING,
+    ITEMS,
+    Bound,
+    Function,
+    Library,
+    List,
+    Sequence,
+    Value,
+    Values,
+    elements,
+    join,
+    texts,
+)
 
 _MOST_EXACT_TURNS = 12
 
@@ -80,8 +93,26 @@ def while_loop(m: Machine, node: nodes.While) -> Values:
     return m.nothing
 
 
+def _consumed(m: Machine, source: nodes.Node, body: Consumer) -> Values:
+    """When the source is a call of a generator, the body runs at each of its yields, and an empty list is left."""
+    if type(source) is not nodes.Call or source.form != "plain":
+        return m.value(source)
+    own = m.scope, m.frames[:], m.targets
+
+    def consume(values: Values) -> None:
+        inner = m.scope, m.frames, m.targets
+        m.scope, m.frames, m.targets = own
+        body(values)
+        m.scope, m.frames, m.targets = inner
+
+    m.consumers.append(consume)
+    values = m.value(source._replace(form="consumed"))
+    m.consumers.pop()
+    return values
+
+
 def for_loop(m: Machine, node: nodes.For) -> Values:
-    end, scope = Meeting(m.state), m.scope
+    end, scope, at, branch = Meeting(m.state), m.scope, node.places[0], Branch(*node.places)
 
     def turn(values: Values) -> None:
         m.scope = Scope(scope, "block") if node.declares == "block" else scope
@@ -89,11 +120,72 @@ def for_loop(m: Machine, node: nodes.For) -> Values:
         _turn(m, node.label, end, lambda: m.value(node.body))
         m.scope = scope
 
-    over(m, sequences_of(m, m.value(node.items), node.places[0]), turn, Branch(*node.places))
+    def yielded_turn(values: Values) -> None:
+        with m.process.inside(branch):
+            turn(values)
+
+    source = _consumed(m, node.items, yielded_turn)
+    lists = tuple([option for option in source if type(option) is List])
+    before = [holder.slots[ITEMS] for holder in lists]
+    over(m, sequences_of(m, source, at), turn, branch)
+    if m.state.alive and before != [holder.slots[ITEMS] for holder in lists]:  # the loop gets to what it has added
+        m.process.repeat(lambda: turn(elements(tuple(sequences_of(m, lists, at))) or ANYTHING), branch, at)
     if node.otherwise and m.state.alive:
         m.value(node.otherwise)
     m.state.meet(end)
     return m.nothing
+
+
+def managed(m: Machine, node: nodes.With) -> Values:
+    managers = _in_generator(m, node)
+    if not managers or not m.state.alive:
+        return m.nothing
+    entered = m.call(m.library("!enter"), Arguments((managers,), node.at))
+    body = _with_target(node, entered)
+    exits = join(*[calls.special_methods(m, one, ("__exit__", "__aexit__"), node.at) for one in managers])
+    if not exits:
+        return m.value(body)
+    final = nodes.Call(nodes.Const(exits), (nodes.UNKNOWN_VALUE,) * 3, node.at, form="awaited")
+    raises_again = nodes.If(final, nodes.NOTHING, nodes.Throw(nodes.UNKNOWN_VALUE, node.at), (node.at,) * 3)
+    handler = nodes.Handler(None, raises_again, (node.at, node.at))
+    may_swallow = any(map(_has_return, exits))
+    return attempt(m, nodes.Try(body, (handler,) if may_swallow else (), final=final))
+
+
+def _has_return(method: Value) -> bool:
+    code = method.target.site if type(method) is Bound and type(method.target) is Function else None
+    return isinstance(code, nodes.Code) and "return" in code.at.text
+
+
+def _with_target(node: nodes.With, values: Values) -> nodes.Node:
+    if node.target is None:
+        return node.body
+    return nodes.Block((nodes.Assign(node.target, nodes.Const(values), "function"), node.body))
+
+
+def _in_generator(m: Machine, node: nodes.With) -> Values:
+    """Where the manager is a generator, the body runs at its yield. Gives the other managers."""
+    state, start, throws = m.state, Meeting(m.state), m.throws
+    ends: list[bool] = []  # for each yield, whether the body gets to its end
+    jumped = []
+
+    def inside(values: Values) -> None:
+        entered, left = Meeting(state), len(state.left)
+        with state.handling():
+            m.value(_with_target(node, values))
+            ends.append(state.alive)
+            if state.waiting > entered.waiting:  # the generator also goes on after a return or a break
+                jumped.extend(state.left[left:])
+                state.blur(entered)
+
+    managers = _consumed(m, node.manager, inside)
+    if not ends:
+        return managers
+    others = tuple([option for option in managers if type(option) is not List])
+    if state.alive and jumped:
+        state.amend(jumped, start)
+        state.alive = any(ends) or bool(others) or m.throws > throws
+    return others
 
 
 def returning(m: Machine, node: nodes.Return) -> Values:
@@ -108,11 +200,16 @@ def returning(m: Machine, node: nodes.Return) -> Values:
 
 def yielding(m: Machine, node: nodes.Yield) -> Values:
     value = node.value
-    values = (
-        elements(tuple(sequences_of(m, m.value(value.value), m.at))) if type(value) is nodes.Spread else m.value(value)
-    )
-    if m.frames:
-        m.frames[-1].yielded.append(values)
+    consumer = m.frames[-1].consumer if m.frames else None
+    if type(value) is not nodes.Spread:
+        sequences = [Sequence((m.value(value) or ANYTHING,))]
+    else:
+        source = _consumed(m, value.value, consumer) if consumer else m.value(value.value)
+        sequences = sequences_of(m, source, m.at)
+    if consumer:
+        over(m, sequences, consumer, Branch(m.at, m.at))
+    elif m.frames:
+        m.frames[-1].yielded.append(elements(tuple(sequences)))
     return ANYTHING
 
 
@@ -128,6 +225,7 @@ def throw(m: Machine, node: nodes.Throw) -> Values:
     for option in values:
         if type(option) is Library and option.name == "SystemExit":
             return m.call(m.library("!exit"), Arguments((option.held or m.nothing,), node.at))
+    m.throws += 1
     if m.thrown:
         m.thrown[-1].append(values)
     else:
@@ -137,47 +235,57 @@ def throw(m: Machine, node: nodes.Throw) -> Values:
 
 
 def attempt(m: Machine, node: nodes.Try) -> Values:
-    state, process = m.state, m.process
-    start = Meeting(state)
+    state = m.state
+    start, left, throws = Meeting(state), len(state.left), m.throws
     thrown: list[Values] = []
-    state.handlers += 1
-    if node.handlers:
-        m.thrown.append(thrown)
-    with process.inside(may_fail=node.goes_on):
-        results = [m.value(node.body)]
-    if node.handlers:
-        m.thrown.pop()
-    if node.otherwise and state.alive:
-        m.value(node.otherwise)
-    results = results if state.alive else []
-    state.settle(start)
-    state.leave(start)
-    caught = join(*[tuple([one for one in values if not isinstance(one, Library)]) for values in thrown], ANYTHING)
-    for handler in node.handlers:
-        state.blur(start)
-        scope, own = m.scope, Meeting(state)
-        m.scope = scope if m.is_python else Scope(scope, "block")
-        with process.inside(Branch(*handler.places, handles_error=True)):
-            if handler.target:
-                assign(m, handler.target, caught, "function" if m.is_python else "block")
-            values = m.value(handler.body)
-        m.scope = scope
-        results += [values] if state.alive else []
-        state.settle(own)
+    with state.handling():
+        if node.handlers:
+            m.thrown.append(thrown)
+        with m.process.inside(may_fail=node.goes_on):
+            results = [m.value(node.body)]
+        if node.handlers:
+            m.thrown.pop()
+        if node.otherwise and state.alive:
+            m.value(node.otherwise)
+        results = results if state.alive else []
+        if m.throws == throws:  # or else a handler sees even new lists and records as they were at any moment
+            state.settle(start)
         state.leave(start)
-    if node.final:
-        _on_the_way_out(m, node.final, start)
-    state.handlers -= 1
-    if not state.handlers:
-        del state.writes[start.writes :]
+        caught = join(tuple([one for one in join(*thrown) if not isinstance(one, Library)]), ANYTHING)
+        for handler in node.handlers:
+            results.append(_handle(m, handler, caught, start))
+        if node.final:
+            _on_the_way_out(m, node.final, start, left)
     state.resume(start)
     if node.final and state.alive:
         m.value(node.final)
     return join(*results)
 
 
-def _on_the_way_out(m: Machine, final: nodes.Node, start: Meeting) -> None:
+def _handle(m: Machine, handler: nodes.Handler, caught: Values, start: Meeting) -> Values:
+    state = m.state
+    state.blur(start)
+    scope, own = m.scope, Meeting(state)
+    m.scope = scope if m.is_python else Scope(scope, "block")
+    with m.process.inside(Branch(*handler.places, handles_error=True)):
+        if handler.target:
+            assign(m, handler.target, caught, "function" if m.is_python else "block")
+        values = m.value(handler.body)
+    m.scope = scope
+    values = values if state.alive else ()
+    state.settle(own)
+    state.leave(start)
+    return values
+
+
+def _on_the_way_out(m: Machine, final: nodes.Node, start: Meeting, left: int) -> None:
     """A `finally` also runs for an error, a return or an exit, at any moment of the body."""
-    m.state.blur(start)
+    state = m.state
+    jumped = [path for path in state.left[left:] if not any(path is own for own in start.paths)]
+    state.blur(start)
+    blurred = Meeting(state)
     m.value(final)
-    m.state.alive = False
+    state.settle(blurred)
+    if state.alive:
+        state.amend(jumped, blurred)
+    state.alive = False

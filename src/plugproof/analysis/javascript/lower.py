@@ -1,14 +1,16 @@
 """The expressions of JavaScript and TypeScript as the engine's nodes."""
 
 from collections.abc import Callable
+from itertools import pairwise
 
 from tree_sitter import Node as Syntax
 
 from plugproof.analysis.code import nodes
 from plugproof.analysis.code.calls import SETS_UP
-from plugproof.analysis.code.lowering import Lowering, first, parts
+from plugproof.analysis.code.lowering import Lowering, awaited, first, parts
 from plugproof.analysis.code.nodes import NOTHING, UNKNOWN_VALUE, Assign, Block, Const, Node, Parameter, builtin, text
 from plugproof.analysis.mod.nodes import unescape
+from plugproof.analysis.syntax import At
 from plugproof.analysis.values import FALSE, NONE, OTHER, TRUE, UNDEFINED, Constant, Library, literal
 
 Form = Callable[[Lowering, Syntax], Node]
@@ -68,7 +70,7 @@ def _call(lower: Lowering, syntax: Syntax) -> Node:
     given, at = syntax.child_by_field_name("arguments"), lower.at(syntax)
     if given is not None and given.type == "template_string":
         is_raw = lower.text(function) == "String.raw"
-        return lower(given) if is_raw else nodes.Call(lower(function), (lower(given),), at)
+        return lower(given) if is_raw else _tagged(lower, function, given, at)
     arguments = lower.all(parts(given))
     if function.type in ("super", "import"):
         return builtin("super_call" if function.type == "super" else "import dynamic", at, *arguments)
@@ -76,8 +78,26 @@ def _call(lower: Lowering, syntax: Syntax) -> Node:
         return nodes.Await(nodes.Call(lower(first(function)), arguments, at, form="awaited"))
     callee = lower(function) if function is not syntax else UNKNOWN_VALUE
     if type(callee) is nodes.Member and callee.key in (text("then"), text("catch"), text("finally")) and arguments:
-        return _settled(lower, syntax, callee, arguments)
+        chain = _settled(lower, syntax, callee, arguments)
+        return _unawaited(chain, at) if _ends_chain(syntax) and ".then" in at.text else chain
     return nodes.Call(callee, arguments, at, form="new" if syntax.type == "new_expression" else "plain")
+
+
+def _tagged(lower: Lowering, function: Syntax, template: Syntax, at: At) -> Node:
+    whole = lower(template)
+    pieces = whole.pieces if type(whole) is nodes.Template else (whole,)
+    strings = nodes.ListOf(pieces[::2])
+    return nodes.Call(lower(function), (strings, *pieces[1::2]), at)
+
+
+def _ends_chain(syntax: Syntax) -> bool:
+    return syntax.parent is not None and syntax.parent.type not in ("member_expression", "await_expression")
+
+
+def _unawaited(chain: Node, at: At) -> Node:
+    """The handlers of a promise run after the code that follows them."""
+    code = nodes.Code(at, lambda: ((), (nodes.Return(chain, at),), False), is_async=True, starts_late=True)
+    return nodes.Call(code, (), at)
 
 
 def _settled(lower: Lowering, syntax: Syntax, callee: nodes.Member, arguments: tuple[Node, ...]) -> Node:
@@ -88,19 +108,14 @@ def _settled(lower: Lowering, syntax: Syntax, callee: nodes.Member, arguments: t
         return promise
     if callee.key == text("finally"):
         return nodes.Try(promise, (), final=nodes.Call(arguments[0], (), at))
-    handler = nodes.Handler(None, nodes.Call(arguments[-1], (UNKNOWN_VALUE,), at), (at, at))
+    error = lower.temporary(syntax)
+    handler = nodes.Handler(error, nodes.Call(arguments[-1], (error,), at), (at, at))
     return nodes.Try(promise, (handler,))
-
-
-def _await(lower: Lowering, syntax: Syntax) -> Node:
-    value = lower(first(syntax))
-    return nodes.Await(value._replace(form="awaited") if type(value) is nodes.Call and value.form == "plain" else value)
 
 
 def _accessor(lower: Lowering, syntax: Syntax) -> Node:
     code = function(lower, syntax)
-    kind = next((child.type for child in syntax.children if child.type in ("get", "set")), "")
-    return builtin(kind + "ter", code.at, code) if kind else code
+    return builtin("getter", code.at, code) if has(syntax, "get") else code
 
 
 def _object(lower: Lowering, syntax: Syntax) -> Node:
@@ -110,12 +125,28 @@ def _object(lower: Lowering, syntax: Syntax) -> Node:
             entries.append((key_of(lower, entry.child_by_field_name("key")), lower.field(entry, "value")))
         elif entry.type == "method_definition":
             name = key_of(lower, entry.child_by_field_name("name"))
-            entries.append((text("\0setter") if has(entry, "set") else name, _accessor(lower, entry)))
+            if has(entry, "set"):
+                slot = text(nodes.SETTER + lower.place(entry, "name").text.strip("'\""))
+                entries.append((slot, builtin("setter", lower.at(entry), function(lower, entry), name)))
+            else:
+                entries.append((name, _accessor(lower, entry)))
         elif entry.type == "spread_element":
             entries.append((None, lower(first(entry))))
         else:
             entries.append((text(lower.text(entry)), lower.name(entry)))
     return nodes.RecordOf("object", tuple(entries), lower.at(syntax))
+
+
+def _places(array: Syntax) -> list[Syntax | None]:
+    """Its items, with None for each hole."""
+    children = [child for child in array.children if not child.is_extra]
+    places: list[Syntax | None] = []
+    for before, child in pairwise(children):
+        if child.is_named:
+            places.append(child)
+        elif child.type == "," and before.type in ("[", ","):
+            places.append(None)
+    return places
 
 
 def pattern(lower: Lowering, syntax: Syntax | None) -> Node:
@@ -128,12 +159,7 @@ def pattern(lower: Lowering, syntax: Syntax | None) -> Node:
     elif syntax.type == "rest_pattern":
         node = nodes.Spread(pattern(lower, first(syntax)))
     elif syntax.type == "array_pattern":
-        targets: list[Node] = []
-        for before, child in zip(syntax.children, syntax.children[1:], strict=False):
-            if child.is_named and not child.is_extra:
-                targets.append(pattern(lower, child))
-            elif child.type == "," and before.type in ("[", ","):
-                targets.append(lower.temporary(child))
+        targets = [pattern(lower, one) if one else lower.temporary(syntax) for one in _places(syntax)]
         node = nodes.Unpack(tuple(targets))
     elif syntax.type == "object_pattern":
         node = nodes.Pick(tuple(_picked(lower, entry) for entry in parts(syntax)), lower.at(syntax))
@@ -187,55 +213,57 @@ def function(lower: Lowering, syntax: Syntax) -> nodes.Code:
     )
 
 
+def _base(syntax: Syntax) -> Syntax | None:
+    clause = first(next((part for part in parts(syntax) if part.type == "class_heritage"), None))
+    if clause is None or clause.type == "implements_clause":
+        return None
+    return first(clause) if clause.type == "extends_clause" else clause
+
+
+def _key(member: Syntax) -> Syntax | None:
+    return member.child_by_field_name("name") or member.child_by_field_name("property")
+
+
+def _method(lower: Lowering, member: Syntax, key: Syntax) -> Node:
+    at, is_computed = lower.at(member), key.type == "computed_property_name"
+    name = OTHER if is_computed else lower.text(key).strip("'\"")
+    if has(member, "set") and not is_computed:
+        return nodes.setter(name, function(lower, member), at)
+    return Assign(nodes.Name(name, at), _accessor(lower, member), "block")
+
+
+def _setting_up(lower: Lowering, members: list[Syntax], at: At) -> nodes.Code:
+    """A function that gives fields their values, and runs static blocks."""
+
+    def step(member: Syntax) -> Node:
+        if member.type == "class_static_block":
+            return lower.field(member, "body")
+        if not member.child_by_field_name("value"):
+            return NOTHING
+        field = nodes.Member(nodes.Name("this", at), key_of(lower, _key(member)), at)
+        return Assign(field, lower.field(member, "value"))
+
+    return nodes.Code(at, lower.function(lambda: ((), tuple(map(step, members)))), has_this=True)
+
+
 def class_of(lower: Lowering, syntax: Syntax) -> Node:
-    heritage = next((part for part in parts(syntax) if part.type == "class_heritage"), None)
-    base = first(heritage)
-    base = (
-        None
-        if base and base.type == "implements_clause"
-        else first(base)
-        if base and base.type == "extends_clause"
-        else base
-    )
-    at, members = lower.at(syntax), []
-    fields: list[Syntax | None] = []
-    statics: list[Syntax | None] = []
-    made = lower.temporary(syntax)
+    at, made, base = lower.at(syntax), lower.temporary(syntax), _base(syntax)
+    members, fields, statics = [], [], []
     for member in parts(syntax.child_by_field_name("body")):
-        key = member.child_by_field_name("name") or member.child_by_field_name("property")
-        if member.type == "method_definition" and key:
-            name = (
-                "\0setter"
-                if has(member, "set")
-                else OTHER
-                if key.type == "computed_property_name"
-                else lower.text(key).strip("'\"")
-            )
-            members.append(Assign(nodes.Name(name, at), _accessor(lower, member), "block"))
-        elif member.type == "class_static_block":
-            statics.append(member.child_by_field_name("body"))
-        elif member.type.endswith("field_definition"):
-            (statics if has(member, "static") else fields).append(member)
-
-    def setting(chosen: list[Syntax | None]) -> nodes.Code:
-        def step(member: Syntax | None) -> Node:
-            if member is None or member.type == "statement_block":
-                return lower(member)
-            key = key_of(lower, member.child_by_field_name("name") or member.child_by_field_name("property"))
-            return (
-                Assign(nodes.Member(nodes.Name("this", at), key, at), lower.field(member, "value"))
-                if member.child_by_field_name("value")
-                else NOTHING
-            )
-
-        return nodes.Code(at, lower.function(lambda: ((), tuple(map(step, chosen)))), has_this=True)
-
+        is_field = member.type.endswith("field_definition")
+        if member.type == "method_definition" and (key := _key(member)):
+            members.append(_method(lower, member, key))
+        elif member.type == "class_static_block" or (is_field and has(member, "static")):
+            statics.append(member)
+        elif is_field:
+            fields.append(member)
     if fields:
-        members.append(Assign(nodes.Name(SETS_UP, at), setting(fields), "block"))
-    own_name = syntax.child_by_field_name("name")
+        members.append(Assign(nodes.Name(SETS_UP, at), _setting_up(lower, fields, at), "block"))
     steps: list[Node] = [Assign(made, nodes.ClassOf((lower(base),) if base else (), tuple(members), at), "block")]
-    steps += [Assign(lower.name(own_name), made, "block")] if own_name else []
-    steps += [nodes.method(setting(statics), "call", at, made)] if statics else []
+    if own_name := syntax.child_by_field_name("name"):
+        steps.append(Assign(lower.name(own_name), made, "block"))
+    if statics:
+        steps.append(nodes.method(_setting_up(lower, statics, at), "call", at, made))
     return Block((*steps, made), has_scope=True)
 
 
@@ -333,12 +361,12 @@ EXPRESSIONS: dict[str, Form] = {
     "false": lambda *_: Const((FALSE,)),
     "null": lambda *_: Const((NONE,)),
     "undefined": lambda *_: NO_VALUE,
-    "array": lambda lower, syntax: nodes.ListOf(lower.all(parts(syntax))),
+    "array": lambda lower, syntax: nodes.ListOf(tuple([lower(one) if one else NO_VALUE for one in _places(syntax)])),
     "spread_element": lambda lower, syntax: nodes.Spread(lower(first(syntax))),
     "sequence_expression": lambda lower, syntax: Block(lower.all(parts(syntax))),
     "object": _object,
     "class": class_of,
-    "await_expression": _await,
+    "await_expression": awaited,
     "binary_expression": _binary,
     "ternary_expression": conditional,
     "yield_expression": _yield,

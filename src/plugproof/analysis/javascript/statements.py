@@ -1,5 +1,7 @@
 """The statements of JavaScript and TypeScript as the engine's nodes."""
 
+import re
+
 from tree_sitter import Node as Syntax
 
 from plugproof.analysis.code import nodes
@@ -83,18 +85,21 @@ def _enumeration(lower: Lowering, syntax: Syntax) -> Node:
 
 
 def _for(lower: Lowering, syntax: Syntax) -> Node:
-    test, places = (
-        syntax.child_by_field_name("condition"),
-        (lower.place(syntax, "condition"), lower.place(syntax, "body")),
-    )
+    test, start = syntax.child_by_field_name("condition"), syntax.child_by_field_name("initializer")
+    places = lower.place(syntax, "condition"), lower.place(syntax, "body")
     is_endless = test is None or test.type in ("empty_statement", ";")
-    loop = nodes.While(
-        Const((TRUE,)) if is_endless else lower(test),
-        lower.field(syntax, "body"),
-        lower.field(syntax, "increment"),
-        places,
-    )
-    return Block((lower.field(syntax, "initializer"), loop), has_scope=True)
+    first_steps, body, step = [lower(start)], lower.field(syntax, "body"), lower.field(syntax, "increment")
+    if start and has(start, "let") and re.search("=>|function", places[1].text):  # each turn has its own names
+        names = [lower.name(name) for part in parts(start) for name in bound_names(part.child_by_field_name("name"))]
+        carried = [(name, lower.temporary(syntax)) for name in names]
+        first_steps += [Assign(carrier, name, "block") for name, carrier in carried]
+        carry = Block(tuple([Assign(carrier, name) for name, carrier in carried]))
+        copies = [Assign(name, name, "block") for name in names]
+        turn = nodes.Try(body, (), final=carry) if "continue" in places[1].text else Block((body, carry))
+        body = Block((*copies, turn), has_scope=True)
+        step = Block((*[Assign(name, carrier) for name, carrier in carried], step))
+    loop = nodes.While(Const((TRUE,)) if is_endless else lower(test), body, step, places)
+    return Block((*first_steps, loop), has_scope=True)
 
 
 def _for_in(lower: Lowering, syntax: Syntax) -> Node:

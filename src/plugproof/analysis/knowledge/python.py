@@ -72,10 +72,13 @@ ACTIONS = table(HANDLES) | table(
         "length": "len",
         "truth": "bool",
         "is_type": "isinstance",
-        "same": "os.fspath|fsdecode|fsencode io.TextIOWrapper copy.copy|deepcopy asyncio.run|wait_for textwrap.dedent "
-        "contextlib.closing|contextmanager|asynccontextmanager importlib.util.module_from_spec iter vars "
-        "loop.run_until_complete|create_task asyncio.create_task|ensure_future abc.abstractmethod functools.cache "
-        "dataclasses.asdict types.MappingProxyType typing.final|overload enum.unique functools.total_ordering",
+        "same": "os.fspath|fsdecode|fsencode io.TextIOWrapper asyncio.wait_for textwrap.dedent "
+        "contextlib.closing|contextmanager|asynccontextmanager importlib.util.module_from_spec iter "
+        "loop.create_task asyncio.create_task|ensure_future abc.abstractmethod functools.cache "
+        "types.MappingProxyType typing.final|overload enum.unique functools.total_ordering",
+        "drive": "asyncio.run loop.run_until_complete",
+        "copy": "copy.copy",
+        "copy deep": "copy.deepcopy dataclasses.asdict",
         "decorator": "functools.lru_cache dataclasses.dataclass",
         "wraps": "functools.wraps",
         "second": "typing.cast",
@@ -102,7 +105,9 @@ ACTIONS = table(HANDLES) | table(
         "setattr": "setattr",
         "super": "super",
         "globals": "globals",
-        "inspect": "hasattr callable type issubclass repr id any all sum hash format range float abs round",
+        "locals": "locals vars",
+        "type_of": "type",
+        "inspect": "hasattr callable issubclass repr id any all sum hash format range float abs round",
         "regex": "re.compile",
         "search": "re.search|match|fullmatch|findall|finditer fnmatch.fnmatch|fnmatchcase",
         "held_search": "regex.search|match|fullmatch|findall|finditer",
@@ -193,7 +198,7 @@ HARMLESS = dotted(
     settings.add_section|write|optionxform yaml ruamel toml tomli tomlkit tomli_w rich click colorama termcolor
     tabulate tqdm dateutil pytz typing_extensions pydantic attr attrs packaging regex orjson ujson jsonschema
     markdown bs4 bashlex chardet certifi object bytes bytearray chr ord divmod pow hex oct bin ascii slice dir
-    locals memoryview complex compile delattr dict.fromkeys int.from_bytes
+    memoryview complex compile delattr dict.fromkeys int.from_bytes
     str.maketrans|lower|upper|strip|casefold|isdigit bytes.fromhex KeyboardInterrupt StopIteration GeneratorExit
     NotImplemented Ellipsis"""
 )

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from tree_sitter import Node as Syntax
 
 from plugproof.analysis.code import nodes
-from plugproof.analysis.code.lowering import Lowering, first, gives_up, parts
+from plugproof.analysis.code.lowering import Lowering, awaited, first, gives_up, parts
 from plugproof.analysis.code.nodes import (
     NOTHING,
     UNKNOWN_VALUE,
@@ -22,7 +22,7 @@ from plugproof.analysis.code.nodes import (
 from plugproof.analysis.shell.cursor import unescaped
 from plugproof.analysis.values import FALSE, NONE, TRUE, Constant
 
-_ANY_ERROR = r"\b(?:(?:Base)?Exception|(?:OS|IO|Permission|Import|ModuleNotFound|FileNotFound)Error)\b|^except\s*:"
+_ANY_ERROR = r"\b(?:(?:Base)?Exception|(?:OS|IO|Permission|Import|ModuleNotFound|FileNotFound)Error)\b|^except\s*$"
 _NONE = Const((NONE,))
 
 
@@ -58,7 +58,7 @@ def _attribute(lower: Lowering, syntax: Syntax) -> Node:
 def _subscript(lower: Lowering, syntax: Syntax) -> Node:
     holder, keys, at = lower.field(syntax, "value"), syntax.children_by_field_name("subscript"), lower.at(syntax)
     if len(keys) != 1:
-        return nodes.Opaque((holder, *lower.all(keys)))
+        return nodes.Member(holder, nodes.ListOf(lower.all(keys)), at, is_item=True)
     if keys[0].type != "slice":
         return nodes.Member(holder, lower(keys[0]), at, is_item=True)
     bounds: list[Node] = [_NONE]
@@ -80,6 +80,9 @@ def _call(lower: Lowering, syntax: Syntax) -> Node:
             keywords.append(("", lower(first(argument))))
         else:
             arguments.append(lower(argument))
+    is_driven = lower.place(syntax, "function").text.endswith(("asyncio.run", ".run_until_complete"))
+    if is_driven and arguments and type(arguments[0]) is nodes.Call:
+        arguments[0] = arguments[0]._replace(form="awaited")
     return nodes.Call(lower.field(syntax, "function"), tuple(arguments), lower.at(syntax), tuple(keywords))
 
 
@@ -183,7 +186,9 @@ def _assignment(lower: Lowering, syntax: Syntax) -> Node:
         return Assign(target, lower(right), "function")
     operator = _operator(lower, syntax)
     return Assign(
-        target, nodes.Binary(operator if operator == "+=" else operator[:-1], target, lower(right), at), "function"
+        target,
+        nodes.Binary(operator if operator in ("+=", "|=") else operator[:-1], target, lower(right), at),
+        "function",
     )
 
 
@@ -192,8 +197,7 @@ def _parameter(lower: Lowering, syntax: Syntax, is_named: bool) -> Parameter:
     name = lower.name(inner.child_by_field_name("name") or first(inner) or inner)
     if inner.type in ("list_splat_pattern", "dictionary_splat_pattern"):
         return Parameter("", name, kind="rest" if inner.type[0] == "l" else "keywords")
-    default = inner.child_by_field_name("value")
-    return Parameter(name.name, name, lower(default) if default else None, "named" if is_named else "plain")
+    return Parameter(name.name, name, kind="named" if is_named else "plain")
 
 
 def _function(lower: Lowering, syntax: Syntax) -> nodes.Code:
@@ -209,7 +213,15 @@ def _function(lower: Lowering, syntax: Syntax) -> nodes.Code:
         )
         return tuple(parameters), statements
 
-    return nodes.Code(lower.at(syntax), lower.function(inside))
+    defaults = [
+        (lower.text(part.children[0]), lower.field(part, "value"))
+        for part in parts(syntax.child_by_field_name("parameters"))
+        if part.type.endswith("default_parameter")
+    ]
+    is_async = syntax.children[0].type == "async"
+    return nodes.Code(
+        lower.at(syntax), lower.function(inside), is_async=is_async, starts_late=is_async, defaults=tuple(defaults)
+    )
 
 
 def _class(lower: Lowering, syntax: Syntax) -> Node:
@@ -230,8 +242,10 @@ def _definition(lower: Lowering, syntax: Syntax) -> Node:
     name = lower.field(inner, "name")
     value = _class(lower, inner) if inner.type == "class_definition" else _function(lower, inner)
     for decorator in reversed([part for part in parts(syntax) if part.type == "decorator"]):
-        if lower.text(decorator).endswith((".setter", ".deleter")):
-            return builtin("setter", lower.at(decorator), value)
+        if lower.text(decorator).endswith(".deleter"):
+            return nodes.Opaque((value,))
+        if lower.text(decorator).endswith(".setter"):
+            return nodes.setter(lower.place(inner, "name").text, value, lower.at(decorator))
         value = builtin("decorate", lower.at(decorator), lower(first(decorator)), value)
     return Assign(name, value, "function")
 
@@ -278,7 +292,8 @@ def _try(lower: Lowering, syntax: Syntax) -> Node:
         if not clause.type.startswith("except"):
             others[clause.type] = lower(block)
             continue
-        head = lower.at(clause)._replace(end=block.start_byte)
+        colon = next((child for child in clause.children if child.type == ":"), block)
+        head = lower.at(clause)._replace(end=colon.start_byte)
         named = re.search(r"\bas\s+(\w+)", head.text)
         handlers.append(
             nodes.Handler(nodes.Name(named[1], head) if named else None, lower(block), (head, lower.at(block)))
@@ -290,16 +305,17 @@ def _try(lower: Lowering, syntax: Syntax) -> Node:
 
 
 def _with(lower: Lowering, syntax: Syntax) -> Node:
-    steps: list[Node] = []
     body, at = lower.field(syntax, "body"), lower.at(syntax)
-    for item in [item for clause in parts(syntax) if clause.type == "with_clause" for item in parts(clause)]:
+    items = [item for clause in parts(syntax) if clause.type == "with_clause" for item in parts(clause)]
+    for item in reversed(items):
         value = first(item) or item
-        is_named = value.type == "as_pattern"
-        entered = builtin("enter", lower.at(item), lower(first(value) if is_named else value))
-        steps.append(Assign(_target(lower, parts(value)[-1]), entered, "function") if is_named else entered)
         if re.match(r"(?:contextlib\.)?suppress\(", lower.text(value)):
             body = nodes.Try(body, (nodes.Handler(None, NOTHING, (lower.at(item), at)),), goes_on=True)
-    return Block((*steps, body))
+        if value.type == "as_pattern":
+            body = nodes.With(lower(first(value)), _target(lower, parts(value)[-1]), body, lower.at(item))
+        else:
+            body = nodes.With(lower(value), None, body, lower.at(item))
+    return body
 
 
 def _import(lower: Lowering, syntax: Syntax) -> Node:
@@ -336,7 +352,7 @@ def _match(lower: Lowering, syntax: Syntax) -> Node:
                 for pattern in patterns
                 for name in re.findall(r"""(?<![\w."'])[a-z]\w*(?![\w(."'=])""", lower.text(pattern))
             }
-            steps = [Assign(nodes.Name(name, at), nodes.Opaque((subject,)), "function") for name in sorted(names)]
+            steps = [Assign(nodes.Name(name, at), builtin("let_go", at, subject), "function") for name in sorted(names)]
         if guard := case.child_by_field_name("guard"):
             test = nodes.Logic("and", test, lower(first(guard)), (at, at))
         node = Block(
@@ -371,11 +387,14 @@ def _delete(lower: Lowering, syntax: Syntax) -> Node:
     targets = lower.all(
         [one for part in parts(syntax) for one in (parts(part) if part.type == "expression_list" else [part])]
     )
-    return Block(tuple(builtin("delete", one.at, one.holder, one.key) for one in targets if type(one) is nodes.Member))
+    steps = [builtin("delete", one.at, one.holder, one.key) for one in targets if type(one) is nodes.Member]
+    slices = [one for one in targets if type(one) is nodes.Call and one.arguments]
+    steps += [builtin("delete", one.at, one.arguments[0], UNKNOWN_VALUE) for one in slices]
+    return Block(tuple(steps))
 
 
 def _list(lower: Lowering, syntax: Syntax) -> Node:
-    return nodes.ListOf(lower.all(parts(syntax)))
+    return nodes.ListOf(lower.all(parts(syntax)), is_tuple=syntax.type in ("tuple", "expression_list"))
 
 
 def _each(names: str, form: Callable[[Lowering, Syntax], Node]) -> dict[str, Callable[[Lowering, Syntax], Node]]:
@@ -415,7 +434,7 @@ FORMS: dict[str, Callable[[Lowering, Syntax], Node]] = {
     "named_expression": lambda lower, syntax: Assign(
         lower.field(syntax, "name"), lower.field(syntax, "value"), "function"
     ),
-    "await": lambda lower, syntax: nodes.Await(lower(first(syntax))),
+    "await": awaited,
     "yield": _yield,
     "expression_statement": _statement,
     "if_statement": _if,

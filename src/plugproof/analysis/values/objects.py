@@ -54,6 +54,15 @@ class Store:
         self.slots = {} if slots is None else slots
         self.born = next(clock)
 
+    @property
+    def surroundings(self) -> tuple[Store, ...]:
+        """The scope whose names it sees."""
+        return ()
+
+    def now(self, key: str) -> Values:
+        """Without a record that it was read."""
+        return self.slots.get(key, ABSENT)
+
 
 class List(Store):
     """Its one slot holds sequences. `site` is the place in the code that made it."""
@@ -89,6 +98,10 @@ class Function(Record):
     def __init__(self, code: object, scope: Any = None) -> None:
         super().__init__("object", site=code)
         self.scope = scope
+
+    @property
+    def surroundings(self) -> tuple[Store, ...]:
+        return (self.scope,) if self.scope else ()
 
 
 @final

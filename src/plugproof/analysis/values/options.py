@@ -146,8 +146,13 @@ def _is_covered(option: Value, old: Values, turn: int) -> bool:
         return is_any or any(type(other) is Constant and other.value == option.value for other in old if turn)
     if type(option) is Sequence:
         return any(type(other) is Sequence and _covers_sequence(other, option, turn) for other in old)
+    return turn > 1 and stand_in(option, old) is not None
+
+
+def stand_in(option: Value, among: Values) -> Value | None:
+    """The last of them that the same place in the code has made."""
     site = _site(option)
-    return turn > 1 and any(_site(other) == site for other in old)
+    return next((other for other in reversed(among) if site is not None and _site(other) == site), None)
 
 
 def _site(option: Value) -> object:

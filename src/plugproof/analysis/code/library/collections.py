@@ -25,14 +25,18 @@ from plugproof.analysis.values import (
     Many,
     Record,
     Sequence,
+    Value,
     Values,
     derived,
     elements,
     join,
     present,
     string,
+    texts,
     values_in,
 )
+
+_DEEPEST_COPY = 20
 
 
 def do_collection(m: Machine, call: Arguments, library: Library, form: str = "") -> Values:
@@ -42,6 +46,10 @@ def do_collection(m: Machine, call: Arguments, library: Library, form: str = "")
     lists.consult(m, call.get(None, "key"), sequences, call)
     if library.name in ("sorted", "reversed") and any(len(one.items) > 1 for one in sequences):
         return m.new_list(lists.loosened(sequences))
+    if library.name in ("set", "frozenset", "Set"):
+        return m.new_list(*[lists.with_new(Sequence(()), one.items) for one in sequences])
+    if call.get(1, "maxlen") and library.name.endswith("deque"):
+        return m.new_list(lists.loosened(sequences, ANYTHING))
     return m.new_list(*sequences)
 
 
@@ -106,7 +114,9 @@ def do_namespace(m: Machine, call: Arguments, library: Library) -> Values:
 
 
 def do_default_dict(m: Machine, call: Arguments, library: Library) -> Values:
-    return (Record("table", {"\0default": call.get(0)}, call.at),)
+    record = Record("table", {"\0default": call.get(0)}, call.at)
+    copy_into(m, record, call.get(1), call.at)
+    return (record,)
 
 
 def do_assign(m: Machine, call: Arguments, library: Library) -> Values:
@@ -115,6 +125,10 @@ def do_assign(m: Machine, call: Arguments, library: Library) -> Values:
         for source in sources:
             if isinstance(target, Record):
                 copy_into(m, target, source, call.at)
+            elif type(target) is List:
+                more = elements(tuple(sequences_of(m, tuple([one for one in source if type(one) is List]), call.at)))
+                m.state.add(target, ITEMS, (lists.loosened(m.items(target), more),) if more else ())
+                callbacks.escape(m, source, call, now=False)
             elif target == ENVIRONMENT:
                 m.call(m.library("environment.update"), call.only(source))
             else:
@@ -123,7 +137,7 @@ def do_assign(m: Machine, call: Arguments, library: Library) -> Values:
 
 
 def do_create(m: Machine, call: Arguments, library: Library) -> Values:
-    return (Record("object", site=call.at, parents=tuple([one for one in call.get(0) if isinstance(one, Record)])),)
+    return (Record("object", site=call.at, parents=present(call.get(0))),)
 
 
 def do_define(m: Machine, call: Arguments, library: Library) -> Values:
@@ -188,4 +202,58 @@ def do_delete(m: Machine, call: Arguments, library: Library) -> Values:
             put(m, holder, call.get(1), ABSENT, is_certain=False)
         elif type(holder) is List:
             m.state.add(holder, ITEMS, (lists.loosened(m.items(holder)),))
+        elif holder == ENVIRONMENT:
+            for name in [text.known for text in texts(call.get(1)) if text.known in m.process.environment.slots]:
+                m.state.add(m.process.environment, str(name), ABSENT)
     return ANYTHING
+
+
+def do_copy(m: Machine, call: Arguments, library: Library, form: str = "") -> Values:
+    copies: dict[Value, Value] = {}
+
+    def copied(values: Values, depth: int) -> Values:
+        return tuple([copy_of(option, depth) for option in values]) if form or not depth else values
+
+    def copy_of(option: Value, depth: int) -> Value:
+        if type(option) is Sequence:
+            items = [
+                Many(copied(item.values, depth + 1)) if isinstance(item, Many) else copied(item, depth + 1)
+                for item in option.items
+            ]
+            return Sequence(tuple(items))
+        if option in copies or depth > _DEEPEST_COPY:
+            return copies.get(option, option)
+        if type(option) is List:
+            copies[option] = made_list = List((), call.at)
+            made_list.slots[ITEMS] = tuple([copy_of(one, depth) for one in m.items(option)])
+        elif type(option) is Record and option.kind != "class":
+            kind = "table" if library.name.endswith("asdict") else option.kind
+            copies[option] = made = Record(kind, None, call.at, option.parents if kind == option.kind else ())
+            m.world.steps -= len(option.slots)
+            made.slots = {key: copied(m.read(option, key), depth + 1) for key in list(option.slots)}
+        return copies.get(option, option)
+
+    return copied(call.get(0), 0)
+
+
+def do_unset(m: Machine, call: Arguments, library: Library) -> Values:
+    value = members.get(m, (ENVIRONMENT,), call.get(0), call.at, is_item=True)
+    do_delete(m, call.only((ENVIRONMENT,), call.get(0)), library)
+    return join(value, call.get(1))
+
+
+def do_inherit(m: Machine, call: Arguments, library: Library, form: str = "") -> Values:
+    heirs, parents = call.get(0), call.get(1)
+    if form:
+        heirs, parents = (members.get(m, values, string("prototype"), call.at) for values in (heirs, parents))
+    for heir in heirs:
+        if isinstance(heir, Record):
+            heir.parents = join(heir.parents, present(parents))
+        else:
+            callbacks.escape(m, parents, call, now=False)
+    return call.get(0)
+
+
+def do_array(m: Machine, call: Arguments, library: Library) -> Values:
+    """A single argument may be its length."""
+    return m.any_list(join(call.all, m.nothing)) if len(call.items) == 1 else m.new_list(Sequence(call.items))

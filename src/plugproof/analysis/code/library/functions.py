@@ -1,5 +1,7 @@
 """Functions, classes and promises as values."""
 
+from itertools import dropwhile
+
 from plugproof.analysis.behaviour import Branch
 from plugproof.analysis.code import callbacks, calls, members
 from plugproof.analysis.code.data import sequences_of
@@ -10,20 +12,26 @@ from plugproof.analysis.values import (
     ANYTHING,
     ITEMS,
     Bound,
-    Function,
     Library,
     List,
     Record,
     Sequence,
     Values,
+    derived,
     elements,
     join,
+    only,
     present,
 )
 
 
 def do_same(m: Machine, call: Arguments, library: Library) -> Values:
     return call.get(0) or m.nothing
+
+
+def do_drive(m: Machine, call: Arguments, library: Library) -> Values:
+    callbacks.catch_up(m, is_waiting=True)
+    return call.get(0)
 
 
 def do_second(m: Machine, call: Arguments, library: Library) -> Values:
@@ -76,8 +84,11 @@ def do_getter(m: Machine, call: Arguments, library: Library) -> Values:
 
 
 def do_setter(m: Machine, call: Arguments, library: Library) -> Values:
-    callbacks.escape(m, call.get(0), call, now=False)
-    return ANYTHING
+    if isinstance(name := only(call.get(1)), str):
+        m.setters.add(name)
+    else:
+        callbacks.escape(m, call.get(0), call, now=False)
+    return call.get(0)
 
 
 def do_static(m: Machine, call: Arguments, library: Library) -> Values:
@@ -111,6 +122,30 @@ def do_globals(m: Machine, call: Arguments, library: Library) -> Values:
     return (Record("table", m.scope.module.slots, call.at),)
 
 
+def do_locals(m: Machine, call: Arguments, library: Library) -> Values:
+    scope = m.scope
+    while scope.level == "block" and scope.parent:
+        scope = scope.parent
+    return call.get(0) or (Record("table", dict(scope.slots), call.at),)
+
+
+def do_type_of(m: Machine, call: Arguments, library: Library) -> Values:
+    if len(call.items) != 1:
+        return calls.unfollowed(m, call)
+    classes = [one.parents if isinstance(one, Record) else () for one in call.get(0)]
+    return join(*[parents or derived(call.get(0)) for parents in classes])
+
+
+def do_reflect(m: Machine, call: Arguments, library: Library) -> Values:
+    return call_method(m, call.get(0), "apply", call._replace(items=call.items[1:]))
+
+
+def do_let_go(m: Machine, call: Arguments, library: Library) -> Values:
+    """An unknown value takes the place of these."""
+    callbacks.escape(m, call.all, call, now=False)
+    return derived(call.all)
+
+
 def _instance(m: Machine) -> Values:
     return m.look_up("this") if not m.is_python else next((frame.arguments.get(0) for frame in m.frames[-1:]), ())
 
@@ -118,21 +153,25 @@ def _instance(m: Machine) -> Values:
 def do_super(m: Machine, call: Arguments, library: Library) -> Values:
     """An object that has the methods of the parents, bound to this instance."""
     view = Record("object", site=call.at, parents=ANYTHING)
-    for base in m.look_up("\0bases"):
-        for name, function in (
-            callbacks.methods_of(Record("object", parents=members.prototype(m, base)))
-            if isinstance(base, Record)
-            else ()
-        ):
-            view.slots.setdefault(name, (Bound(function, _instance(m)),))
+    instances, own = _instance(m), m.look_up("\0class")
+    bases = [members.prototype(m, base) for base in m.look_up("\0bases") if isinstance(base, Record)]
+    for name, function in callbacks.methods_of(Record("object", parents=join(*bases))):
+        view.slots.setdefault(name, (Bound(function, instances),))
+    for instance in instances if m.is_python else ():  # a class that is mixed in gets to those beside it
+        line = callbacks.ancestors(instance) if isinstance(instance, Record) else []
+        beside = list(dropwhile(lambda one: one not in own, line))[1:]
+        for name, function in callbacks.methods_of(Record("object", parents=tuple(beside))):
+            view.slots.setdefault(name, (Bound(function, instances),))
     return (view,)
 
 
 def do_super_call(m: Machine, call: Arguments, library: Library) -> Values:
-    for instance in _instance(m):
-        for base in m.state.each(m.look_up("\0bases")) if isinstance(instance, Record) else ():
-            assert isinstance(instance, Record)
+    for instance in m.state.each([one for one in _instance(m) if isinstance(one, Record)]):
+        for base in m.state.each(m.look_up("\0bases")):
             calls.start(m, base, instance, call)
+        for own in m.look_up("\0class"):
+            if isinstance(own, Record):
+                calls.set_up(m, own, instance, call.at)
     return _instance(m)
 
 
@@ -140,22 +179,12 @@ def do_enter(m: Machine, call: Arguments, library: Library) -> Values:
     """What `with` makes of a value."""
     found = []
     for option in m.state.each(call.get(0)):
-        methods = (
-            [
-                one
-                for name in ("__enter__", "__aenter__")
-                for one in members.own(m, option, name, call.at)
-                if type(one) is Function
-            ]
-            if isinstance(option, Record)
-            else []
-        )
-        if isinstance(option, Record) and methods:
-            found.append(m.call(members.bound(option, tuple(methods)), call.only()))
+        if methods := calls.special_methods(m, option, ("__enter__", "__aenter__"), call.at):
+            found.append(m.call(methods, Arguments((), call.at, form="awaited")))
+        elif type(option) is List:  # what a generator yields
+            found.append(elements(tuple(m.items(option))))
         else:
-            found.append(
-                elements(tuple(m.items(option))) if type(option) is List else (option,)
-            )  # what a generator yields
+            found.append((option,))
     return join(*found)
 
 
@@ -179,11 +208,13 @@ def do_thread(m: Machine, call: Arguments, library: Library) -> Values:
     target = present(call.get(1, "target", "function"))
     for line in sequences_of(m, call.get(2, "args"), call.at) or [Sequence(())]:
         given = Arguments(line.items, call.at, (("", ANYTHING),) * bool(call.get(None, "kwargs")))
-        for is_started in m.state.each((True, False)):
-            if is_started:
-                m.call(target, given)
-        for callback in filter(callbacks.is_callable, target):
-            callbacks.later(m, callback, given)
+        for option in target:
+            if not callbacks.is_callable(option):
+                for is_started in m.state.each((True, False)):
+                    if is_started:
+                        m.call((option,), given)
+            elif callback := callbacks.later(m, option, given):
+                callbacks.hand_over(m, callback)
     return ANYTHING
 
 
@@ -198,14 +229,17 @@ def do_promise(m: Machine, call: Arguments, library: Library) -> Values:
     settled = List(())
     waiting = len(m.callbacks)
     resolve = m.library("!resolved", (settled,))
-    m.call(call.get(0), call.only(resolve, m.library("!inspect")))
+    m.call(call.get(0), call.only(resolve, m.library("!let_go")))
     m.state.alive = True
     callbacks.run_waiting(m, waiting)
+    m.escaped.add(settled)
     return join(settled.slots[ITEMS], ANYTHING if resolve[0] in m.escaped else ()) or ANYTHING
 
 
 def do_resolved(m: Machine, call: Arguments, library: Library) -> Values:
     for settled in library.held:
+        if settled in m.escaped:  # the promise has been given out without this value
+            callbacks.escape(m, call.get(0), call, now=False)
         if type(settled) is List:  # on any path, so it is kept out of the journal
             settled.slots[ITEMS] = join(settled.slots[ITEMS], call.get(0) or m.nothing)
     return m.nothing

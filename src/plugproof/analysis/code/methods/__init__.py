@@ -10,6 +10,7 @@ from plugproof.analysis.values import (
     ANYTHING,
     Bound,
     Constant,
+    Library,
     List,
     Record,
     Text,
@@ -40,7 +41,9 @@ def call_method(m: Machine, holders: Values, name: str, arguments: Arguments) ->
             results.append(text_method(m, texts, name, arguments))
         elif type(holder) is List:
             results.append(list_method(m, holder, name, arguments))
-        elif isinstance(holder, Record) and holder.kind == "table":
+        elif name == "__subclasses__":
+            results.append(m.any_list(tuple([one for one in m.classes if holder in one.parents])))
+        elif isinstance(holder, Record) and (holder.kind == "table" or m.is_python):
             results.append(table_method(m, holder, name, arguments))
         elif name in _OF_FUNCTIONS and type(holder) is not Constant:
             results.append(_of_function(m, holder, name, arguments))
@@ -51,6 +54,8 @@ def call_method(m: Machine, holders: Values, name: str, arguments: Arguments) ->
 
 def _of_function(m: Machine, function: Value, name: str, arguments: Arguments) -> Values:
     receiver, rest = arguments.get(0), arguments.items[1:]
+    if type(function) is Bound and type(function.target) is Library and function.target.name.startswith("!method"):
+        function = function._replace(receiver=receiver)  # it is borrowed, as in `[].slice.call(arguments)`
     if name == "bind":
         return (Bound(function, receiver, rest),)
     if name == "call":

@@ -6,6 +6,7 @@ from plugproof.analysis.code.callbacks import is_callable
 from plugproof.analysis.code.data import sequences_of, shown, truth
 from plugproof.analysis.code.loops import over
 from plugproof.analysis.code.machine import Arguments, Machine
+from plugproof.analysis.state import Meeting
 from plugproof.analysis.values import (
     ANYTHING,
     EMPTY,
@@ -33,12 +34,28 @@ from plugproof.analysis.values import (
 ITERATING = frozenset(
     {"forEach", "map", "flatMap", "filter", "find", "findLast", "findIndex", "some", "every", "reduce"}
 )
+_STOPS_AT = {"find": True, "findIndex": True, "some": True, "every": False}
 
 
 def loosened(sequences: list[Sequence], more: Values = ()) -> Sequence:
     """Any of their items, in any order."""
     every = join(elements(tuple(sequences)), more)
     return Sequence((Many(every),) if every else ())
+
+
+def with_new(sequence: Sequence, items: tuple[Item, ...]) -> Sequence:
+    """As a set takes them: an item that may be there already may add nothing."""
+    known = set(elements((sequence,)))
+    added: list[Item] = []
+    is_open = any(type(one) is Text and one.known is None for one in known)
+    for item in items:
+        values = values_in(item)
+        is_unknown = any(type(one) is Text and one.known is None for one in values)
+        may_be_there = is_open or (is_unknown and bool(known)) or not known.isdisjoint(values)
+        added.append(Many(values) if may_be_there else item)
+        known.update(values)
+        is_open = is_open or is_unknown
+    return Sequence((*sequence.items, *added))
 
 
 def consult(m: Machine, function: Values, sequences: list[Sequence], arguments: Arguments) -> None:
@@ -60,9 +77,16 @@ def list_method(m: Machine, holder: List, name: str, arguments: Arguments) -> Va
 
     if name in ITERATING:
         return iterate(m, sequences, name, arguments)
-    if name in ("append", "push", "add"):
+    if name in ("append", "push"):
         change([Sequence(one.items + arguments.items) for one in sequences])
-        return (holder,) if name == "add" else ANYTHING
+        return ANYTHING
+    if name == "add":
+        change([with_new(one, arguments.items) for one in sequences])
+        return (holder,)
+    if name in ("extendleft", "rotate", "copyWithin", "intersection_update", "symmetric_difference_update"):
+        more = elements(tuple(sequences_of(m, first, at))) if name not in ("rotate", "copyWithin") else ()
+        change([loosened(sequences, more)])
+        return (holder,)
     if name in ("extend", "update"):
         change(
             [
@@ -202,7 +226,12 @@ def iterate(m: Machine, sequences: list[Sequence], name: str, arguments: Argumen
     callback, at = arguments.get(0), arguments.at
     kept: list[Item] = []
     answers: list[Values] = []
-    total = List(arguments.get(1) or ANYTHING)  # only its slot is used, so that each path has its own
+    # Only its slot is used, so that each path has its own.
+    total = List(arguments.get(1) or join(*[item_at(one, 0, ()) for one in sequences]) or ANYTHING)
+
+    if name == "reduce" and not arguments.get(1):
+        sequences = [after(one, 1) for one in sequences]
+    end = Meeting(m.state)
 
     def turn(item: Values) -> None:
         if name == "find" and kept and type(kept[-1]) is not Many and not m.state.loops:
@@ -212,6 +241,8 @@ def iterate(m: Machine, sequences: list[Sequence], name: str, arguments: Argumen
         if not m.state.alive:
             return
         answers.append(result)
+        if name in _STOPS_AT and any(truth(m, option) in (None, _STOPS_AT[name]) for option in result):
+            m.state.branch_off(end)
         if name == "reduce":
             m.state.write(total, ITEMS, result)
         elif name in ("map", "flatMap"):
@@ -223,6 +254,7 @@ def iterate(m: Machine, sequences: list[Sequence], name: str, arguments: Argumen
             kept.extend([] if truths == {False} else [passing if truths == {True} else Many(passing)])
 
     is_exact = over(m, sequences, turn, Branch(at, at))
+    m.state.meet(end)
     sequence = Sequence(tuple(kept)) if is_exact else loosened([Sequence(tuple(kept))])
     if name in ("map", "filter"):
         return m.new_list(sequence)

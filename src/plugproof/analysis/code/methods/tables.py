@@ -5,7 +5,7 @@ from plugproof.analysis.code import calls, members, operators
 from plugproof.analysis.code.data import copy_into, entries, key_texts, listed, put, without_missing
 from plugproof.analysis.code.loops import over
 from plugproof.analysis.code.machine import Arguments, Machine
-from plugproof.analysis.values import ABSENT, MISSING, Record, Values, join, string
+from plugproof.analysis.values import ABSENT, ANYTHING, MISSING, Record, Values, join, string
 
 
 def table_method(m: Machine, table: Record, name: str, arguments: Arguments) -> Values:
@@ -29,7 +29,7 @@ def table_method(m: Machine, table: Record, name: str, arguments: Arguments) -> 
     if name == "update":
         copy_into(m, table, first, at)
         for keyword, values in arguments.keywords:
-            put(m, table, string(keyword), values)
+            put(m, table, string(keyword) if keyword else ANYTHING, values)
         return m.nothing
     if name == "copy":
         copied = Record("table", site=at)
