@@ -14,6 +14,7 @@ from plugproof.source.text import File
 
 GapKind = Literal["program", "package", "binary", "language", "missing", "computed", "syntax", "limit", "library"]
 Stream = Literal["stdout", "stderr", "captured", "discarded"]
+NANOSECONDS = Probe("program", "date +%N")  # in what it prints, so a test of that asks whether date has %N
 _T = TypeVar("_T")
 
 
@@ -97,6 +98,15 @@ class Spawn(NamedTuple):
     stdout: Stream
     is_awaited: bool
     exits: tuple[Exit, ...]
+    at: At
+    when: When
+
+
+class Wrapping(NamedTuple):
+    """One start of a program that passes a command on, such as `timeout`. `argv` is the whole line."""
+
+    program: str
+    argv: Sequence
     at: At
     when: When
 
@@ -207,7 +217,9 @@ class Trait(NamedTuple):
     installs           it installs packages of the ecosystem `detail`
     leaves             the innermost branch never comes back
     bash-only          sh reads syntax of bash, named in `detail`
-    bash-4             bash reads syntax that came with version 4
+    bash-4             bash uses `detail`, which came after version 3.2
+    empty-array        under `set -u`, bash expands the array `detail`, which may be empty
+    nanoseconds        the shell computes with what `date` prints for %N
     filter             it starts `detail`, a program that is graded on its arguments alone
     """
 

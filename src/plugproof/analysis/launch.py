@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
+from plugproof.analysis.behaviour import Wrapping
 from plugproof.analysis.grading import is_listed
 from plugproof.analysis.knowledge.filter_languages import perl
 from plugproof.analysis.knowledge.launchers import INTERPRETERS, WRAPPERS, Interpreter, Wrapper, program_name
@@ -165,6 +166,8 @@ def _wrapped(process: Process, start: Start, name: str, wrapper: Wrapper, depth:
         readings = [({**o, **more}, end) for o, rest in inner for more, end in leading_options(rest, valued, set())]
     if wrapper.is_graded:
         yield Launch(start, start.argv)
+    else:
+        process.log.append(Wrapping(name, start.argv, start.at, process.when))
     for options, rest in readings:
         process.touch("read", _given(options, wrapper.reads), start.at, start.folder)
         process.touch("write", _given(options, wrapper.writes), start.at, start.folder)

@@ -5,7 +5,7 @@ from itertools import product
 from math import prod
 
 from plugproof.analysis import jq
-from plugproof.analysis.behaviour import Exit, Output, Variable
+from plugproof.analysis.behaviour import NANOSECONDS, Exit, Output, Variable
 from plugproof.analysis.grading import Doing, doings, temporary_path
 from plugproof.analysis.knowledge.filters import FILTERS, filter_program, reads_folder_by_default
 from plugproof.analysis.knowledge.launchers import program_name
@@ -155,6 +155,8 @@ def _printed(process: Process, start: Start, name: str, arguments: list[str], ma
     if name == "find" and (listed := _listed(process, start, arguments, mask)):
         return listed
     asked = Probe("platform") if name in ("uname", "sw_vers") else None
+    if name == "date" and any(re.search(r"%\d?N", word) for word in arguments):
+        asked = NANOSECONDS
     return derived(words, start.stdin if start.stdin_at else (), also=asked)
 
 

@@ -4,9 +4,10 @@ import operator
 import re
 from collections.abc import Callable
 
+from plugproof.analysis.behaviour import NANOSECONDS
 from plugproof.analysis.shell.machine import Shell, scalar
 from plugproof.analysis.syntax import At
-from plugproof.analysis.values import Constant, Mask, Values, derived, join, only, texts
+from plugproof.analysis.values import Constant, Mask, Values, derived, join, only, origins_of, texts
 
 COMPARISONS: dict[str, Callable[[int, int], int]] = {
     "==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
@@ -48,6 +49,8 @@ def _compute(shell: Shell, code: str, source: Values, at: At, reads: bool) -> Va
             result = None if result is None or right is None or counts else int(_OPERATIONS[simple[2]](result, right))
             result = result if result is not None and abs(result) < 2**62 else None
     values = derived(source, *variables.values()) if result is None else (Constant(result),)
+    if NANOSECONDS in origins_of(values):
+        shell.process.trait("nanoseconds", at)
     for assigned in re.finditer(_ASSIGNED, code):
         shell.set(assigned[1] or assigned[2], values)
     return values

@@ -14,6 +14,7 @@ from plugproof.analysis.shell.functions import call_function
 from plugproof.analysis.shell.machine import EITHER, Shell, Sink, as_words, may_fail, scalar, sequences
 from plugproof.analysis.shell.outline import outlined
 from plugproof.analysis.shell.variables import DECLARING, declare
+from plugproof.analysis.shell.versions import note_call
 from plugproof.analysis.state import Meeting
 from plugproof.analysis.syntax import At
 from plugproof.analysis.values import (
@@ -230,6 +231,7 @@ def _command(shell: Shell, line: Sequence, node: nodes.Simple, own: Environment,
             elif known in ("command", "builtin", "exec"):
                 _wrapped(shell, Call(known, rest, node.at), node, own)
             elif known in DECLARING:
+                note_call(shell, Call(known, rest, node.at))
                 given = [(one.name, assigned(shell, one)) for one in node.words if isinstance(one, nodes.Assignment)]
                 shell.set_status(declare(shell, Call(known, rest, node.at), given))
             elif known in BUILTINS:
@@ -255,6 +257,7 @@ def _with_variables(shell: Shell, own: Environment, run: Callable[[], None]) -> 
 
 
 def _builtin(shell: Shell, call: Call) -> None:
+    note_call(shell, call)
     status = BUILTINS[call.name](shell, call)
     if shell.state.alive:
         shell.set_status(status)

@@ -248,7 +248,7 @@ class Cursor:
         if not self.take("}"):
             raise self.invalid("a ${ is never closed", start)
         if operator[:1] in ("^", ","):
-            self.feature("case conversion in ${...}", start, 4)
+            self.feature("case conversion in ${...}", start)
         elif subscript:
             self.feature("an array", start)
         elif divider or (prefix == "!" and name):

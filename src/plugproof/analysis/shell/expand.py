@@ -10,6 +10,7 @@ from plugproof.analysis.shell.braces import with_braces_expanded
 from plugproof.analysis.shell.machine import ANY_WORDS, EITHER, Shell, as_words, scalar, sequences
 from plugproof.analysis.shell.nodes import Chars, Parameter, Piece, Word
 from plugproof.analysis.shell.subshell import captured
+from plugproof.analysis.shell.versions import note_list, note_parameter
 from plugproof.analysis.values import (
     ANYTHING,
     EMPTY,
@@ -253,7 +254,9 @@ def _is_list(parameter: Parameter) -> bool:
 
 
 def _list(shell: Shell, parameter: Parameter) -> list[Sequence]:
-    found, operator, operand = sequences(shell.get(parameter.name, parameter.at)), parameter.operator, parameter.operand
+    values = shell.get(parameter.name, parameter.at)
+    note_list(shell, parameter, values)
+    found, operator, operand = sequences(values), parameter.operator, parameter.operand
     if parameter.prefix == "!":
         return sequences(ANY_WORDS)
     if operator in ("+", ":+", "-", ":-") and operand:
@@ -280,6 +283,7 @@ def _parameter(shell: Shell, parameter: Parameter) -> Values:
     name, at, operator, operand = parameter.name, parameter.at, parameter.operator, parameter.operand
     if not name:
         return ANYTHING
+    note_parameter(shell, parameter)
     has_default = operator[-1:] in ("-", "=") and bool(operand and operand.at.text.strip("\"'"))
     values = shell.get("@" if name == "#" else name, at, has_default)
     subscript = parameter.subscript

@@ -100,7 +100,7 @@ class Shell:
         self.is_awaited = True
         self.exports_all = self.stops_on_error = False
         self.may_stop_on_error = False  # on some path
-        self.options: set[str] = set()  # those of `shopt` that may be on
+        self.options: set[str] = set()  # those of `shopt` that may be on, and nounset
         self.exported = Store()
         self.converted: set[str] = set()  # variables that change what they are given, as after `declare -i`
         self.volatile: dict[str, Values] = {}  # what the handler of a signal may assign

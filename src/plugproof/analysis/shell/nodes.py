@@ -199,7 +199,7 @@ Node = (
 
 @final
 class Feature(Frozen):
-    """Syntax that dash lacks. Bash has it from this major version on."""
+    """Syntax that dash lacks. `version` is 4 where bash 3.2 cannot parse it either."""
 
     what: str
     version: int

@@ -24,7 +24,7 @@ _ARM_END = re.compile(r";;&|;;|;&")
 _MOST_RESTARTS = 50
 _DECLARING = frozenset({"export", "local", "declare", "typeset", "readonly"})
 _ARRAY = re.compile(r"\w+\+?=\(")
-_BASH_COMMANDS = {"source": 3, "shopt": 3, "pushd": 3, "declare": 3, "typeset": 3, "mapfile": 4, "readarray": 4}
+_BASH_COMMANDS = frozenset({"source", "shopt", "pushd", "declare", "typeset", "mapfile", "readarray"})
 
 
 def parse(source: Source, goes_on: bool = False) -> Script:
@@ -126,7 +126,8 @@ def _pipeline(cursor: Cursor) -> Node:
     commands = [_command(cursor)]
     while cursor.blanks() == "|" and not cursor.text.startswith("||", cursor.position):
         cursor.take("|")
-        cursor.take("&")
+        if cursor.take("&"):
+            cursor.feature("|&", cursor.position - 2, 4)
         cursor.lines()
         commands.append(_command(cursor))
     if len(commands) == 1:
@@ -182,11 +183,15 @@ def _compound(cursor: Cursor, start: int) -> Node | None:
             defined = cursor.match(_DEFINITION)
             return _definition(cursor, defined[1] if defined else _word(cursor).at.text, start)
         case "coproc":
+            cursor.feature("coproc", start, 4)
             cursor.match(_COPROCESS)
             return nodes.Subshell(_command(cursor), False, cursor.since(start))
     test = _tests(cursor, "||")
     _expect(cursor, "]]")
     cursor.feature("a [[ ]] or == test", start)
+    tests = nodes.walk(test) if "-v " in cursor.since(start).text else ()
+    if any(type(one) is nodes.Test and len(one.words) == 2 and one.words[0].plain == "-v" for one in tests):
+        cursor.feature("[[ -v ]]", start, 4)
     return test
 
 
@@ -264,6 +269,8 @@ def _case(cursor: Cursor, start: int) -> Node:
         arms.append(nodes.Arm(tuple(patterns), body, end[0] if end else ";;"))
         if not end:
             break
+        if end[0] != ";;":
+            cursor.feature(f"{end[0]} in a case", end.start(), 4)
     _expect(cursor, "esac")
     return nodes.Case(subject, tuple(arms), cursor.since(start))
 
@@ -317,6 +324,8 @@ def _redirect(cursor: Cursor) -> Redirect | None:
     target = _word(cursor)
     if operator in ("<<<", "&>", "&>>"):
         cursor.feature(operator.replace(">>", ">"), start)
+    if operator == "&>>" or (found[1] or "").startswith("{"):
+        cursor.feature("&>>" if operator == "&>>" else "{name} for a descriptor", start, 4)
     if operator not in ("<<", "<<-"):
         return Redirect(found[1] or "", operator, [target])
     end, holder = re.sub(r"""['"\\]""", "", target.at.text), [Word([], target.at)]
@@ -375,9 +384,9 @@ def _simple(cursor: Cursor) -> Node:
 def _note_features(cursor: Cursor, name: str, arguments: list[str], at: At) -> None:
     options = arguments[0] if arguments and arguments[0].startswith("-") else ""
     if name in ("declare", "typeset", "local") and ("A" in options or "n" in options):
-        cursor.features.append(nodes.Feature("associative arrays or name references", 4, at))
+        cursor.features.append(nodes.Feature("associative arrays or name references", 3, at))
     elif name in _BASH_COMMANDS:
-        cursor.features.append(nodes.Feature(name, _BASH_COMMANDS[name], at))
+        cursor.features.append(nodes.Feature(name, 3, at))
     elif (name == "local" and options) or (name == "set" and "pipefail" in arguments):
         cursor.features.append(nodes.Feature("declare" if name == "local" else "pipefail", 3, at))
     elif name == "[" and "==" in arguments:
