@@ -1,6 +1,6 @@
 """What a check returns. Paths are as shown to users."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from plugproof.host.fact import Fact
 from plugproof.rules.base import Severity
@@ -37,6 +37,14 @@ class Unfollowed(NamedTuple):
     line: int
 
 
+class Reason(NamedTuple):
+    """Why a verdict is below `works` on `surfaces`. `name` is a rule, a component or, for an unread file, a path."""
+
+    cause: Literal["error", "warning", "unread", "unfollowed", "undocumented", "skipped"]
+    name: str
+    surfaces: tuple[str, ...]
+
+
 class Judged(NamedTuple):
     """A subject with its verdict on every surface. `limits` are the components that a surface skips or may skip."""
 
@@ -48,12 +56,14 @@ class Judged(NamedTuple):
     narrowed_to: str = ""  # a path inside it, when its verdicts count findings that lie elsewhere
     remote: tuple[str, ...] = ()  # of a marketplace, the entries that are kept elsewhere and were not checked
     unfollowed: tuple[Unfollowed, ...] = ()
+    reasons: tuple[Reason, ...] = ()
 
 
 class Result(NamedTuple):
-    """`findings` are those that touch a target. Verdicts cover every surface, and the `baselined` findings too.
+    """`findings` are those that touch a target, and `other_findings` the rest.
 
-    `allowed` are the unread paths that the user has accepted.
+    Verdicts cover every surface, and the `baselined` findings too. `allowed` are the unread paths that the user has
+    accepted.
     """
 
     targets: tuple[str, ...]
@@ -63,6 +73,7 @@ class Result(NamedTuple):
     baselined: int = 0
     loosely_baselined: int = 0  # those of them that a format 1 baseline matched by file and rule alone
     allowed: frozenset[str] = frozenset()
+    other_findings: tuple[Diagnostic, ...] = ()
 
     @property
     def failing_unread(self) -> list[Unread]:

@@ -50,15 +50,20 @@ def _for_policies(subjects: list[Subject]) -> list[Subject]:
 def merge(config: Config, results: list[Result]) -> Result:
     """Paths may overlap, and two marketplace entries may share files: each thing is said once."""
     subjects = {(s.path, s.kind, s.name): s for result in results for s in result.subjects}
-    findings = {(f.path, f.line, f.column, f.rule, f.message): f for result in results for f in result.findings}
     unread = sorted({item for result in results for item in result.unread})
     return Result(
         config.targets,
         list(subjects.values()),
-        sorted(findings.values(), key=lambda f: (_RANK[f.severity], f.path, f.line, f.column, f.rule)),
+        _in_order(finding for result in results for finding in result.findings),
         unread,
         allowed=frozenset(path for path, _ in unread if config.allows_unread(path)),
+        other_findings=tuple(_in_order(finding for result in results for finding in result.other_findings)),
     )
+
+
+def _in_order(findings: Iterable[Diagnostic]) -> list[Diagnostic]:
+    distinct = {(f.path, f.line, f.column, f.rule, f.message): f for f in findings}
+    return sorted(distinct.values(), key=lambda f: (_RANK[f.severity], f.path, f.line, f.column, f.rule))
 
 
 def check_tree(opened: Opened, config: Config, processes: int = 1) -> Result:
@@ -86,10 +91,11 @@ def _check_all(
     shares = in_shares(share, count)
     checked = [shares[number % count][0][number] for number in range(total)]
     unread = [item for _, skipped in shares for item in skipped]
+    findings, targets = [finding for _, own in checked for finding in own], set(config.targets)
     return Result(
         config.targets,
         [judged for judged, _ in checked],
-        [f for _, findings in checked for f in findings if any(surface in config.targets for surface in f.surfaces)],
+        [finding for finding in findings if not targets.isdisjoint(finding.surfaces)],
         sorted(
             {
                 Unread(tree.show(path), why)
@@ -97,6 +103,7 @@ def _check_all(
                 if is_under(path, focus) or is_under(focus, path) or is_whole_policy
             }
         ),
+        other_findings=tuple(finding for finding in findings if targets.isdisjoint(finding.surfaces)),
     )
 
 
@@ -116,11 +123,14 @@ def check_subject(
                 if is_under(subject.location, focus) or is_under(finding.span.path, focus):
                     shown.append(diagnostic)
         unfollowed = _unfollowed(subject)
-    unread = len(tree.unread) > first_unread or (
-        subject.kind != "marketplace" and any(is_under(path, subject.location) for path, _ in tree.unread)
-    )
-    unread = unread or any(path == subject.location for path, _ in tree.unread)
-    judged = judge(subject, components, findings, unread, config.deployment, unfollowed)
+    unread = {
+        tree.show(path)
+        for number, (path, _) in enumerate(tree.unread)
+        if number >= first_unread
+        or path == subject.location
+        or (subject.kind != "marketplace" and is_under(path, subject.location))
+    }
+    judged = judge(subject, components, findings, sorted(unread), config.deployment, unfollowed)
     return judged._replace(narrowed_to=tree.show(focus)) if len(shown) < len(findings) else judged, shown
 
 

@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from functools import cache
 
-from plugproof.checker.result import Diagnostic, Judged, Unfollowed
+from plugproof.checker.result import Diagnostic, Judged, Reason, Unfollowed
 from plugproof.host.surfaces import COMPONENTS, SURFACES, expand, support
 from plugproof.model.marketplace import Marketplace
 from plugproof.model.subject import Subject
+
+_CAUSES = ("error", "unread", "unfollowed", "undocumented", "warning", "skipped")
 
 
 def judge(
     subject: Subject,
     components: set[str],
     findings: Sequence[Diagnostic],
-    unread: bool,
+    unread: Sequence[str],
     deployment: str,
     unfollowed: tuple[Unfollowed, ...] = (),
 ) -> Judged:
@@ -41,7 +43,40 @@ def judge(
         limits,
         remote=remote,
         unfollowed=unfollowed,
+        reasons=_reasons(verdicts, limits, findings, unread, unfollowed, deployment),
     )
+
+
+def _reasons(
+    verdicts: dict[str, str],
+    limits: dict[str, list[str]],
+    findings: Sequence[Diagnostic],
+    unread: Sequence[str],
+    unfollowed: tuple[Unfollowed, ...],
+    deployment: str,
+) -> tuple[Reason, ...]:
+    """All that stands between each surface and `works`, the weightiest first."""
+    surfaces: dict[Reason, dict[str, None]] = {}
+    for surface in (surface for surface, verdict in verdicts.items() if verdict not in ("works", "n/a")):
+        here = [
+            Reason("error" if one.severity == "error" else "warning", one.rule, ())
+            for one in findings
+            if surface in one.surfaces
+        ]
+        here += [Reason("unread", path, ()) for path in unread]
+        here += [
+            Reason("unfollowed", one.component, ())
+            for one in unfollowed
+            if _may_load(one.component, surface, deployment)
+        ]
+        here += [
+            Reason("skipped" if support(component, surface, deployment) == "skipped" else "undocumented", component, ())
+            for component in limits.get(surface, ())
+        ]
+        for reason in here:
+            surfaces.setdefault(reason, {})[surface] = None
+    ordered = sorted(surfaces, key=lambda reason: (_CAUSES.index(reason.cause), reason.name))
+    return tuple(reason._replace(surfaces=tuple(surfaces[reason])) for reason in ordered)
 
 
 def _may_load(component: str, surface: str, deployment: str) -> bool:

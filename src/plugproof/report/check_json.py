@@ -18,7 +18,11 @@ def finding_document(finding: Diagnostic) -> dict[str, Any]:
 
 
 def subject_document(subject: Judged) -> dict[str, Any]:
-    return {**subject._asdict(), "unfollowed": [one._asdict() for one in subject.unfollowed]}
+    return {
+        **subject._asdict(),
+        "unfollowed": [one._asdict() for one in subject.unfollowed],
+        "reasons": [one._asdict() for one in subject.reasons],
+    }
 
 
 def check_document(result: Result) -> dict[str, Any]:
@@ -26,5 +30,6 @@ def check_document(result: Result) -> dict[str, Any]:
         "targets": result.targets,
         "subjects": [subject_document(subject) for subject in result.subjects],
         "findings": [finding_document(finding) for finding in result.findings],
+        "other_findings": [finding_document(finding) for finding in result.other_findings],
         "unread": [item._asdict() for item in result.unread],
     }

@@ -1,9 +1,9 @@
 """A check's result for a terminal."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from plugproof.checker.result import Diagnostic, Judged, Result
+from plugproof.checker.result import Diagnostic, Judged, Reason, Result
 from plugproof.host.surfaces import DEFAULT_TARGETS, SURFACES
 from plugproof.report.safe import safe
 from plugproof.report.terminal import COLOURS, count, paint, table
@@ -11,6 +11,14 @@ from plugproof.report.terminal import COLOURS, count, paint, table
 _SNIPPET_WIDTH = 110
 _MOST_REPEATS = 8
 _MOST_ROWS = 25
+_CAUSES = {  # after one surface, and after several
+    "error": ("has errors", "have errors"),
+    "unread": ("gets what was not read", "get what was not read"),
+    "unfollowed": ("gets code that was not followed", "get code that was not followed"),
+    "undocumented": ("is not known to load", "are not known to load"),
+    "warning": ("has warnings", "have warnings"),
+    "skipped": ("skips", "skip"),
+}
 UNKNOWN_VERDICT = "Some code was not followed, so its verdict is unknown."
 
 
@@ -116,17 +124,48 @@ def verdict_table(subjects: list[Judged], targets: tuple[str, ...], verbose: boo
     lines = table(["", *columns], cells, targets) if rows else []
     if len(rows) < len(subjects):
         lines.append(f"{count(len(subjects) - len(rows), 'subject')} not shown (--verbose lists all)")
-    elif len(rows) == 1:
-        lines += [paint(line, "dim") for line in _limits(rows[0])]
-    return lines
+    return lines + [paint(safe(line), "dim") for line in _why(subjects, targets, columns, verbose)]
 
 
-def _limits(subject: Judged) -> Iterator[str]:
-    """Why a verdict is below `works` without a finding."""
-    for surface, components in subject.limits.items():
-        verb = {"partial": "skips", "unknown": "skips, or is not known to load"}.get(subject.verdicts[surface])
-        if verb:
-            yield f"{surface} {verb}: {', '.join(components)}"
+def _why(subjects: list[Judged], targets: tuple[str, ...], columns: list[str], verbose: bool) -> Iterator[str]:
+    """Without `verbose`, the reasons that the findings above do not give, for all subjects together."""
+    if verbose:
+        for subject in subjects:
+            yield from (f"{subject.name[:40]}: {line}" for line in reason_lines(subject.reasons, columns))
+        return
+    surfaces: dict[Reason, set[str]] = {}
+    reasons = [reason for subject in subjects for reason in subject.reasons]
+    for reason in reasons:
+        if reason.cause in ("skipped", "undocumented") or set(reason.surfaces).isdisjoint(targets):
+            surfaces.setdefault(reason._replace(surfaces=()), set()).update(reason.surfaces)
+    yield from reason_lines([reason._replace(surfaces=tuple(on)) for reason, on in surfaces.items()], columns)
+    if len(surfaces) < len(reasons) or (reasons and len(subjects) > 1):
+        yield "--verbose gives the reasons for each verdict"
+
+
+def reason_lines(reasons: Iterable[Reason], columns: list[str]) -> list[str]:
+    """Such as "chat skips: agent, hook". Surfaces with the same reasons share a line."""
+    names: dict[tuple[str, str], list[str]] = {}
+    for reason in reasons:
+        for surface in reason.surfaces:
+            names.setdefault((surface, reason.cause), []).append(reason.name)
+    shared: dict[tuple[str, str], list[str]] = {}
+    for surface in columns:
+        for cause in _CAUSES:
+            if (surface, cause) in names:
+                shared.setdefault((cause, ", ".join(sorted(names[surface, cause]))), []).append(surface)
+    return [f"{', '.join(on)} {_CAUSES[cause][len(on) > 1]}: {listed}" for (cause, listed), on in shared.items()]
+
+
+def _not_shown(result: Result) -> str:
+    """The errors and warnings that touch no target."""
+    hidden = [finding for finding in result.other_findings if finding.severity != "note"]
+    if not hidden:
+        return ""
+    totals = Counter(finding.severity for finding in hidden)
+    counts = " and ".join(count(totals[severity], severity) for severity in ("error", "warning") if totals[severity])
+    on = [surface for surface in SURFACES if any(surface in finding.surfaces for finding in hidden)]
+    return f"; not shown: {counts} on {', '.join(on)} (--surface {on[0] if len(on) == 1 else 'all'})"
 
 
 def headline(result: Result, about_notes: str = "") -> str:
@@ -142,7 +181,8 @@ def headline(result: Result, about_notes: str = "") -> str:
         parts.append(f"{count(remote, 'remote plugin')} not checked")
     if result.baselined:
         parts.append(f"{result.baselined:,} more in the baseline")
-    return f"{count(len(result.subjects), 'subject')} checked for {', '.join(result.targets)}: {', '.join(parts)}"
+    checked = f"{count(len(result.subjects), 'subject')} checked for {', '.join(result.targets)}"
+    return f"{checked}: {', '.join(parts)}{_not_shown(result)}"
 
 
 def _summary(result: Result, notes_shown: bool) -> Iterator[str]:
