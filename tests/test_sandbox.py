@@ -186,3 +186,14 @@ def test_a_smoke_test_says_what_it_did_not_try(claude, make, run):
     make(plugin(hook("exit 1", "Notification") | {".mcp.json": {"mcpServers": {"far": server}}}))
     done = run("test", "--surface", "cli")
     assert (done.exit_code, "hooks on Notification" in done.stdout, "server far" in done.stdout) == (0, True, True)
+
+
+@pytest.mark.parametrize("ignore", [".env\nkey", ".env\nkey\ndemo/"])
+def test_a_plugin_named_by_its_local_marketplace_brings_no_ignored_file(claude, make, run, ignore):
+    listing = {"name": "shop", "owner": {"name": "a"}, "plugins": [{"name": "demo", "source": "./demo"}]}
+    own = plugin(hook(f'cd "{ROOT}"; cat .env key notes') | {".env": "hidden", "notes": "shipped"})
+    own |= {".gitignore": ".env"} if "demo/" in ignore else {}
+    folder = make({CATALOG: listing, **under("demo", own), "key": "hidden", ".gitignore": ignore})
+    (folder / "demo/key").symlink_to("../key")
+    fired = json.loads(run("fire", "PreToolUse", "demo@.", "--format", "json").stdout)
+    assert fired["hooks"][0]["stdout"] == "shipped"

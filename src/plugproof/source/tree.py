@@ -164,10 +164,18 @@ class Tree:
         if not isinstance(self.ignored, Ignored):
             return self.ignored
         paths = self.ignored.everything()
-        if self.ignored.failed:
+        self._require_git()
+        return paths
+
+    def is_surely_ignored(self, path: str) -> bool:
+        answer = self.is_ignored(path)
+        self._require_git()
+        return answer
+
+    def _require_git(self) -> None:
+        if isinstance(self.ignored, Ignored) and self.ignored.failed:
             folder = self.show(self.ignored.failed[0])
             raise PlugproofError(f"git cannot list the ignored files of {folder}; does `git status` work there?")
-        return paths
 
     def is_ignored(self, path: str) -> bool:
         steps = path.split("/")[: limits.FOLDER_DEPTH + 1]

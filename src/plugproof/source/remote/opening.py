@@ -4,7 +4,7 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
@@ -16,7 +16,7 @@ from plugproof.source.local import Opened
 from plugproof.source.remote.catalog import open_catalog
 from plugproof.source.remote.fetch import Fetched, fetch
 from plugproof.source.remote.spec import parse_source, split_entry, without_login
-from plugproof.source.tree import Tree
+from plugproof.source.tree import Tree, join
 
 
 def resolve(spec: str) -> Fetched:
@@ -35,7 +35,11 @@ def resolve(spec: str) -> Fetched:
 
 
 def stage(fetched: Fetched, into: Path) -> None:
-    """Copy the plugin out as an install would: links within its marketplace are resolved, others dropped."""
+    """Copy the plugin out as an install would: links within its marketplace are resolved, others dropped.
+
+    From a folder of this machine, what git ignores stays behind.
+    """
+    is_ignored = _ignoring(fetched)
     top, left = fetched.top.resolve(), [limits.ARCHIVE_ENTRIES, limits.ARCHIVE_BYTES]
 
     def copy(folder: Path, target: Path, own: Path, above: tuple[Path, ...]) -> None:
@@ -43,6 +47,8 @@ def stage(fetched: Fetched, into: Path) -> None:
         for entry in sorted(folder.iterdir()):
             real = Path(os.path.realpath(entry))
             if entry.name == ".git" or not real.is_relative_to(top) or not real.exists():
+                continue
+            if is_ignored(entry) or is_ignored(real):
                 continue
             left[:] = left[0] - 1, left[1] - real.stat().st_size
             if min(left) < 0 or len(above) > limits.FOLDER_DEPTH:
@@ -56,6 +62,18 @@ def stage(fetched: Fetched, into: Path) -> None:
 
     start = fetched.folder.resolve()
     copy(start, into, start, (start,))
+
+
+def _ignoring(fetched: Fetched) -> Callable[[Path], bool]:
+    """A plugin whose whole folder is ignored, such as a build's output, goes by its own rules."""
+    top, own = (Tree(str(folder), str(folder), packed=bool(fetched.pin)) for folder in (fetched.top, fetched.folder))
+    is_apart = top.is_ignored(join(Path(own.root).relative_to(top.root).as_posix()))
+
+    def is_ignored(place: Path) -> bool:
+        tree = own if is_apart and place.is_relative_to(own.root) else top
+        return tree.is_surely_ignored(join(place.relative_to(tree.root).as_posix()))
+
+    return is_ignored
 
 
 @contextmanager
