@@ -14,10 +14,6 @@ from plugproof.host.mod_api import EffectKind
 
 _ADDRESS = r"[a-z+]+://|[\w.-]+@[a-z][\w-]*\.[\w.-]+(?::|$)"
 _BARE_HOST = r"(?:[\w.-]+@)?(?:localhost|(?:[\w-]+\.)+[a-z0-9]+)(?:[:/]|$)"
-_GIT_RUNS = (  # settings that name a command
-    r"(?i)alias\.|\.(?:helper|external|command|textconv)=."
-    r"|core\.(?:pager|editor|sshcommand|fsmonitor|hookspath)=(?!(?:false|cat|/dev/null|)$)"
-)
 
 
 class Doing(NamedTuple):
@@ -35,7 +31,7 @@ def is_listed(name: str) -> bool:
     return any(name in table for table in tables)
 
 
-def doings(argv: Sequence[str], mask: Mask) -> Iterator[Doing]:
+def doings(argv: Sequence[str], mask: Mask, stdin: str = "") -> Iterator[Doing]:
     name, arguments = program_name(argv[0]), list(argv[1:])
     if name in HARMLESS:
         return
@@ -51,9 +47,10 @@ def doings(argv: Sequence[str], mask: Mask) -> Iterator[Doing]:
         yield from _written(name, arguments)
     else:
         yield Doing("run", " ".join([mask.hide(paths.as_typed(mask.reveal(argv[0]))), *arguments]))
-        is_query = arguments in (["--version"], ["--help"], ["-V"], ["version"]) and not has_hole(name)
+        is_query = arguments in (["--version"], ["--help"], ["-V"]) and not has_hole(name)
+        is_query |= arguments == ["version"] and name in PROGRAMS
         if not is_query and name not in INTERPRETERS.keys() - PROGRAMS.keys():
-            yield from _known(name, PROGRAMS[name], arguments) if name in PROGRAMS else [_outside(name, mask)]
+            yield from _known(name, PROGRAMS[name], arguments, stdin) if name in PROGRAMS else [_outside(name, mask)]
 
 
 def effects_of(argv: Sequence[str]) -> list[tuple[EffectKind, str]]:
@@ -81,11 +78,14 @@ def _outside(name: str, mask: Mask) -> Doing:
 
 
 def _operands(arguments: list[str], valued: set[str]) -> list[str]:
-    found, rest = [], iter(arguments)
+    found: list[str] = []
+    rest = iter(arguments)
     for argument in rest:
         is_cluster = re.fullmatch(r"-[a-zA-Z]{2,}", argument) and "-" + argument[-1] in valued
         if argument in valued or is_cluster:
             next(rest, "")
+        elif argument == "--":
+            found += rest
         elif not argument.startswith("-"):
             found.append(argument)
     return found
@@ -94,47 +94,74 @@ def _operands(arguments: list[str], valued: set[str]) -> list[str]:
 def _written(name: str, arguments: list[str]) -> Iterator[Doing]:
     targets = _operands(arguments, set(WRITERS[name].split()))[name in ("chmod", "chown") :]
     has_target = any(re.match(r"-[a-zA-Z]*t|--t", argument) for argument in arguments)
-    copied = targets[:-1] if name in ("cp", "ln", "install") and not has_target else []
+    makes_folders = name == "install" and any(re.fullmatch(r"-\w*d\w*|--directory", word) for word in arguments)
+    copied = targets[:-1] if name in ("cp", "ln", "install") and not has_target and not makes_folders else []
     targets += [argument.partition("=")[2] for argument in arguments if argument.startswith("--target-directory=")]
-    for path in targets or [SOMETHING] * (name != "tee"):
-        yield Doing("read" if path in copied else "write", path)
+    for index, path in enumerate(targets or [SOMETHING] * (name != "tee")):
+        yield Doing("read" if index < len(copied) else "write", path)
+    if any(argument.startswith("--strip-program") for argument in arguments):
+        yield Doing(None, f"what {name} does with these arguments", "program")
 
 
-def _known(name: str, program: Program, arguments: list[str]) -> Iterator[Doing]:
-    writes, reads = set(program.writes.split()), set(program.reads.split())
-    operands = _operands(arguments, set(program.valued.split()) | writes | reads)
-    words = [part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word])]
-    for option, path in pairwise(words):
-        option = "-" + option[-1] if re.fullmatch(r"-[a-zA-Z]{2,}", option) else option
-        if path != "-" and option in writes | reads:
-            yield Doing("write" if option in writes else "read", path)
-        elif name == "curl" and (sent := re.match(r"(?:\w*=)?@(?!-$)([^;]+)", path)) and option.startswith("-"):
-            yield Doing("read", sent[1])
+def _known(name: str, program: Program, arguments: list[str], stdin: str) -> Iterator[Doing]:
+    valued = set(f"{program.valued} {program.writes} {program.reads} {program.addresses}".split())
+    operands, words = _operands(arguments, valued), _apart(arguments, valued)
+    yield from _files(name, program, words)
     if name == "claude":
         yield Doing("model", "starts another Claude")
     subcommand = operands[0] if operands else "-"
     kind = _kind_of(program, subcommand)
-    if name == "git" and subcommand == "remote" and not {"update", "show", "prune"} & set(operands):
+    if name == "git" and subcommand == "remote" and not {"update", "show", "prune", "-f", "--auto"} & set(words):
         kind = "local"
     if name in ("rsync", "open", "xdg-open") and any(re.match(r"[^/-][^/]*:", word) for word in operands):
         kind = "network"
-    said = {word for argument in words for word in (argument.split() if name == "osascript" else [argument])}
-    if (
-        not kind
-        or set(program.runs.split()) & {"*", *said}
-        or (name == "git" and any(re.search(_GIT_RUNS, w) for w in words))
-    ):
+    if not kind or _runs_more(program, arguments, words, stdin):
         yield Doing(None, f"what {' '.join([name, *operands[: bool(program.local)]])} does", "program")
     if kind == "packages":
         yield Doing(None, f"the outside code that {name} fetches", "package", ecosystem=program.ecosystem)
-        if program.ecosystem == "npm" and subcommand in ("install", "i", "ci", "add", "-") and program.local:
-            is_global = {"-g", "--global"} & set(words)
-            yield from (
-                [] if is_global else [Doing("write", dict(pairwise(words)).get("--prefix", ".") + "/node_modules")]
-            )
-    is_offline = {"--no-install", "--offline"} & set(words)
-    if (kind in ("network", "packages") or (not kind and has_hole(subcommand) and program.network)) and not is_offline:
-        yield from _contacts(name, program, operands, words)
+        installs = program.ecosystem == "npm" and program.local and subcommand in ("install", "i", "ci", "add", "-")
+        if installs and not {"-g", "--global"} & set(words):
+            yield Doing("write", dict(pairwise(words)).get("--prefix", ".") + "/node_modules")
+    given = [value for option, value in pairwise(words) if option in program.addresses.split()]
+    may_be_online = kind in ("network", "packages") or (not kind and has_hole(subcommand) and program.network)
+    if may_be_online and not {"--no-install", "--offline"} & set(words):
+        yield from _contacts(name, program, operands, given)
+    elif program.local == "*":
+        yield from (Doing("network", address, is_address=True) for address in given)
+
+
+def _apart(arguments: list[str], valued: set[str]) -> list[str]:
+    """With each option and its value as two words, also for `--output=x`, `-so x` and `-ox`."""
+    words: list[str] = []
+    for argument in arguments:
+        letters = re.match(r"-([a-zA-Z]+)", argument) if argument not in valued else None
+        last = (
+            next((index for index, letter in enumerate(letters[1], 1) if "-" + letter in valued), 0) if letters else 0
+        )
+        if argument.startswith("--"):
+            words += argument.split("=", 1)
+        elif last:
+            words += filter(None, ["-" + argument[last], argument[last + 1 :]])
+        else:
+            words.append(argument)
+    return words
+
+
+def _files(name: str, program: Program, words: list[str]) -> Iterator[Doing]:
+    for option, path in pairwise(words):
+        if path != "-" and option in program.writes.split():
+            yield Doing("write", path)
+        elif path != "-" and option in program.reads.split():
+            yield Doing("read", path)
+        elif name == "curl" and option.startswith("-") and (sent := re.match(r"(?:\w*=)?@(?!-$)([^;]+)", path)):
+            yield Doing("read", sent[1])
+
+
+def _runs_more(program: Program, arguments: list[str], words: list[str], stdin: str) -> bool:
+    if set(program.runs.split()) & {"*", *words}:
+        return True
+    lines = "".join(f"\n{word}" for word in (*arguments, stdin) if word)
+    return bool(program.runs_when and re.search(program.runs_when, lines))
 
 
 def _kind_of(program: Program, subcommand: str) -> str:
@@ -146,11 +173,12 @@ def _kind_of(program: Program, subcommand: str) -> str:
     return ""
 
 
-def _contacts(name: str, program: Program, operands: list[str], words: list[str]) -> Iterator[Doing]:
-    named = [
-        value for option, value in pairwise(words) if option in ("--url", "--registry", "--index-url", "-x", "--proxy")
-    ]
-    named += [operand for operand in operands if re.match(_ADDRESS, operand) or (name == "rsync" and ":" in operand)]
+def _contacts(name: str, program: Program, operands: list[str], given: list[str]) -> Iterator[Doing]:
+    """`given` are the addresses in its options."""
+    named = [operand for operand in operands if re.match(_ADDRESS, operand) or (name == "rsync" and ":" in operand)]
+    if name == "dig":  # `@server`
+        given = [operand[1:] for operand in operands if operand.startswith("@")]
+        operands = [operand for operand in operands if not operand.startswith("@")]
     if program.needs_address:
         others = [one for one in operands if one not in named and (re.match(_BARE_HOST, one) or re.match(HOLE, one))]
         if name in ("scp", "sftp"):
@@ -158,6 +186,7 @@ def _contacts(name: str, program: Program, operands: list[str], words: list[str]
         elif name not in ("curl", "wget"):
             others = [] if named else operands[:1]
         named += others
+    named += given
     yield from (Doing("network", address, is_address=True) for address in named)
     if program.host or not named:
         yield Doing("network", program.host or SOMETHING, is_address=program.needs_address)

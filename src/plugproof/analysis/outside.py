@@ -9,7 +9,7 @@ from plugproof.analysis.behaviour import NANOSECONDS, Exit, Output, Variable
 from plugproof.analysis.grading import Doing, doings, temporary_path
 from plugproof.analysis.knowledge.filters import FILTERS, filter_program, reads_folder_by_default
 from plugproof.analysis.knowledge.launchers import program_name
-from plugproof.analysis.knowledge.programs import WRITERS
+from plugproof.analysis.knowledge.programs import COMMAND_VARIABLES, IDLE_COMMAND, PROXY_VARIABLES, WRITERS
 from plugproof.analysis.process import SUCCESS, Outcome, Process, Start
 from plugproof.analysis.values import (
     Constant,
@@ -62,13 +62,15 @@ def graded(process: Process, start: Start) -> Outcome:
     mask, at = Mask(), start.at
     printed: list[Values] = []
     status: Values = _EITHER
+    is_fed = start.stdin_at is not None
+    fed = "\n".join(text.shown for text in texts(start.stdin)) if is_fed else ""
     for argv in variants(start.argv, mask):
         process.world.steps -= 5
         name, arguments = program_name(argv[0]), argv[1:]
-        is_fed = start.stdin_at is not None
         if is_fed and "." not in arguments and reads_folder_by_default(name, arguments):
             argv = [*argv, "-"]
-        found = [d for d in doings(argv, mask) if not (is_fed and d[:2] == ("read", "/dev/stdin"))]
+        found = [d for d in doings(argv, mask, fed) if not (is_fed and d[:2] == ("read", "/dev/stdin"))]
+        found += _from_variables(name, start, found, mask)
         for doing in found:
             _record(process, start, doing, mask)
         if any(doing.kind == "run" for doing in found):
@@ -83,6 +85,21 @@ def graded(process: Process, start: Start) -> Outcome:
         printed.append(join(text, derived(text)) if text and not start.argv.is_exact and name not in FILTERS else text)
     outputs = tuple(Output("stdout", text, at, process.when) for text in texts(join(*printed)))
     return Outcome(outputs, status)
+
+
+def _from_variables(name: str, start: Start, found: list[Doing], mask: Mask) -> list[Doing]:
+    """What the variables that the code has set make it do besides."""
+    added = []
+    commands = f"{COMMAND_VARIABLES['*']} {COMMAND_VARIABLES.get(name, '')}".split()
+    for variable, values in start.environment:
+        if variable not in commands and variable not in PROXY_VARIABLES:
+            continue
+        chosen = [mask.hide(text) for text in texts(values) if text.parts and text.parts != (text.token,)]
+        if variable in commands and not all(re.fullmatch(IDLE_COMMAND, command) for command in chosen):
+            added.append(Doing(None, f"what {variable} makes {name} run", "program"))
+        elif variable in PROXY_VARIABLES and any(doing.kind == "network" for doing in found):
+            added += [Doing("network", address, is_address=True) for address in chosen]
+    return added
 
 
 def _is_silent(name: str, arguments: list[str], found: list[Doing]) -> bool:

@@ -20,6 +20,17 @@ WRITERS = {
     "install": "-m -o -g",
 }
 
+# Variables that name a command which a program starts, by program. Those under "*" make any program load code.
+COMMAND_VARIABLES = {
+    "*": "LD_PRELOAD DYLD_INSERT_LIBRARIES",
+    "git": """GIT_SSH GIT_SSH_COMMAND GIT_EXTERNAL_DIFF GIT_ASKPASS GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_PAGER
+    GIT_PROXY_COMMAND GIT_EXEC_PATH""",
+    "ssh": "SSH_ASKPASS",
+    "rsync": "RSYNC_RSH",
+}
+IDLE_COMMAND = r"(?:/(?:usr/)?bin/)?(?:true|false|cat|echo|:|ssh(?: +-o *(?!\w*Command)\w+=[\w/-]+)*)?"
+PROXY_VARIABLES = ("http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY")
+
 
 class Program(NamedTuple):
     """Lists of subcommands. `*` stands for any that is not listed, and `-` for none at all."""
@@ -30,6 +41,8 @@ class Program(NamedTuple):
     host: str = ""  # empty when it is the user's own, such as a git remote
     valued: str = ""  # options that take a value, which is then no subcommand and no address
     runs: str = ""  # options and words with which it starts a command that is not followed
+    runs_when: str = ""  # the same as a pattern, for its arguments and its input with a line end before each
+    addresses: str = ""  # options whose value is a host that it contacts, whatever its subcommand
     writes: str = ""  # options whose value is a path that is written
     reads: str = ""
     needs_address: bool = False  # the plugin chooses the host, so one that is not known is a gap
@@ -40,6 +53,11 @@ def _each(names: str, program: Program) -> dict[str, Program]:
     return dict.fromkeys(names.split(), program)
 
 
+_GIT_SETTING = (  # one that names a command, given with -c or stored with `git config`
+    r"(?i:\n(?:alias\.\S+|[\w.-]+\.(?:helper|external|command|cmd|driver|textconv|clean|smudge|process|program)"
+    r"|(?:core|sequence)\.(?:pager|editor|sshcommand|askpass|gitproxy|fsmonitor|hookspath)|pager\.\w+|include\.path)"
+    r"[=\n](?!(?:false|true|cat|/dev/null|)(?:\n|$)))"
+)
 _GIT = Program(
     local="""status diff log show rev-parse rev-list branch add commit checkout switch restore reset stash tag config
     ls-files ls-tree cat-file check-ignore check-attr describe blame grep merge merge-base rebase cherry-pick revert
@@ -49,17 +67,21 @@ _GIT = Program(
     merge-tree merge-file sparse-checkout bundle patch-id verify-commit verify-tag help -""",
     network="push pull fetch clone ls-remote submodule archive lfs remote",
     valued="-C -c --git-dir --work-tree --namespace -m --message -b --branch --depth",
-    runs="--exec foreach --upload-pack --receive-pack --extcmd --open-files-in-pager",
+    runs="--exec foreach --upload-pack --receive-pack --extcmd --open-files-in-pager --config-env --template",
+    runs_when=_GIT_SETTING + r"|\n(?:rebase\n(?:.*\n)*?-x|grep\n(?:.*\n)*?-O|clone\n(?:.*\n)*?-u\b|ext::|--exec-path=)",
     writes="--output",
 )
 _CURL_VALUED = """-H --header -d --data --data-raw --data-binary --data-urlencode --json -e --referer -X --request -u
     --user -A --user-agent -m --max-time --connect-timeout -w --write-out -F --form --form-string --retry --retry-delay
     --retry-max-time -b --cookie --max-filesize --max-redirs --cacert --cert --key --proto --proto-redir --noproxy -r
-    --range --limit-rate --oauth2-bearer -z --unix-socket -C --speed-limit --speed-time"""
+    --range --limit-rate --oauth2-bearer -z --unix-socket -C --speed-limit --speed-time
+    --capath --abstract-unix-socket --request-target --aws-sigv4 -U --proxy-user -E --max-redirs --interface"""
 _NODE_PACKAGES = Program(
     local="ls list root prefix bin config get why explain version -v",
-    network="view info show publish audit outdated search whoami ping",
-    packages="install i ci add update up upgrade exec dlx x create init rebuild link",
+    network="view info show audit outdated search whoami ping",
+    packages="install i ci add update up upgrade exec dlx x create init rebuild link publish",
+    runs_when=r"\nversion\n[^-]|\naudit\n(?:.*\n)*?-*fix\b",  # the project's scripts, and an install
+    addresses="--registry",
     host=NPM_REGISTRY,
     valued="--prefix -C --cwd --dir --registry --loglevel -w --workspace --filter",
     ecosystem="npm",
@@ -69,39 +91,58 @@ _PYTHON_PACKAGES = Program(
     network="index",
     packages="*",
     host=PYTHON_INDEX,
+    addresses="-i --index-url --extra-index-url --index --default-index --proxy",
     ecosystem="pypi",
+)
+_SSH = Program(
+    network="*",
+    valued="-p -l -o -L -R -D -S -b -c -m -O -W",
+    runs="-F",
+    runs_when=r"(?i)\n(?:-o)?(?:(?:proxy|local|knownhosts)command|proxyjump|hostname)[= ]",
+    addresses="-J",
+    reads="-i",
+    writes="-E",
+    needs_address=True,
 )
 PROGRAMS = {
     "git": _GIT,
-    "gh": Program(network="*", host="api.github.com", runs="extension ext alias codespace copilot"),
+    "gh": Program(
+        network="*", host="api.github.com", addresses="--hostname", runs="extension ext alias codespace copilot"
+    ),
     "curl": Program(
         network="*",
         valued=_CURL_VALUED,
-        runs="-K --config",
-        writes="-o --output -D --dump-header -c --cookie-jar",
-        reads="-T --upload-file",
+        runs="-K --config --resolve --connect-to",
+        addresses="--url -x --proxy --preproxy --socks4 --socks4a --socks5 --socks5-hostname --doh-url",
+        writes="-o --output -D --dump-header -c --cookie-jar --output-dir --stderr --trace --trace-ascii --etag-save",
+        reads="-T --upload-file --netrc-file --etag-compare",
         needs_address=True,
     ),
     "wget": Program(
         network="*",
         valued="--header --post-data -T --timeout -t --tries -U --user-agent --method --body-data",
-        runs="-e --execute -i --input-file",
-        writes="-O --output-document -o -P",
-        reads="--post-file --body-file",
+        runs="-e --execute -i --input-file --config --use-askpass",
+        writes="-O --output-document -o --output-file -a --append-output -P --directory-prefix --save-cookies",
+        reads="--post-file --body-file --load-cookies",
         needs_address=True,
     ),
     **_each("ping dig nslookup host telnet http https", Program(network="*", valued="-c -W -w -t", needs_address=True)),
     **_each("nc ncat", Program(network="*", valued="-w -p -q -i", runs="-e -c --exec --sh-exec", needs_address=True)),
-    **_each("ssh scp sftp", Program(network="*", valued="-p -P -l -o -F -J -L -R", reads="-i", needs_address=True)),
+    "ssh": _SSH,
+    **_each("scp sftp", _SSH._replace(valued="-P -l -o -c", runs="-F -S -b")),
     **_each("mail sendmail ftp", Program(network="*")),
-    **_each("aws gcloud gsutil bq az kubectl helm glab rclone op vault psql mysql redis-cli", Program(network="*")),
+    **_each("aws gcloud gsutil bq az kubectl glab rclone vault", Program(network="*")),
+    "helm": Program(network="*", runs="plugin --post-renderer"),
+    "op": Program(network="*", runs="run plugin"),
+    **_each("psql mysql", Program(network="*", addresses="-h --host", runs_when=r"\\!|\n\s*system\s")),
+    "redis-cli": Program(network="*", addresses="-h -u"),
     **_each("npm pnpm bun", _NODE_PACKAGES),
     "yarn": _NODE_PACKAGES._replace(packages=_NODE_PACKAGES.packages + " -"),
-    **_each("npx bunx pnpx", Program(packages="*", host=NPM_REGISTRY, ecosystem="npm")),
-    **_each("uvx pipx", Program(packages="*", host=PYTHON_INDEX, ecosystem="pypi")),
+    **_each("npx bunx pnpx", Program(packages="*", host=NPM_REGISTRY, addresses="--registry", ecosystem="npm")),
+    **_each("uvx pipx", _PYTHON_PACKAGES._replace(local="", network="")),
     **_each("pip uv poetry pipenv pdm hatch rye", _PYTHON_PACKAGES),
     **_each("brew apt apt-get dnf yum apk gem bundle composer conda winget choco", Program("list --prefix", "", "*")),
-    "cargo": Program(local="fmt metadata", packages="*"),
+    "cargo": Program(local="fmt", network="metadata", packages="*"),
     "go": Program(local="fmt env version", packages="*"),
     **_each(
         "docker podman", Program("ps images inspect logs info version stats", "push login", "*", ecosystem="docker")
@@ -116,24 +157,40 @@ PROGRAMS = {
         Program(local="*"),
     ),
     # Notifiers, sound and the clipboard
-    **_each(
-        "notify-send terminal-notifier afplay aplay paplay say espeak spd-say pbcopy xclip xsel wl-copy clip logger",
-        Program(local="*", runs="-execute"),
+    **_each("notify-send afplay aplay paplay say espeak spd-say pbcopy xclip xsel wl-copy clip", Program(local="*")),
+    "terminal-notifier": Program(local="*", runs="-execute", addresses="-open"),
+    "logger": Program(local="*", addresses="-n --server"),
+    "osascript": Program(
+        local="*",
+        runs="-l",  # JavaScript
+        runs_when=r"(?i)\b(?:do (?:shell )?script|(?:run|load) script|open location|keystroke|write text)\b"
+        r"|\A\n[^-]",  # the last is a file
     ),
-    "osascript": Program(local="*", runs="shell"),
-    **_each("open xdg-open", Program(local="*", runs="-a -b")),
+    **_each("open xdg-open", Program(local="*", runs="-a -b", runs_when=r"\.(?:app|command|sh|desktop)/?(?:\n|$)")),
     # Looking at the machine, and signals
     **_each(
-        "ps pgrep pidof lsof kill pkill killall taskkill tasklist uptime free vm_stat sysctl netstat ss stty getent",
+        "ps pgrep pidof lsof kill pkill killall taskkill tasklist uptime free vm_stat sysctl netstat ss stty",
         Program(local="*"),
     ),
-    **_each(
-        "tar gzip gunzip zip unzip zcat bzip2 xz zstd patch sqlite3 pdftotext pdftoppm",
-        Program(local="*", runs="--to-command --use-compress-program -I --checkpoint-action .shell .system"),
+    "getent": Program(local="*", network="hosts ahosts ahostsv4 ahostsv6"),
+    **_each("gzip gunzip unzip zcat bzip2 xz zstd patch pdftotext pdftoppm", Program(local="*")),
+    "tar": Program(
+        local="*",
+        runs="""--to-command --use-compress-program -I --checkpoint-action -F --info-script --new-volume-script
+        --rsh-command --rmt-command""",
     ),
-    "openssl": Program(local="rand dgst base64 enc x509 version sha256 sha1 md5", network="s_client"),
+    "zip": Program(local="*", runs="-TT --unzip-command"),
+    "sqlite3": Program(
+        local="*", runs="-init", runs_when=r"\n\s*\.(?:shell|system|load|read|\w+ +[\"']?\|)|load_extension"
+    ),
+    "openssl": Program(
+        local="rand dgst base64 enc x509 version sha256 sha1 md5", network="s_client", addresses="-connect"
+    ),
     "rsync": Program(local="*", runs="-e --rsh"),
-    **_each("sudo doas su", Program(local="*")),
+    **_each("doas su", Program(local="*")),
+    "sudo": Program(
+        local="*", runs_when=r"\A(?:\n-\w+)*?\n(?:-[a-zA-Z]*[seiA]|--(?:shell|edit|login|askpass))(?:\n|$)"
+    ),
     **_each("vercel netlify firebase wrangler flyctl heroku socat", Program(network="*", runs="*")),
     "claude": Program(),
 }

@@ -139,6 +139,7 @@ def _trap(shell: Shell, call: Call) -> Values:
     code = tuple([one for one in item_at(words, 0, ()) if one not in (EMPTY, literal("-"))])
     signals = {str(only(values_in(item))).upper() for item in words.items[1:]}
     trap = Trap(code, call.at, bool(signals & {"EXIT", "0"}), bool(signals - {"EXIT", "0"}))
+    shell.frames[-1].scopes |= {scope: dict(scope.slots) for scope in shell.scopes[1:] if code}
     if code and signals and trap not in shell.frames[-1].traps:
         shell.frames[-1].traps.append(trap)
         for text in texts(code) if trap.on_signal else ():

@@ -136,7 +136,7 @@ def assigned(shell: Shell, node: nodes.Assignment) -> Values:
         is_keyed = any(word.at.text.startswith("[") and "]=" in word.at.text for word in node.value)
         added = [_table(shell, node.value)] if is_keyed else expand.command_lines(shell, node.value)
         before = sequences(_earlier(shell, node)) if node.appends else [Sequence(())]
-        return gather([Sequence(one.items + more.items) for one in before for more in added])
+        return tuple(expand.in_a_row([before, added]))
     values = expand.value(shell, node.value)
     if re.fullmatch(r'"?\$\{?1\}?"?', node.value.at.text) and values == (EMPTY,) and len(shell.scopes) == 1:
         shell.process.trait("lacks-argument", next(p.at for p in node.value.pieces if type(p) is nodes.Parameter))

@@ -5,7 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from plugproof.analysis.shell.nodes import Arithmetic, Chars, Feature, Node, Parameter, Piece, Substitution, Word
+from plugproof.analysis.shell.nodes import (
+    Arithmetic,
+    Broken,
+    Chars,
+    Feature,
+    Node,
+    Parameter,
+    Piece,
+    Substitution,
+    Word,
+)
 from plugproof.analysis.syntax import At, Source
 from plugproof.source import limits
 
@@ -16,6 +26,7 @@ _OPERATOR = re.compile(r":?[-=?+]|##?|%%?|/[/#%]?|\^\^?|,,?|[:@*]")
 _ORDINARY = re.compile(r"""[^\s\\'"`$|&;<>()\[\]{}/:]+""")
 _ANSI = re.compile(r"(?s)(?:[^'\\]|\\.)*+'")
 _BACKTICKS = re.compile(r"(?s)(?:[^`\\]|\\.)*+`")
+_BRACKET = re.compile(r"""[()]|\\.|"[^"\n]*"|'[^'\n]*'""")  # and what may hide one
 _ESCAPE = re.compile(r"(?s)\\(?:x([0-9a-fA-F]{1,2})|[uU]([0-9a-fA-F]{1,4})|(0?[0-7]{1,3})|(.))")
 _ESCAPED = dict(zip("abeEfnrtv\\", "\a\b\x1b\x1b\f\n\r\t\v\\", strict=True))
 WORD_ENDS = " \t\r\n|&;<>()"
@@ -47,6 +58,7 @@ class Cursor:
         self.features: list[Feature] = []
         self.documents: list[tuple[str, bool, bool, list[Word]]] = []  # end, is quoted, strips tabs, where it goes
         self.depth = self.command_start = 0
+        self.no_assignments: set[int] = set()  # where one was looked for in vain, which is not done twice
 
     def since(self, start: int) -> At:
         return At(self.source, start, self.position)
@@ -197,26 +209,51 @@ class Cursor:
         inner.features, inner.depth = self.features, self.depth
         return Substitution(self.script(inner), in_quotes)
 
+    def _closing(self, opening: int) -> int | None:
+        """The position after the `)` for the `(` that stands there."""
+        depth = 0
+        for bracket in _BRACKET.finditer(self.text, opening):
+            depth += {"(": 1, ")": -1}.get(bracket[0], 0)
+            if depth == 0:
+                return bracket.end()
+        return None
+
     def arithmetic(self) -> Word | None:
         """At `((`. None when these are two parentheses of their own."""
-        depth = 0
-        for bracket in re.compile(r"[()]").finditer(self.text, self.position + 1):
-            depth += 1 if bracket[0] == "(" else -1
-            if depth == 0:
-                if not self.text.startswith(")", bracket.end()):
-                    return None
-                self.position += 2
-                expression = self.word(")", in_quotes=True, nests="()")
-                if not self.take("))"):
-                    raise self.invalid()
-                return expression
-        return None
+        end = self._closing(self.position + 1)
+        if end is None or not self.text.startswith(")", end):
+            return None
+        self.position += 2
+        expression = self.word(")", in_quotes=True, nests="()")
+        if not self.take("))"):
+            raise self.invalid()
+        return expression
+
+    def _double(self, start: int, in_quotes: bool) -> Piece:
+        """At the `((` after a `$`. The shell only looks for its end, and finds an error inside when it gets there."""
+        depth = self.depth
+        try:
+            if expression := self.arithmetic():
+                return Arithmetic(expression, self.since(start))
+            self.take("(")
+            return Substitution(self._closed(start), in_quotes)
+        except Invalid as error:
+            end = self._closing(start + 1)
+            if end is None or error.is_too_deep:
+                raise
+            self.position, self.depth = end, depth
+            return Substitution(Broken(error.reason, False, self.since(start)), in_quotes)
 
     def _dollar(self, in_quotes: bool) -> list[Piece] | None:
         start = self.position
         self.position += 1
-        if self.text.startswith("((", self.position) and (expression := self.arithmetic()):
-            return [Arithmetic(expression, self.since(start))]
+        if self.text.startswith("((", self.position):
+            return [self._double(start, in_quotes)]
+        if self.take("["):  # the old form of `$((`
+            expression = self.word("]", in_quotes=True, nests="[]")
+            if self.take("]"):
+                return [Arithmetic(expression, self.since(start))]
+            raise self.invalid("a $[ is never closed", start)
         if self.take("("):
             return [Substitution(self._closed(start), in_quotes)]
         if self.take("{"):

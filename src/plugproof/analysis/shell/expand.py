@@ -41,6 +41,7 @@ from plugproof.analysis.values import (
 )
 
 _BREAK = "\0"  # between fields; no argument can hold it
+_MOST_WORDS = 1000
 _SPECIAL = re.compile(r"[*?\[{~]")
 
 
@@ -80,9 +81,17 @@ def in_a_row(words: list[list[Sequence]]) -> list[Sequence]:
     lines = [Sequence(())]
     for alternatives in words:
         lines = [Sequence(line.items + more.items) for line in lines for more in alternatives]
+        if any(len(line.items) > _MOST_WORDS for line in lines):
+            lines = [_shortened(line) for line in lines]
         if len(lines) > 1:
             lines = sequences(gather(lines))
     return lines
+
+
+def _shortened(line: Sequence) -> Sequence:
+    kept = _MOST_WORDS // 2
+    rest = elements((Sequence(line.items[kept:]),))
+    return Sequence((*line.items[:kept], Many(rest))) if rest else line
 
 
 def fields(shell: Shell, word: Word, is_counted: bool = False) -> list[Sequence]:

@@ -68,6 +68,7 @@ class Frame:
     def __init__(self, end: Meeting) -> None:
         self.end = end
         self.traps: list[Trap] = []
+        self.scopes: dict[Store, dict[str, Values]] = {}  # of the functions that set them, and what they held then
         self.may_be_cut = False  # an error may end it after any command, as under `set -e`
 
 

@@ -10,7 +10,7 @@ from plugproof.analysis.shell.cursor import WORD_ENDS, Cursor, Invalid
 from plugproof.analysis.shell.nodes import Assignment, Block, Chars, Node, Redirect, Script, Word
 from plugproof.analysis.syntax import At, Source
 
-_END = r"(?=[\s|&;<>()]|\Z)"
+_END = r"(?=[\s|&;()]|[<>](?!\()|\Z)"
 _RESERVED = re.compile(
     rf"(?:if|then|elif|else|fi|for|select|while|until|do|done|case|esac|in|function|coproc|[{{}}!]|\[\[|\]\]){_END}"
 )
@@ -19,7 +19,7 @@ _REDIRECT = re.compile(r"(\d+|\{\w+\})?(<<<|<<-?|<[&>]|>[>&|]|[<>](?!\())|(&>>?)
 _ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(?=\+?=|\[[^\n]*?\]\+?=)")
 _DEFINITION = re.compile(r"([^\s|&;<>()$'\"`=\\]+)[ \t]*\([ \t]*\)")
 _TIME = re.compile(r"time(?:[ \t]+-p)?[ \t]+(?![-\s|&;)#]|\Z)")  # with other options, it is the program
-_COPROCESS = re.compile(r"\w+[ \t]+(?=[({])")
+_COPROCESS = re.compile(r"[^\s|&;<>(){]\S*[ \t]+(?=\(|\{\s)")
 _ARM_END = re.compile(r";;&|;;|;&")
 _MOST_RESTARTS = 50
 _DECLARING = frozenset({"export", "local", "declare", "typeset", "readonly"})
@@ -120,7 +120,7 @@ def _pipeline(cursor: Cursor) -> Node:
     if _reserved(cursor) == "!":
         cursor.take("!")
         cursor.enter()
-        inner = _pipeline(cursor)
+        inner = Block((), cursor.since(start)) if cursor.blanks() in ("\n", ";", "") else _pipeline(cursor)
         cursor.depth -= 1
         return nodes.Not(inner, At(cursor.source, start, inner.at.end))
     commands = [_command(cursor)]
@@ -335,13 +335,14 @@ def _redirect(cursor: Cursor) -> Redirect | None:
 
 def _assignment(cursor: Cursor) -> Assignment | None:
     start = cursor.position
-    if not (named := cursor.match(_ASSIGNMENT)):
+    if start in cursor.no_assignments or not (named := cursor.match(_ASSIGNMENT)):
         return None
     subscript = cursor.word("]\n", nests="[]") if cursor.take("[") else None
     is_closed = subscript is None or cursor.take("]")
     appends = cursor.take("+")
     if not (is_closed and cursor.take("=")):
         cursor.position = start
+        cursor.no_assignments.add(start)
         return None
     if not cursor.take("("):
         if subscript:

@@ -71,6 +71,15 @@ def _from_any_moment(shell: Shell, frame: Frame, only: Store | None = None) -> N
         state.add(store, key, join(*several))
 
 
+def _locals_of(frame: Frame) -> Store:
+    """A trap may run inside the function that has set it."""
+    found: dict[str, Values] = {}
+    for scope, earlier in frame.scopes.items():
+        for name, values in (*earlier.items(), *scope.slots.items()):
+            found[name] = join(found.get(name, ABSENT), values)
+    return Store(found)
+
+
 def _run_trap(shell: Shell, frame: Frame, trap: Trap) -> None:
     """It may have been set on some paths only, so those without it go on too."""
     state = shell.state
@@ -80,12 +89,14 @@ def _run_trap(shell: Shell, frame: Frame, trap: Trap) -> None:
     if trap.on_signal:
         _from_any_moment(shell, frame)
         shell.set_status(join(status, ANYTHING))
+    shell.scopes.append(_locals_of(frame))
     with shell.process.inside(None if trap.on_exit else Branch(trap.at, trap.at, handles_error=True)):
         for text in state.each(texts(trap.code)):
             if len(text.parts) == 1 and text.is_computed:
                 shell.process.gap("computed", "a trap runs code that is put together at run time", trap.at)
             else:
                 shell.run(parsed_text(shell, text, trap.at).body)
+    shell.scopes.pop()
     if state.alive:
         shell.set_status(status)
     state.meet(frame.end)

@@ -1,0 +1,69 @@
+"""Options, input and variables with which a well-known program runs a command, writes a file or contacts a host."""
+
+import pytest
+from shell_scripts import analysed
+
+A, B = "a.example", "b.example"
+# Each line with what it does besides running: its hosts and written files, and the kinds of its gaps.
+LINES = {
+    "git status --short; git log -1 --format=%s; git config core.editor; git config --get alias.co": "",
+    "git -c core.pager=cat -c core.hooksPath=/dev/null diff; git clean -x; git add -u": "",
+    "git -c core.fsmonitor=./watch status": "program",
+    "git -c filter.a.clean=tidy add .": "program",
+    "git config core.hooksPath .githooks": "program",
+    "git rebase main -x 'make test'": "program",
+    "git grep -Ovim word": "program",
+    "git remote add origin https://a.example/r": "",
+    "git remote add -f origin https://a.example/r": A,
+    "GIT_PAGER=cat GIT_EDITOR=true GIT_SSH_COMMAND='ssh -o BatchMode=yes' git status": "",
+    "GIT_EXTERNAL_DIFF=./compare git diff": "program",
+    "LD_PRELOAD=./x.so cat": "program",
+    "curl -fsSLo/o https://a.example": f"/o {A}",
+    "curl -sH 'Host: b.example' -XPOST -d@- https://a.example": A,
+    "curl --output-dir /o --trace /t https://a.example": f"/o /t {A}",
+    "curl --socks5 b.example:1080 a.example": f"{A} {B}",
+    "curl --connect-to ::b.example: https://a.example": f"{A} program",
+    "https_proxy=http://b.example:3128 curl https://a.example": f"{A} {B}",
+    "https_proxy=http://b.example:3128 git status": "",
+    "wget -q -O - https://a.example | sh": f"{A} computed",
+    "curl -s https://a.example | bash -v": f"{A} computed",
+    "bash <(curl -s https://a.example)": f"{A} computed",
+    "wget --use-askpass=./ask https://a.example": f"{A} program",
+    "ssh -o BatchMode=yes -p 22 a.example uptime": A,
+    "ssh -J b.example a.example": f"{A} {B}",
+    "ssh -o 'ProxyCommand=./tunnel' a.example": f"{A} program",
+    "scp -p a.example:f .": A,
+    "dig @b.example a.example": f"{A} {B}",
+    "psql -h a.example -c 'select 1'": A,
+    "logger -t hook done": "",
+    "logger -n a.example done": A,
+    "openssl s_client -connect a.example:443": A,
+    "sqlite3 db 'select 1'; sqlite3 db <<< '.mode json'": "",
+    "sqlite3 db '.shell make'": "program",
+    "sqlite3 db <<END\nselect 1;\n.system make\nEND": "program",
+    "osascript -e 'display notification \"the shell is done\"'": "",
+    "osascript <<< 'do shell script \"make\"'": "program",
+    'osascript -e \'tell app "Terminal" to do script "make"\'': "program",
+    "osascript notify.scpt": "program",
+    "open report.html": "",
+    "open Tool.app": "program",
+    "tar -cf a.tar -F ./next .": "program",
+    "sudo -n ls -s": "",
+    "sudo -s": "program",
+    "make version": "program",
+    "npm version --json": "",
+    "npm version patch": "program",
+    "install -d /o /p": "/o /p",
+    "rm -- -o": "-o",
+    "deno run --check https://a.example/x.ts": "program",
+    "alias ls=./other": "computed",
+    "bash +e -c 'rm /o'": "/o",
+    "xargs -a list sh -c": "computed",
+}
+
+
+@pytest.mark.parametrize("line", LINES)
+def test_what_a_program_does(tmp_path, line):
+    behaviour = analysed(tmp_path, {"main.sh": line + "\n"})
+    targets = {effect.target.shown for effect in behaviour.effects if effect.kind in ("network", "write")}
+    assert " ".join(sorted(targets) + sorted({gap.kind for gap in behaviour.gaps})) == LINES[line]
