@@ -235,6 +235,8 @@ class Process:
             return derived(subject, pattern)
         for option in texts(pattern):
             self.trait("searches", at, option.shown)
+            if any(type(one) is Text and one.field == Field(("tool_input", "file_path")) for one in subject):
+                self.trait("searches-path", at, option.shown)
         return derived(subject, pattern, also=Probe("search"))
 
     def arguments(self) -> Sequence:

@@ -159,13 +159,18 @@ def reason_lines(reasons: Iterable[Reason], columns: list[str]) -> list[str]:
 
 def _not_shown(result: Result) -> str:
     """The errors and warnings that touch no target."""
-    hidden = [finding for finding in result.other_findings if finding.severity != "note"]
-    if not hidden:
+    totals: dict[tuple[str, ...], Counter[str]] = {}
+    for finding in result.other_findings:
+        if finding.severity != "note":
+            totals.setdefault(finding.surfaces, Counter())[finding.severity] += 1
+    if not totals:
         return ""
-    totals = Counter(finding.severity for finding in hidden)
-    counts = " and ".join(count(totals[severity], severity) for severity in ("error", "warning") if totals[severity])
-    on = [surface for surface in SURFACES if any(surface in finding.surfaces for finding in hidden)]
-    return f"; not shown: {counts} on {', '.join(on)} (--surface {on[0] if len(on) == 1 else 'all'})"
+    parts = [
+        " and ".join(count(number, severity) for severity, number in sorted(counted.items())) + f" on {'/'.join(on)}"
+        for on, counted in sorted(totals.items())
+    ]
+    shared = [surface for surface in SURFACES if all(surface in on for on in totals)]
+    return f"; not shown: {', '.join(parts)} (--surface {shared[0] if shared else 'all'})"
 
 
 def headline(result: Result, about_notes: str = "") -> str:

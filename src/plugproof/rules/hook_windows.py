@@ -7,12 +7,12 @@ from plugproof.analysis.hooks import command_line
 from plugproof.analysis.knowledge.launchers import SHELLS
 from plugproof.analysis.shell import nodes
 from plugproof.analysis.shell.outline import syntax_of, written_commands
+from plugproof.host.windows import SHIMS
 from plugproof.model.hook import Hook
 from plugproof.rules.base import Finding, error, rule, warning
 
 _POSIX_PROGRAMS = (*SHELLS, "[", "[[", "test", "grep", "sed", "awk", "chmod", "touch", "true", "env", "xargs", "head")
 _POSIX_SYNTAX = (nodes.Logic, nodes.If, nodes.For, nodes.While, nodes.Case, nodes.Assignment)
-_SHIMS = ("npx", "npm", "pnpm", "yarn", "eslint", "prettier", "tsc", "tsx")
 
 
 def _needs_posix_shell(hook: Hook) -> str:
@@ -51,7 +51,7 @@ def hook_program_not_windows_executable(hook: Hook) -> Iterator[Finding]:
     """With `args`, Windows starts only real executables: no npm shim and no script."""
     program = hook.command.string.rpartition("/")[2]
     if hook.is_exec_form and (
-        program in _SHIMS or program.endswith((".cmd", ".bat", ".sh", ".py", ".js", ".cjs", ".mjs", ".ps1"))
+        program in SHIMS or program.endswith((".cmd", ".bat", ".sh", ".py", ".js", ".cjs", ".mjs", ".ps1"))
     ):
         message = f'{program} is no Windows executable, so with "args" the hook does not start there'
         yield error(hook.command.span, message, help='name the interpreter, such as node, and put the script in "args"')

@@ -1,5 +1,6 @@
 """Reading and writing a member or an item of a value."""
 
+from plugproof.analysis.behaviour import Used
 from plugproof.analysis.code import callbacks
 from plugproof.analysis.code.data import ENVIRONMENT, entries, key_texts, put, whole_environment, without_missing
 from plugproof.analysis.code.machine import Arguments, Machine, Scope
@@ -295,6 +296,8 @@ def named(m: Machine, name: str, at: At) -> Values:
 
 def library_value(m: Machine, name: str, at: At, held: Values = ()) -> Values:
     other = m.language.values.get(name, name)
+    if m.is_python and name.rpartition(".")[2].isupper():
+        m.process.log.append(Used(name, (), at, m.process.when))
     if not other.startswith("!"):
         return (Library(other, held),)
     word, *operands = other[1:].split()

@@ -5,7 +5,7 @@ import re
 from plugproof.analysis.code import callbacks, members, operators
 from plugproof.analysis.code.data import sequences_of, shown
 from plugproof.analysis.code.machine import Arguments, Machine
-from plugproof.analysis.code.methods.files import globbed, listing, opened
+from plugproof.analysis.code.methods.files import globbed, listing, note_encoding, opened
 from plugproof.analysis.values import (
     ANY,
     ANYTHING,
@@ -78,6 +78,8 @@ def do_held_contents(m: Machine, call: Arguments, library: Library) -> Values:
 
 def do_open(m: Machine, call: Arguments, library: Library, mode: str = "") -> Values:
     given = call.get(1, "mode", "flags")
+    if library.name in ("open", "io.open"):
+        note_encoding(m, given, call.get(3, "encoding"), call.at)
     if mode == "flags" or any(type(one) is Library for one in given):
         names = [one.name for one in given if type(one) is Library]
         given = string("r" if names and not any(re.search("WRONLY|RDWR|CREAT", name) for name in names) else "w")

@@ -12,6 +12,7 @@ from plugproof.analysis.shell.expand import spaced
 from plugproof.analysis.values import (
     ANYTHING,
     MISSING,
+    OTHER,
     Constant,
     Item,
     Library,
@@ -143,9 +144,22 @@ def do_run(m: Machine, call: Arguments, library: Library, form: str = "") -> Val
     if uses_shell != {False}:
         through_shell = _for_shell([Sequence(one.items[:1]) if m.is_python else one for one in lines])
         lines = through_shell if uses_shell == {True} else [*lines, *(through_shell if _has_syntax(lines) else [])]
+    elif library.name.startswith(("subprocess.", "asyncio.", "child_process.")) and not _may_hide_options(m, call):
+        for program in texts(join(*[item_at(line, 0, ()) for line in lines])):
+            m.process.trait("no-shell", at, program.shown)
+    if (options.get("text") or options.get("universal_newlines")) and not {"encoding", "errors", ""} & set(options):
+        m.process.trait("default-encoding", at, "output")
     if not lines:
         lines = [Sequence((ANYTHING,))]
     return _result(m, start(m, call, lines, form, options), form, call)
+
+
+def _may_hide_options(m: Machine, call: Arguments) -> bool:
+    if m.is_python:
+        return any(not name for name, _ in call.keywords)
+    return any(
+        type(one) is Text or (type(one) is Record and (one.parents or OTHER in one.slots)) for one in call.get(2)
+    )
 
 
 def _has_syntax(lines: list[Sequence]) -> bool:

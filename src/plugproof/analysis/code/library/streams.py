@@ -87,6 +87,8 @@ def _print_to(m: Machine, target: Values, text: Values, call: Arguments) -> None
     for option in target:
         if type(option) is Library and option.name in ("stdout", "stderr"):
             m.process.print("stdout" if option.name == "stdout" else "stderr", text, call.at)
+            if m.is_python and option.name == "stdout" and not all(one.shown.isascii() for one in texts(text)):
+                m.process.trait("default-encoding", call.at, "stdout")
         elif type(option) is Library and option.name == "handle":
             m.process.write_text(option.held, text, call.at)
 
@@ -220,6 +222,12 @@ def do_raised_exit(m: Machine, call: Arguments, library: Library) -> Values:
 
 def do_platform(m: Machine, call: Arguments, library: Library) -> Values:
     return derived(also=Probe("platform"))
+
+
+def do_has_attribute(m: Machine, call: Arguments, library: Library) -> Values:
+    """What a library has depends on the platform."""
+    is_library = any(type(one) is Library and one.name in ("os", "signal", "socket", "sys") for one in call.get(0))
+    return derived(call.all, also=Probe("platform") if is_library else None)
 
 
 def do_interpreter(m: Machine, call: Arguments, library: Library, name: str) -> Values:

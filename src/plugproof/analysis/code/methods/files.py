@@ -50,6 +50,12 @@ def opened(m: Machine, path: Values, mode: Values, at: At) -> Values:
     )
 
 
+def note_encoding(m: Machine, mode: Values, encoding: Values, at: At) -> None:
+    is_text = all(text.known is not None and "b" not in text.known for text in texts(mode))
+    if is_text and not encoding:
+        m.process.trait("default-encoding", at, "file")
+
+
 def listing(m: Machine, folder: Values, at: At) -> Values:
     """The names in a folder."""
     m.process.touch("read", folder, at)
@@ -71,6 +77,8 @@ def globbed(m: Machine, patterns: Values, at: At) -> Values:
 def path_method(m: Machine, path: Values, name: str, arguments: Arguments) -> Values:
     """Empty when a path has no such method."""
     process, first, at = m.process, arguments.get(0), arguments.at
+    if name in ("read_text", "write_text"):
+        note_encoding(m, (), arguments.get(int(name == "write_text"), "encoding"), at)
     if name in ("read_text", "read_bytes"):
         return process.contents(path, at)
     if name in ("write_text", "write_bytes") or name in _WRITING:
@@ -82,6 +90,7 @@ def path_method(m: Machine, path: Values, name: str, arguments: Arguments) -> Va
         process.touch("write", join(path, first), at)
         return first
     if name == "open" and all(text.known is None or len(text.known) < 4 for text in texts(first)):
+        note_encoding(m, arguments.get(0, "mode"), arguments.get(2, "encoding"), at)
         return opened(m, path, arguments.get(0, "mode"), at)
     if name in _ASKING:
         return process.exists(path, _ASKING[name])  # type: ignore[arg-type]

@@ -1,0 +1,141 @@
+"""Paths that lead nowhere on Windows."""
+
+import re
+from collections.abc import Iterator
+
+from plugproof.analysis.behaviour import Behaviour, Import, Started, Used
+from plugproof.analysis.knowledge.launchers import SHELLS
+from plugproof.analysis.syntax import At
+from plugproof.model.subject import Subject
+from plugproof.rules._code import Code, code_of, host_code
+from plugproof.rules._windows import is_seen_to, mentions, once_each
+from plugproof.rules.base import Finding, rule, warning
+
+_URL_AS_PATH = r"import\.meta\.url\)\.pathname|import\.meta\.url\.replace|import\.meta\.url ?[!=]=="
+_NORMALISES = r"\\\\|as_posix|cygpath|\b(?:path|os)\.sep\b|\bwin32\b"
+
+
+def _may_mix_urls(language: str, text: str) -> object:
+    return language == "javascript" and (
+        re.search(r"\bimport\((?![\"'])", text) or ("import.meta.url" in text and re.search(_URL_AS_PATH, text))
+    )
+
+
+@rule(fact="windows-file-urls")
+def windows_path_is_not_url(subject: Subject) -> Iterator[Finding]:
+    """JavaScript uses a path as a URL, or a URL as a path. That works only where paths start with a slash.
+
+    Bad:  await import(path.join(root, "lib.mjs"))
+    Good: await import(pathToFileURL(path.join(root, "lib.mjs")).href)
+    """
+    return once_each(subject, (one for code in code_of(subject, _may_mix_urls) for one in _mixed_up(code)))
+
+
+def _mixed_up(code: Code) -> Iterator[tuple[object, Finding]]:
+    behaviour = code.behaviour
+    for one in behaviour.imports:
+        if one.at.text.startswith("import(") and one.name.startswith("${") and _is_bare_path(behaviour, one):
+            message = "on Windows import() takes this path's drive letter for a URL scheme, so the module does not load"
+            yield (one.at.path, "import"), warning(one.at.span, message, help="pass pathToFileURL(path).href")
+    started = {code.files.locate(one.script) for one in behaviour.all(Started)}
+    for file in behaviour.files.values():
+        if "import.meta.url" not in file.text or not re.search(_URL_AS_PATH, file.text) or "win32" in file.text:
+            continue
+        from plugproof.analysis.javascript.file_urls import misuses
+
+        for kind, at in misuses(file):
+            if kind != "compared":
+                message = f"on Windows this gives /C:/..., which is no path, so {code.outcome} to find its files"
+                yield (at.path, "path"), warning(at.span, message, help="use fileURLToPath() of node:url")
+            elif file.path in started:
+                message = "on Windows the two are never equal, so the script ends without doing anything"
+                yield (
+                    (at.path, kind),
+                    warning(at.span, message, help="compare with pathToFileURL(process.argv[1]).href"),
+                )
+
+
+def _is_bare_path(behaviour: Behaviour, one: Import) -> bool:
+    """To the analysis a file's URL is its path, so a call that may have made a URL of it clears it."""
+    if one.when.knows_platform or not one.at.path.endswith((".js", ".mjs", ".cjs")):
+        return False
+    if any(spawn.program == "bun" for spawn in behaviour.spawns) or "import.meta" in one.at.text:
+        return False
+    made = [used.at for used in behaviour.all(Used) if used.name in ("URL", "url.URL", "url.pathToFileURL")]
+    if re.match(r"import\((?:path\.)?(?:join|resolve)\(", one.at.text):
+        return not any(at.source is one.at.source and one.at.start < at.start < one.at.end for at in made)
+    return not made and not mentions(one.at, r"import\.meta\.resolve")
+
+
+def _is_shell(at: At) -> bool:
+    return not at.source.data  # the shell's parser does not count in bytes
+
+
+def _may_fix_tmp(language: str, text: str) -> object:
+    return (
+        language in ("python", "javascript") and "/tmp" in text and re.search(r"""= *(?:Path\()?f?["'`]/tmp\b""", text)
+    )
+
+
+@rule(fact="windows-folders")
+def windows_lacks_folder(subject: Subject) -> Iterator[Finding]:
+    """Python or JavaScript writes to /tmp, or builds a path from HOME. Windows has neither.
+
+    Bad:  open("/tmp/state.json", "w")
+    Good: open(os.path.join(tempfile.gettempdir(), "state.json"), "w")
+    """
+    yield from once_each(subject, (one for code in code_of(subject, _may_fix_tmp) for one in _fixed_tmp(code)))
+    yield from once_each(subject, (one for code in host_code(subject) for one in _fixed_home(code)))
+
+
+def _fixed_tmp(code: Code) -> Iterator[tuple[object, Finding]]:
+    effects = code.behaviour.effects
+    writes = [
+        one for one in effects if one.kind == "write" and one.target.head.startswith("/tmp") and not _is_shell(one.at)
+    ]
+    if any(re.search("mkdir|makedirs", one.at.text) for one in writes):  # that makes \tmp on the current drive
+        return
+    for _, path, at, when in writes:
+        has_choice = any(
+            one.at == at and one.kind == "write" and not one.target.head.startswith("/tmp") for one in effects
+        )
+        if (
+            path.head.startswith("/tmp/")
+            and not is_seen_to(when)
+            and not has_choice
+            and not re.search(r"unlink|remove|\brm", at.text)
+        ):
+            message = f"on Windows there is no /tmp outside Git Bash itself, so {code.outcome} to write {path.shown}"
+            yield at.path, warning(at.span, message, help="use tempfile.gettempdir() or os.tmpdir()")
+
+
+def _fixed_home(code: Code) -> Iterator[tuple[object, Finding]]:
+    behaviour = code.behaviour
+    reads = [one for one in behaviour.variables if one.name == "HOME" and not _is_shell(one.at)]
+    if not reads or any(one.launcher in SHELLS or one.language == "shell" for one in behaviour.all(Started)):
+        return
+    if not any(one.target.token and one.target.token.name == "HOME" for one in behaviour.effects):
+        return
+    for _, _, at, when in reads:
+        if not when.knows_platform and not mentions(at, r"USERPROFILE|homedir|Path\.home|expanduser"):
+            message = "on Windows only Git Bash sets HOME, so without it this path is not in the user's home folder"
+            yield at.path, warning(at.span, message, help="use Path.home() or os.homedir()")
+
+
+@rule(fact="windows-tool-paths")
+def windows_path_has_backslashes(subject: Subject) -> Iterator[Finding]:
+    """A hook looks for a folder with a slash in a tool's file path, which has backslashes on Windows.
+
+    Bad:  if "/secrets/" in file_path:
+    Good: if "/secrets/" in file_path.replace("\\\\", "/"):
+    """
+    return once_each(subject, (one for code in host_code(subject) for one in _slashes(code)))
+
+
+def _slashes(code: Code) -> Iterator[tuple[object, Finding]]:
+    for _, pattern, at, when in code.behaviour.traits("searches-path"):
+        is_of_unix = re.match(r"\^?/(?:etc|usr|tmp|var|dev|proc|sys|bin|home|Users|private)\b", pattern)
+        has_folder = re.search(r"\w/|/[\w.]", re.sub(r"\[[^]]*]|\$\{\w+}", "", pattern))
+        if has_folder and not is_of_unix and not when.knows_platform and not mentions(at, _NORMALISES):
+            message = f"on Windows the path has backslashes, so it never matches {pattern[:60]}"
+            yield at.path, warning(at.span, message, help="replace each backslash with / before the test")

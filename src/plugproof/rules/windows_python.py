@@ -1,0 +1,212 @@
+"""Python that fails on Windows."""
+
+import re
+from collections.abc import Iterator
+
+from plugproof.analysis.behaviour import Behaviour, Trait, Used
+from plugproof.analysis.syntax import At
+from plugproof.analysis.values import Field, Text, elements, texts
+from plugproof.host.windows import CODE_PAGE, UNIX_MODULES, UNIX_NAMES
+from plugproof.model.subject import Subject
+from plugproof.rules._code import Code, code_of
+from plugproof.rules._windows import catches, is_seen_to, mentions, once_each
+from plugproof.rules.base import Finding, error, rule, warning
+from plugproof.source.fix import Edit, Fix
+
+_UNIX_IMPORT = rf"(?:import|from) (?:[\w, ]*, )?(?:{'|'.join(UNIX_MODULES)})\b"
+_SETS_STDOUT = r"\breconfigure\b|TextIOWrapper|getwriter|sys\.stdout *=|stdout\.buffer"
+_PROSE = (".md", ".mdx", ".markdown")
+_FREE_TEXT = {"git": ("log", "show", "diff", "blame"), "gh": ("pr", "issue", "api"), "claude": ("-p", "--print")}
+
+
+def _may_be_unix_only(language: str, text: str) -> object:
+    if language != "python":
+        return False
+    return any(name in text for name in UNIX_NAMES) or (
+        any(name in text for name in UNIX_MODULES) and re.search(_UNIX_IMPORT, text)
+    )
+
+
+@rule(fact="windows-python-unix-only")
+def windows_lacks_python_name(subject: Subject) -> Iterator[Finding]:
+    """Python imports a module, or uses a part of one, that exists only on Unix.
+
+    Bad:  import fcntl
+    Good: if sys.platform != "win32": import fcntl
+    """
+    return once_each(subject, (one for code in code_of(subject, _may_be_unix_only) for one in _unix_only(code)))
+
+
+def _unix_only(code: Code) -> Iterator[tuple[object, Finding]]:
+    for name, path, form, at, when in code.behaviour.imports:
+        module = name.partition(".")[0]
+        if form != "python" or path or module not in UNIX_MODULES or is_seen_to(when):
+            continue
+        if not catches(at, "ImportError|ModuleNotFoundError"):
+            report = warning if when.branches or code.component == "script" else error
+            message = f"on Windows Python has no module {module}, so {code.outcome} with ModuleNotFoundError"
+            yield (at.path, module), report(at.span, message, help=UNIX_MODULES[module])
+    for name, _, at, when in code.behaviour.all(Used):
+        if name not in UNIX_NAMES or is_seen_to(when):
+            continue
+        member = name.rpartition(".")[2]
+        if not mentions(at, rf"(?:get|has)attr\(\w+, .{member}\b") and not catches(at, "AttributeError"):
+            message = f"on Windows Python has no {name}, so {code.outcome} with AttributeError"
+            yield (at.path, UNIX_NAMES[name]), warning(at.span, message, help=UNIX_NAMES[name])
+
+
+def _outside_code_page(text: str) -> str:
+    """The first such character."""
+    try:
+        text.encode(CODE_PAGE)
+    except UnicodeEncodeError as failure:
+        return text[failure.start]
+    return ""
+
+
+def _literal(text: Text) -> str:
+    return "".join(part for part in text.parts if isinstance(part, str))
+
+
+def _in_code_page(behaviour: Behaviour, detail: str) -> list[Trait]:
+    traits = [one for one in behaviour.traits("default-encoding") if one.detail == detail and not is_seen_to(one.when)]
+    if not traits:
+        return []
+    settings = ("PYTHONUTF8", "PYTHONIOENCODING") if detail == "stdout" else ("PYTHONUTF8",)
+    for spawn in behaviour.spawns:
+        words = {word.known for word in texts(elements((spawn.argv,)))}
+        if words & {"utf8", "-Xutf8", "utf8=1"} or any(name in settings for name, _ in spawn.environment):
+            return []
+    return traits
+
+
+def _escapes(behaviour: Behaviour, at: At, text: Text) -> bool:
+    """The json module writes ASCII unless it is told otherwise."""
+    is_json = text.head.lstrip().startswith(("{", "[", '"')) or "json.dump" in at.text
+    dumps = [one for one in behaviour.all(Used) if one.name.startswith("json.dump")]
+    return (
+        is_json
+        and bool(dumps)
+        and not any("ensure_ascii" in one.keywords and at.start <= one.at.start < at.end for one in dumps)
+    )
+
+
+def _may_print_symbols(language: str, text: str) -> object:
+    if language != "python" or text.isascii() or "reconfigure" in text:
+        return False
+    return any("print(" in line and _outside_code_page(line) for line in text.splitlines() if not line.isascii())
+
+
+@rule(fact="windows-code-page")
+def windows_cannot_print(subject: Subject) -> Iterator[Finding]:
+    """Python prints a character that the code page of Windows lacks, and crashes.
+
+    Bad:  print("✓ done")
+    Good: sys.stdout.reconfigure(encoding="utf-8"); print("✓ done")
+    """
+    return once_each(subject, (one for code in code_of(subject, _may_print_symbols) for one in _unprintable(code)))
+
+
+def _unprintable(code: Code) -> Iterator[tuple[object, Finding]]:
+    behaviour = code.behaviour
+    places = {trait.at for trait in _in_code_page(behaviour, "stdout")}
+    if not places or any(re.search(_SETS_STDOUT, file.text) for file in behaviour.files.values()):
+        return
+    for _, text, at, when in behaviour.outputs:
+        character = at in places and not is_seen_to(when) and _outside_code_page(_literal(text))
+        if not character or _escapes(behaviour, at, text) or mentions(at, _SETS_STDOUT) or catches(at, "Unicode"):
+            continue
+        where = "in Git Bash on Windows" if code.component == "script" else "on Windows"
+        message = (
+            f"{where} Python prints in the code page, and {CODE_PAGE} lacks U+{ord(character):04X}, "
+            f"so {code.outcome} with UnicodeEncodeError"
+        )
+        yield at.path, warning(at.span, message, help='call sys.stdout.reconfigure(encoding="utf-8") first')
+        return
+
+
+def _may_open_prose(language: str, text: str) -> object:
+    if language != "python" or not ('.md"' in text or ".md'" in text):
+        return False
+    return re.search(r"""\.read_text\(\)|\bopen\((?!.*(?:encoding|b["']))|\.write_text\((?!.*encoding)""", text)
+
+
+@rule(fact="windows-code-page")
+def windows_text_in_code_page(subject: Subject) -> Iterator[Finding]:
+    """Python reads or writes UTF-8 text without naming the encoding, and Windows takes its code page.
+
+    It is reported for text that is likely to hold more than ASCII: Markdown, a transcript, the file of a tool call, a
+    shipped file or a literal that does, and the output of git log and the like.
+
+    Bad:  Path("NOTES.md").read_text()
+    Good: Path("NOTES.md").read_text(encoding="utf-8")
+    """
+    return once_each(subject, (one for code in code_of(subject, _may_open_prose) for one in _miscoded(code)))
+
+
+def _miscoded(code: Code) -> Iterator[tuple[object, Finding]]:
+    found = [(trait.at, _file_fault(code, trait.at)) for trait in _in_code_page(code.behaviour, "file")]
+    found += [(trait.at, _output_fault(code, trait.at)) for trait in _in_code_page(code.behaviour, "output")]
+    faults = {at: fault for at, fault in found if fault and not catches(at, "Unicode")}
+    for at, fault in faults.items():
+        finding = warning(at.span, f"on Windows Python {fault}", help='pass encoding="utf-8"')
+        yield at.path, finding.fixed_by(_named_encoding([one for one in faults if one.path == at.path]))
+
+
+def _file_fault(code: Code, at: At) -> str:
+    for kind, path, _, _ in (effect for effect in code.behaviour.effects if effect.at == at):
+        if kind == "read" and (what := _beyond_ascii(code, path)):
+            return f"reads {what} in the code page, so it is garbled or {code.outcome} with UnicodeDecodeError"
+        for written in code.behaviour.written if kind == "write" else ():
+            is_here = written.at == at or (written.path == path and written.at.path == at.path and path.has_content)
+            character = is_here and _outside_code_page(_literal(written.text))
+            if character and not _escapes(code.behaviour, written.at, written.text):
+                return (
+                    f"writes in the code page, and {CODE_PAGE} lacks U+{ord(character):04X}, "
+                    f"so {code.outcome} with UnicodeEncodeError"
+                )
+    return ""
+
+
+def _beyond_ascii(code: Code, path: Text) -> str:
+    """What the file is, if it is likely to hold more than ASCII."""
+    if path.field in (Field(("transcript_path",)), Field(("agent_transcript_path",))):
+        return "the transcript"
+    if path.field == Field(("tool_input", "file_path")):
+        return "the user's file"
+    shipped = code.files.locate(path)
+    if shipped and code.files.is_shipped(shipped):
+        is_ascii = (code.files.tree.read_bytes(shipped, 200_000) or b"").isascii()
+        return "" if is_ascii else code.files.owner.relative(shipped)
+    return "Markdown" if path.tail.endswith(_PROSE) else ""
+
+
+def _output_fault(code: Code, at: At) -> str:
+    for spawn in code.behaviour.spawns:
+        if spawn.at == at and spawn.stdout == "captured":
+            words = [word.shown for word in texts(elements((spawn.argv,)))]
+            is_names = any(
+                word.startswith(("--name-", "--stat", "--numstat", "--shortstat", "--format", "--pretty", "--quiet"))
+                for word in words
+            )
+            if not is_names and (word := next((one for one in words if one in _FREE_TEXT.get(spawn.program, ())), "")):
+                return (
+                    f"reads the output of {spawn.program} {word} in the code page, "
+                    f"so it is garbled or {code.outcome} with UnicodeDecodeError"
+                )
+    return ""
+
+
+def _named_encoding(calls: list[At]) -> Fix | None:
+    """Only in a file of Python, where no quoting is in the way, and where no comment can swallow the argument."""
+    edits = []
+    for at in calls:
+        if not at.path.endswith(".py") or not at.text.endswith(")") or "#" in at.text or " for " in at.text:
+            return None
+        before = at.text[:-1].rstrip()
+        place = at.span.start + len(before)
+        gap = "" if before.endswith("(") else " " if before.endswith(",") else ", "
+        edits.append(Edit(place, place, f'{gap}encoding="utf-8"'))
+        if re.search(r"""\b[fF][rR]?["']""", at.span.source_line[: at.span.column]):  # it may stand in an f-string
+            return None
+    return Fix('add encoding="utf-8"', "", calls[0].path, tuple(sorted(set(edits))))

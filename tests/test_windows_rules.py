@@ -1,0 +1,216 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from plugproof.host.windows import CODE_PAGE
+
+LAUNCHERS = {"py": "python", "sh": "bash", "js": "node", "mjs": "node"}
+PAYLOAD = "import json, sys\ndata = json.load(sys.stdin)\n"
+FILE_PATH = PAYLOAD + 'path = data["tool_input"]["file_path"]\n'
+CHILD = 'const { spawn, spawnSync, execSync } = require("child_process");\n'
+PATHS = 'import path from "node:path";\nimport { fileURLToPath, pathToFileURL } from "node:url";\n'
+HERE = PATHS + 'const lib = path.join(path.dirname(fileURLToPath(import.meta.url)), "lib.mjs");\n'
+DENY = ":\n    sys.exit(2)"
+
+
+def plugin(suffix, code, before="", **files):
+    command = f'{before}{LAUNCHERS[suffix]} "${{CLAUDE_PLUGIN_ROOT}}/hook.{suffix}"'
+    return {
+        ".claude-plugin/plugin.json": {"name": "demo"},
+        "hooks/hooks.json": {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": command}]}]}},
+        f"hook.{suffix}": code + "\n",
+        "lib.mjs": "export const a = 1;\n",
+        "plain.txt": "plain\n",
+        "fancy.txt": "“fancy”\n",
+        **files,
+    }
+
+
+def skill(name, code):
+    page = f"---\nname: report\ndescription: Writes a report\n---\nRun scripts/{name}.\n"
+    return {
+        ".claude-plugin/plugin.json": {"name": "demo"},
+        "skills/report/SKILL.md": page,
+        f"skills/report/scripts/{name}": code + "\n",
+    }
+
+
+FIRES = {
+    "windows-lacks-python-name": [
+        ("py", "import fcntl"),
+        ("py", "from pwd import getpwuid"),
+        ("py", "import os\nprint(os.getuid())"),
+        ("py", "import signal\nsignal.signal(signal.SIGALRM, print)\nsignal.alarm(3)"),
+        ("py", 'import os\nos.open("a", os.O_RDONLY | os.O_NOFOLLOW)'),
+        ("sh", "python -c 'import fcntl'"),
+    ],
+    "windows-cannot-print": [
+        ("py", 'print("✓ one")\nprint("→ two")'),
+        ("py", 'import sys\ndef mark(x):\n    return f"\\u2713 {x}"\nsys.stdout.write(mark(sys.stdin.read()))'),
+        ("py", 'import json\nprint(json.dumps({"systemMessage": "✓"}, ensure_ascii=False))'),
+    ],
+    "windows-text-in-code-page": [
+        ("py", 'from pathlib import Path\nPath("NOTES.md").read_text()\nopen("TODO.md").read()'),
+        ("py", PAYLOAD + 'open(data["transcript_path"]).read()'),
+        ("py", FILE_PATH + 'open(path, "r").read()'),
+        ("py", 'from pathlib import Path\n(Path(__file__).parent / "fancy.txt").read_text()'),
+        ("py", 'with open("log", "a") as out:\n    out.write("✓")'),
+        ("py", 'import subprocess\nsubprocess.run(["git", "log"], capture_output=True, text=True)'),
+    ],
+    "windows-needs-shell": [
+        ("js", CHILD + 'spawn("npm", ["ci"], { cwd: "." });'),
+        ("js", CHILD + 'spawnSync(process.platform === "win32" ? "npx.cmd" : "npx", ["tsc"]);'),
+        ("js", CHILD + 'spawnSync("/bin/sh", ["-c", "ls"]);'),
+        ("py", 'import subprocess\nsubprocess.run(["npx", "prettier", "."])'),
+        ("py", 'import subprocess\nsubprocess.run(["./build.sh"])'),
+    ],
+    "windows-path-is-not-url": [
+        ("mjs", HERE + "await import(lib);"),
+        ("mjs", 'const here = new URL(".", import.meta.url).pathname;'),
+        ("mjs", 'const here = import.meta.url.replace("file://", "");'),
+        ("mjs", "if (import.meta.url === `file://${process.argv[1]}`) console.log(1);"),
+    ],
+    "windows-lacks-folder": [
+        ("py", 'open("/tmp/state.json", "w")'),
+        ("js", 'require("fs").appendFileSync(`/tmp/log-${process.pid}`, "a");'),
+        ("js", 'require("fs").readFileSync(process.env.HOME + "/.demo");'),
+        ("py", 'import os\nopen(os.environ["HOME"] + "/.demo")'),
+    ],
+    "windows-path-has-backslashes": [
+        ("py", FILE_PATH + 'if "/secrets/" in path' + DENY),
+        ("sh", 'case "$(jq -r .tool_input.file_path)" in */.git/*) exit 2;; esac'),
+    ],
+    "windows-lacks-program": [("sh", "echo 1+1 | bc\necho 2+2 | bc"), ("sh", "jq -r .cwd")],
+}
+QUIET = {
+    "windows-lacks-python-name": [
+        ("py", "try:\n    import fcntl\nexcept ImportError:\n    fcntl = None"),
+        ("py", 'import sys\ntry:\n    import fcntl\nexcept ImportError:\n    sys.exit("needs Unix")'),
+        ("py", 'import os\nif os.name != "nt":\n    import fcntl'),
+        ("py", 'import signal\nCAN = hasattr(signal, "SIGALRM")\nif CAN:\n    signal.alarm(3)'),
+        ("py", "import os\ntry:\n    os.getuid()\nexcept AttributeError:\n    pass"),
+        ("py", 'import os\nflag = getattr(os, "O_NOFOLLOW", 0)'),
+        ("py", "def unused():\n    import fcntl"),
+    ],
+    "windows-cannot-print": [
+        ("py", 'print("café — done")'),
+        ("py", 'import sys\nprint("✓", file=sys.stderr)'),
+        ("py", 'import sys\nsys.stdout.reconfigure(encoding="utf-8")\nprint("✓")'),
+        ("py", 'import sys\nsys.stdout.buffer.write("✓".encode())'),
+        ("py", 'import json\nprint(json.dumps({"systemMessage": "✓"}))'),
+        ("py", 'import json\nanswer = json.dumps({"systemMessage": "✓"})\nprint(answer)'),
+        ("py", 'try:\n    print("✓")\nexcept UnicodeEncodeError:\n    print("ok")'),
+        ("js", 'console.log("✓")'),
+    ],
+    "windows-text-in-code-page": [
+        ("py", 'open("NOTES.md", encoding="utf-8").read()'),
+        ("py", 'from pathlib import Path\nPath("NOTES.md").read_text("utf-8")'),
+        ("py", 'open("NOTES.md", "rb").read()'),
+        ("py", 'import json\njson.load(open("state.json"))'),
+        ("py", 'import json\njson.dump({"a": "✓"}, open("state.json", "w"))'),
+        ("py", 'from pathlib import Path\n(Path(__file__).parent / "plain.txt").read_text()'),
+        ("py", 'import subprocess\nsubprocess.run(["git", "rev-parse", "HEAD"], capture_output=True, text=True)'),
+    ],
+    "windows-needs-shell": [
+        ("js", CHILD + 'spawn("npm", ["ci"], { shell: process.platform === "win32" });'),
+        ("js", CHILD + 'execSync("npm ci");'),
+        ("js", CHILD + 'spawn("git", ["status"]);'),
+        ("js", 'require("cross-spawn")("npm", ["ci"]);'),
+        ("py", 'import shutil, subprocess\nsubprocess.run([shutil.which("npm"), "ci"])'),
+        ("py", 'import subprocess\nsubprocess.run(["npm.cmd", "ci"])'),
+        ("sh", "npm ci"),
+    ],
+    "windows-path-is-not-url": [
+        ("mjs", HERE + "await import(pathToFileURL(lib).href);"),
+        ("mjs", 'await import("./lib.mjs");\nawait import(new URL("./lib.mjs", import.meta.url));'),
+        ("js", 'require(__dirname + "/lib.mjs");'),
+        ("mjs", '// new URL(".", import.meta.url).pathname'),
+        ("mjs", 'const here = new URL(".", import.meta.url).pathname.replace(/^\\/(\\w:)/, "$1");'),
+        ("mjs", PATHS + "if (import.meta.url === pathToFileURL(process.argv[1]).href) console.log(1);"),
+    ],
+    "windows-lacks-folder": [
+        ("sh", 'echo a > /tmp/log\ncat "$HOME/.demo"'),
+        ("py", 'import os\nos.makedirs("/tmp/demo", exist_ok=True)\nopen("/tmp/demo/a", "w")'),
+        ("py", 'import tempfile\nopen(tempfile.gettempdir() + "/a", "w")'),
+        ("py", 'try:\n    open("/tmp/log", "a")\nexcept OSError:\n    pass'),
+        ("js", 'require("fs").readFileSync((process.env.HOME || process.env.USERPROFILE) + "/.demo");'),
+    ],
+    "windows-path-has-backslashes": [
+        ("py", FILE_PATH + 'if "/secrets/" in path.replace("\\\\", "/")' + DENY),
+        ("py", FILE_PATH + 'if path.endswith(".env")' + DENY),
+        ("py", FILE_PATH + 'if path.startswith("/etc/")' + DENY),
+        ("py", PAYLOAD + 'if "/secrets/" in data["tool_input"]["command"]' + DENY),
+    ],
+    "windows-lacks-program": [("sh", "command -v bc >/dev/null || exit 0\necho 1+1 | bc"), ("sh", "awk 1 a")],
+}
+
+
+def rows(table):
+    return [(rule, *case) for rule, cases in table.items() for case in cases]
+
+
+@pytest.mark.parametrize(("rule", "suffix", "code"), rows(FIRES))
+def test_a_fault_is_found_once_and_only_on_windows(found, rule, suffix, code):
+    [finding] = found(rule, plugin(suffix, code))
+    assert (finding.path, finding.surfaces) == (f"hook.{suffix}", ("cli-windows",))
+    assert "Windows" in finding.message
+
+
+@pytest.mark.parametrize(("rule", "suffix", "code"), rows(QUIET))
+def test_portable_code_has_no_finding(found, rule, suffix, code):
+    assert not found(rule, plugin(suffix, code))
+
+
+@pytest.mark.parametrize(
+    ("rule", "name", "code"),
+    [
+        ("windows-lacks-python-name", "a.py", "import os, fcntl"),
+        ("windows-cannot-print", "a.py", 'print("✓")'),
+        ("windows-text-in-code-page", "a.py", 'open("NOTES.md").read()'),
+        ("windows-needs-shell", "a.js", CHILD + 'spawn("npx", ["tsc"]);'),
+        ("windows-path-is-not-url", "a.mjs", "if (import.meta.url === `file://${process.argv[1]}`) console.log(1);"),
+        ("windows-lacks-folder", "a.py", 'LOG = "/tmp/log"\nopen(LOG, "w")'),
+    ],
+)
+def test_a_skills_script_is_read_too(found, rule, name, code):
+    assert [finding.severity for finding in found(rule, skill(name, code))] == ["warning"]
+
+
+def test_an_import_that_every_run_meets_is_an_error(found):
+    assert found("windows-lacks-python-name", plugin("py", "import fcntl"))[0].severity == "error"
+
+
+def test_a_declared_need_has_no_finding(found):
+    assert not found("windows-lacks-program", plugin("sh", "jq .", **{"README.md": "Needs jq."}))
+    assert not found(
+        "windows-lacks-python-name", plugin("py", "import fcntl", **{"README.md": "Windows is not supported."})
+    )
+
+
+def test_utf8_mode_has_no_finding(found):
+    assert not found("windows-cannot-print", plugin("py", 'print("✓")', before="PYTHONUTF8=1 "))
+
+
+def test_the_fix_names_the_encoding_in_each_call(make, run):
+    make(plugin("py", 'from pathlib import Path\nPath("é.md").read_text()\nopen(\n    "TODO.md",\n).read()'))
+    run("check", "--surface", "cli-windows", "--fix")
+    assert Path("hook.py").read_text(encoding="utf-8").splitlines()[1:] == [
+        'Path("é.md").read_text(encoding="utf-8")',
+        "open(",
+        '    "TODO.md", encoding="utf-8"',
+        ").read()",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("code", "crashes"),
+    [(code, True) for _, code in FIRES["windows-cannot-print"]]
+    + [(code, False) for suffix, code in QUIET["windows-cannot-print"] if suffix == "py"],
+)
+def test_python_in_the_code_page_agrees(code, crashes):
+    environment = {**os.environ, "PYTHONIOENCODING": CODE_PAGE}
+    done = subprocess.run([sys.executable, "-c", code], input=b"", capture_output=True, env=environment, check=False)
+    assert (b"UnicodeEncodeError" in done.stderr) == crashes
