@@ -214,6 +214,7 @@ class Trait(NamedTuple):
     locates-itself     it asks where its own file is
     relies-on          what was found holds while the shipped file `detail` has the content that it ships with
     sets-variable      it puts `detail` into the environment
+    edits-settings     it puts the JSON `detail` into what it has read from a settings file
     installs           it installs packages of the ecosystem `detail`
     leaves             the innermost branch never comes back
     bash-only          sh reads syntax of bash, named in `detail`

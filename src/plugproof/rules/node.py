@@ -42,40 +42,59 @@ def hook_require_in_es_module(hook: Hook) -> Iterator[Finding]:
             return
 
 
+def _installs(behaviour: Behaviour) -> bool:
+    """What npx fetches stays in its own cache."""
+    one_offs = {spawn.at for spawn in behaviour.spawns if spawn.program in ("npx", "bunx", "pnpx")}
+    return any(trait.detail == "npm" and trait.at not in one_offs for trait in behaviour.traits("installs"))
+
+
 def _finds_packages(behaviour: Behaviour) -> bool:
     """It installs them or says where they are."""
-    return any(trait.detail == "npm" for trait in behaviour.traits("installs")) or any(
-        trait.detail == "NODE_PATH" for trait in behaviour.traits("sets-variable")
-    )
+    return _installs(behaviour) or any(trait.detail == "NODE_PATH" for trait in behaviour.traits("sets-variable"))
 
 
 def installs_packages(owner: Subject) -> bool:
     """Whether one of its hooks does."""
-    return any(trait.detail == "npm" for hook in owner.hooks for trait in behaviour_of(hook).traits("installs"))
+    return any(_installs(behaviour_of(hook)) for hook in owner.hooks)
 
 
-def _missing_packages(owner: Subject, behaviour: Behaviour, outcome: str, component: str) -> Iterator[Finding]:
-    def ships(path: str) -> bool:
-        return owner.tree.exists(path) and not owner.tree.is_ignored(path)
+def _is_locked(owner: Subject, name: str) -> bool:
+    """Whether Claude Code installs it. A lock file that lists no packages, or cannot be read, is taken on trust."""
+    locks = [path for path in map(owner.path, LOCK_FILES) if _ships(owner, path)]
+    if not locks or not _ships(owner, owner.path("package.json")):
+        return False
+    if f'"{name}"'.encode() in (owner.tree.read_bytes(owner.path("package.json")) or b""):
+        return True
+    lock = owner.tree.read_bytes(locks[0]) or b""
+    return b'"packages"' not in lock or f'{name}"'.encode() in lock
 
-    if owner.kind != "plugin" or (ships(owner.path("package.json")) and any(map(ships, map(owner.path, LOCK_FILES)))):
-        return
+
+def _ships(owner: Subject, path: str) -> bool:
+    return owner.tree.exists(path) and not owner.tree.is_ignored(path)
+
+
+def absent_packages(owner: Subject, behaviour: Behaviour) -> Iterator[tuple[str, Import]]:
+    """The npm packages that every run imports, and that nothing ships or installs."""
     for made in _certain_imports(behaviour):
         name = package_name(made.name)
         if made.path or name in NODE_MODULES or ":" in name or name.startswith(("#", ".")):
             continue
         places = (join(folder, "node_modules", name) for folder in folders_above(Files(owner), made.at.path))
-        if not (any(map(ships, places)) or installs_packages(owner) or _finds_packages(behaviour)):
-            start = made.at.start + max(
-                made.at.source.data.find(name.encode(), made.at.start, made.at.end) - made.at.start, 0
-            )
-            yield warning(
-                made.at._replace(start=start, end=start + len(name.encode())).span,
-                f"nothing ships or installs {name} with the plugin, so {outcome}",
-                help="ship package.json with package-lock.json at the plugin's root, or bundle the script",
-                on=[component],
-            )
-            return
+        is_there = _is_locked(owner, name) or any(_ships(owner, place) for place in places)
+        if not (is_there or installs_packages(owner) or _finds_packages(behaviour)):
+            yield name, made
+
+
+def _missing_packages(owner: Subject, behaviour: Behaviour, outcome: str, component: str) -> Iterator[Finding]:
+    for name, made in absent_packages(owner, behaviour) if owner.kind == "plugin" else ():
+        start = max(made.at.source.data.find(name.encode(), made.at.start, made.at.end), made.at.start)
+        yield warning(
+            made.at._replace(start=start, end=start + len(name.encode())).span,
+            f"nothing ships or installs {name} with the plugin, so {outcome}",
+            help="list it in package.json and package-lock.json at the plugin's root, or bundle the script",
+            on=[component],
+        )
+        return
 
 
 @rule(fact="node-packages")

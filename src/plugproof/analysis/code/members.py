@@ -2,7 +2,15 @@
 
 from plugproof.analysis.behaviour import Used
 from plugproof.analysis.code import callbacks
-from plugproof.analysis.code.data import ENVIRONMENT, entries, key_texts, put, whole_environment, without_missing
+from plugproof.analysis.code.data import (
+    ENVIRONMENT,
+    entries,
+    key_texts,
+    put,
+    serialised,
+    whole_environment,
+    without_missing,
+)
 from plugproof.analysis.code.machine import Arguments, Machine, Scope
 from plugproof.analysis.code.nodes import SETTER
 from plugproof.analysis.syntax import At
@@ -20,6 +28,7 @@ from plugproof.analysis.values import (
     Library,
     List,
     Many,
+    Probe,
     Record,
     Sequence,
     Text,
@@ -329,6 +338,17 @@ def store(m: Machine, holders: Values, keys: Values, values: Values, at: At, is_
             for record in list(m.handed_out.get(str(only(keys)), ())):  # the unknown holder may be one of these
                 put(m, record, keys, values, is_certain=False)
             callbacks.escape(m, values, Arguments((), at), now=False)
+            if type(holder) is Text and any(map(_is_from_settings, holder.origins)):
+                for text in serialised(m, values, at):
+                    m.process.trait("edits-settings", at, text.shown)
+
+
+def _is_from_settings(origin: object) -> bool:
+    return (
+        type(origin) is Probe
+        and origin.kind == "contents"
+        and origin.name.endswith(("settings.json", "settings.local.json"))
+    )
 
 
 def _set_by_code(m: Machine, holder: Record, keys: Values, values: Values, at: At, is_certain: bool) -> bool:

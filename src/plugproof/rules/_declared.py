@@ -1,0 +1,65 @@
+"""Whether a subject tells its users that they need a program or a package."""
+
+import posixpath
+import re
+from functools import lru_cache
+
+from plugproof.analysis.instructions import pages
+from plugproof.host.needs import DISTRIBUTIONS, ORDINARY_WORDS, PROGRAM_PACKAGES
+from plugproof.model.subject import Subject
+from plugproof.source.tree import join
+
+_FOR_USERS = (
+    r"(?i)(?:readme|install\w*|setup|requirements|prerequisites|dependencies|getting.started|quick.?start)[\w.-]*"
+    r"\.(?:md|txt|rst|sh)|readme|pyproject\.toml|setup\.(?:py|cfg)|Pipfile|environment\.ya?ml|package\.json|plugin\.json"
+)
+_NEED = r"install|requir|depend|prerequisite|\bneeds?\b|\bpackages?\b|\blibrar|--with\b"
+
+
+@lru_cache(maxsize=32)
+def _notes_in(subject: Subject, folder: str) -> str:
+    tree = subject.tree
+    with tree.not_loaded():
+        names = [name for name in tree.entries(folder) if re.fullmatch(_FOR_USERS, name)]
+        found = [tree.read_bytes(join(folder, name), 300_000) or b"" for name in names]
+    return b"\n".join(found).decode(errors="replace")
+
+
+def _notes(subject: Subject, path: str) -> list[str]:
+    """The READMEs and lists of packages from a file's folder up to the repository's root."""
+    folders = [subject.path("docs"), subject.path(".claude-plugin"), subject.root]
+    while path:
+        path = posixpath.dirname(path)
+        folders.append(path)
+    return [_notes_in(subject, folder) for folder in dict.fromkeys(folders) if subject.tree.is_folder(folder)]
+
+
+@lru_cache(maxsize=16)
+def _lowered(text: str) -> str:
+    return text.lower().replace("_", "-")
+
+
+def names(text: str, name: str) -> bool:
+    """An ordinary word counts only in a list, as code, or on a line about needs."""
+    text = _lowered(text)
+    for spelling in {name, DISTRIBUTIONS.get(name, name), PROGRAM_PACKAGES.get(name, name)}:
+        word = re.escape(spelling.lower().replace("_", "-"))
+        for match in re.finditer(rf"{word}(?![a-z])", text):
+            before = text[max(0, match.start() - 200) : match.start()].rpartition("\n")[2]
+            after = text[match.end() : match.end() + 200].partition("\n")[0]
+            if re.search(r"[a-z.]$", before):
+                continue
+            is_listed = re.search(r"""^[\s*|-]*$|[`"']$|import $""", before) and not re.match(r" [a-z]", after)
+            if spelling not in ORDINARY_WORDS or is_listed or re.search(_NEED, f"{before} {after}"):
+                return True
+    return False
+
+
+def declares(subject: Subject, name: str, path: str) -> bool:
+    """`path` is the file that needs it."""
+    return any(names(text, name) for text in _notes(subject, path))
+
+
+def instructs(subject: Subject, name: str) -> bool:
+    """Whether its instructions name it, so that the model knows what to install."""
+    return any(names(page.file.text, name) for page in pages(subject))

@@ -1,0 +1,284 @@
+"""Packages and programs that code needs, and that nothing ships, declares or installs."""
+
+import posixpath
+import re
+import sys
+from collections.abc import Iterator
+from functools import lru_cache
+
+from plugproof.analysis.behaviour import Behaviour, Import, Spawn
+from plugproof.analysis.hook_code import blocks
+from plugproof.analysis.hooks import behaviour_of
+from plugproof.analysis.instructions import pages_with
+from plugproof.analysis.syntax import At
+from plugproof.analysis.values import Probe, texts, values_in
+from plugproof.host.launchers import NODE_MODULES
+from plugproof.host.needs import BROUGHT_ALONG, DISTRIBUTIONS, EXTRA_PROGRAMS, SOMETIMES_STANDARD
+from plugproof.model.hook import Hook
+from plugproof.model.plugin import Plugin
+from plugproof.model.subject import Subject
+from plugproof.rules._code import Code, host_code, skill_scripts
+from plugproof.rules._declared import declares, instructs, names
+from plugproof.rules.base import Finding, rule, warning
+from plugproof.rules.node import absent_packages
+from plugproof.source.text import File
+
+_STOCK_PYTHON = r"(?:/usr/bin/|/usr/local/bin/|\$\{PATH\}/)?(?:py|python[\d.]*)(?:\.exe)?"
+_EVERY_CALL = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "PermissionRequest", "UserPromptSubmit", "Stop")
+
+
+def _words(spawn: Spawn) -> list[str]:
+    """Empty for a word that may be one of several."""
+    options = [texts(values_in(item)) for item in spawn.argv.items]
+    return [one[0].shown if len(one) == 1 else "" for one in options]
+
+
+def _is_standard(module: str) -> bool:
+    return module in sys.stdlib_module_names or module in SOMETIMES_STANDARD
+
+
+@lru_cache(maxsize=1)
+def _own_modules(subject: Subject) -> set[str]:
+    """Names that may be the subject's own, by a search path that was not worked out."""
+    modules = [path.removesuffix(".py") for path in subject.shipped if path.endswith(".py")]
+    return {subject.name.replace("-", "_"), *(name for path in modules for name in path.split("/"))}
+
+
+def _is_tried(file: File, at: At) -> bool:
+    """Whether it stands in a `try`, whose handler may well say what to install."""
+    import ast
+    import warnings
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(file.text)
+    except (SyntaxError, ValueError, MemoryError, RecursionError):
+        return True
+    tries = [node for node in ast.walk(tree) if isinstance(node, ast.Try) and node.handlers]
+    return any(node.lineno <= at.span.line <= (node.end_lineno or 0) for node in tries)
+
+
+def _outside_imports(code: Code) -> dict[str, Import]:
+    """The packages that every run imports and nothing catches, by their top name."""
+    behaviour, found = code.behaviour, dict[str, Import]()
+    starts = [spawn.when for spawn in behaviour.spawns if spawn.program in ("python", "py")]
+    depth = min((len(when.branches) for when in starts), default=0)
+    for made in behaviour.imports:
+        top, file = made.name.partition(".")[0], behaviour.files.get(made.at.path)
+        if made.form != "python" or made.path or not file or _is_standard(top) or top in found:
+            continue
+        if len(made.when.branches) > depth or (made.when.may_fail and not any(when.may_fail for when in starts)):
+            continue
+        is_elsewhere = top not in DISTRIBUTIONS and top not in BROUGHT_ALONG and "sys.path" in file.text
+        if not is_elsewhere and top not in _own_modules(code.files.owner) and not _is_tried(file, made.at):
+            found[top] = made
+    return found
+
+
+def _brings_packages(behaviour: Behaviour) -> bool:
+    """It installs them, says where they are, or starts a Python that has its own."""
+    pythons = [spawn for spawn in behaviour.spawns if spawn.program == "python"]
+    started = [_words(spawn)[0] for spawn in pythons]
+    return (
+        any(trait.detail == "pypi" for trait in behaviour.traits("installs"))
+        or any("PYTHONPATH" in dict(spawn.environment) for spawn in pythons)
+        or any(word and not word.endswith(".py") and not re.fullmatch(_STOCK_PYTHON, word) for word in started)
+        or any("venv" in effect.target.shown for effect in behaviour.effects)
+        or any("venv" in gap.reason for gap in behaviour.gaps)
+    )
+
+
+def _untold(imports: dict[str, Import], told: set[str], installs_others: bool = False) -> list[str]:
+    along = BROUGHT_ALONG if told or installs_others else ()
+    return [top for top in imports if top not in told and top not in along]
+
+
+@rule(fact="python-packages")
+def python_package_not_installed(plugin: Plugin) -> Iterator[Finding]:
+    """A hook or server always imports a Python package that the plugin does not ship, declare or install.
+
+    A README or a list of requirements that names the package declares it.
+
+    Bad:  import yaml
+    Good: import json, or `uv run --script` with the package in the script's own metadata
+    """
+    for code in host_code(plugin):
+        imports = _outside_imports(code)
+        if not imports or _brings_packages(code.behaviour):
+            continue
+        at_start = [one for one in host_code(plugin) if one.hook and one.hook.event.name in ("SessionStart", "Setup")]
+        if any(trait.detail == "pypi" for one in at_start for trait in one.behaviour.traits("installs")):
+            return
+        told = {top for top, made in imports.items() if declares(plugin, top, made.at.path)}
+        for top in _untold(imports, told)[:1]:
+            package = DISTRIBUTIONS.get(top, top)
+            message = f"nothing ships or installs {package}, so with a stock Python {code.outcome} on this import"
+            help = f"keep to the standard library, start it with uv run --with {package}, or name it in the README"
+            yield warning(imports[top].at.span, message, help=help, on=code.on)
+
+
+def _may_lack_package(subject: Subject, language: str, text: str) -> bool:
+    if language == "python":
+        tops = {top for top in re.findall(r"\n(?:import|from) (\w+)", "\n" + text) if not _is_standard(top)}
+        tops = tops and tops - _own_modules(subject)
+    elif language == "javascript":
+        tops = set(re.findall(r"""(?:require\(|from )["']((?:@[\w-]+/)?\w[\w.-]*)["'/]""", text)) - NODE_MODULES
+    else:
+        return False
+    return any(not instructs(subject, top) and not declares(subject, top, subject.root) for top in tops)
+
+
+@rule(fact="python-packages", also=["node-packages"])
+def skill_package_not_declared(subject: Subject) -> Iterator[Finding]:
+    """A skill's script always imports a Python or npm package that the skill neither ships nor mentions.
+
+    Claude's cloud containers have many packages of their own, so this is said only of the user's computer.
+
+    Bad:  import defusedxml, and no word of it in SKILL.md
+    Good: the same, with "Needs defusedxml: pip install defusedxml" in SKILL.md
+    """
+    if subject.kind == "project":
+        return
+    said: set[str] = set()
+    for code in skill_scripts(subject, lambda language, text: _may_lack_package(subject, language, text)):
+        of_npm = dict(absent_packages(subject, code.behaviour))
+        imports = {} if _brings_packages(code.behaviour) else _outside_imports(code) | of_npm
+        told = {
+            top
+            for top, made in imports.items()
+            if declares(subject, top, made.at.path) or instructs(subject, top) or _script_names(code, top)
+        }
+        installs_others = bool(pages_with(subject, "pip install"))
+        for top in [top for top in _untold(imports, told, installs_others) if top not in said][:1]:
+            said.add(top)
+            package = top if top in of_npm else DISTRIBUTIONS.get(top, top)
+            yield warning(
+                imports[top].at.span,
+                f"nothing ships, installs or mentions {package}, so on a stock machine {code.outcome} on this import",
+                help=f"say in the instructions that it needs {package}, and how to install that",
+                on=["code"],
+                fact="node-packages" if top in of_npm else "python-packages",
+            )
+
+
+def _script_names(code: Code, package: str) -> bool:
+    """In its own metadata, or in a comment on what to install."""
+    pattern = r"(?ms)^# /// script.*?^# ///$|(?i:pip3? install|npm i|requires|requirements|dependencies)\b.{0,200}"
+    notes = [note for file in code.behaviour.files.values() for note in re.findall(pattern, file.text)]
+    return any(names(re.sub(r"(?m)^(?:import|from) .*", "", note), package) for note in notes)
+
+
+def _asks_for_version(spawn: Spawn) -> bool:
+    return _words(spawn)[1:] in (["--version"], ["-V"], ["-v"])
+
+
+def _undeclared_programs(hook: Hook) -> Iterator[Spawn]:
+    """The first start of each program that a stock machine lacks, where nothing has looked for it."""
+    behaviour = behaviour_of(hook)
+    extra = [spawn for spawn in behaviour.spawns if spawn.program in EXTRA_PROGRAMS]
+    seen = {spawn.program for spawn in extra if _asks_for_version(spawn)}
+    seen |= {
+        posixpath.basename(probe.name)
+        for spawn in behaviour.spawns
+        for probe in spawn.when.tested
+        if isinstance(probe, Probe) and probe.kind != "platform"
+    }
+    for spawn in extra:
+        if spawn.program not in seen and _words(spawn)[0] == spawn.program:
+            seen.add(spawn.program)
+            if not declares(hook.owner, spawn.program, spawn.at.path):
+                yield spawn
+
+
+def _has_stand_in(behaviour: Behaviour, spawn: Spawn) -> bool:
+    """Whether another program is started when this one fails."""
+    return any(
+        other.program in ("python", "node", "grep", "sed", "perl")
+        and other.at.source is spawn.at.source
+        and other.at.span.line - spawn.at.span.line in (0, 1)
+        and len(other.when.branches) > len(spawn.when.branches)
+        and "||" in spawn.at._replace(start=spawn.at.end, end=max(other.at.start, spawn.at.end)).text
+        for other in behaviour.spawns
+    )
+
+
+def _is_guard(hook: Hook) -> bool:
+    is_gate = hook.event.name in ("PreToolUse", "UserPromptSubmit") and not hook.is_async
+    return is_gate and not hook.blocks_on_failure and any(blocks(hook))
+
+
+def _needs_of_hooks(plugin: Plugin) -> dict[str, tuple[Hook, Spawn]]:
+    """For each program one place, and in a guard if there is one."""
+    found: dict[str, tuple[Hook, Spawn]] = {}
+    for hook in plugin.hooks:
+        for spawn in _undeclared_programs(hook):
+            is_first = spawn.program not in found or (_is_guard(hook) and not _is_guard(found[spawn.program][0]))
+            if is_first and not _has_stand_in(behaviour_of(hook), spawn):
+                found[spawn.program] = hook, spawn
+    return found
+
+
+@rule(fact="extra-programs")
+def hook_program_not_declared(plugin: Plugin) -> Iterator[Finding]:
+    """A hook starts a program that a stock machine lacks, such as jq, uv or Bun, and neither tests for it nor says so.
+
+    A guard then lets every call through.
+
+    Bad:  path=$(jq -r .tool_input.file_path)
+    Good: command -v jq >/dev/null || { echo "This guard needs jq" >&2; exit 2; }
+    """
+    for program, (hook, spawn) in _needs_of_hooks(plugin).items():
+        behaviour = behaviour_of(hook)
+        is_decisive = not spawn.when.branches and (
+            bool(spawn.exits) or any(one.at == spawn.at for one in behaviour.fields)
+        )
+        if _is_guard(hook) and is_decisive:
+            outcome, code = "this guard lets everything through", 2
+        else:
+            outcome, code = "this step of the hook fails", 1
+        message = f"{program} is not on {EXTRA_PROGRAMS[program]}, and nothing tests or asks for it, so there {outcome}"
+        test = f'command -v {program} >/dev/null || {{ echo "needs {program}" >&2; exit {code}; }}'
+        yield warning(spawn.at.span, message, help=f"name it in the README, and begin with: {test}")
+
+
+def _fetched(spawn: Spawn) -> str:
+    """The package that is asked of a registry each time. A plain name may be the project's own copy."""
+    _, *words = _words(spawn)
+    if spawn.program in ("pnpm", "yarn") and words[:1] == ["dlx"]:
+        words = words[1:]
+    elif spawn.program not in ("npx", "bunx", "pnpx", "uvx"):
+        return ""
+    package = next((word for word in words if not word.startswith("-")), "")
+    if {"--no-install", "--no", "--offline", "--prefer-offline"} & set(words) or not re.fullmatch(
+        r"[\w@/.-]+", package
+    ):
+        return ""
+    version = package[1:].partition("@")[2]
+    is_tag = re.fullmatch(r"[a-z]{2,}", version)
+    return package if is_tag or (not version and spawn.program == "npx" and {"-y", "--yes"} & set(words)) else ""
+
+
+@rule(fact="npx-fetches")
+def hook_fetches_package(subject: Subject) -> Iterator[Finding]:
+    """A hook that runs on every prompt or tool call has a launcher ask the registry for a package's newest version.
+
+    Bad:  npx -y linter@latest
+    Good: node "${CLAUDE_PLUGIN_ROOT}/node_modules/linter/cli.js", with package.json and its lock file
+    """
+    said = set()
+    for hook in subject.hooks:
+        for spawn in behaviour_of(hook).spawns if hook.event.name in _EVERY_CALL and not hook.is_async else ():
+            is_last_resort = spawn.when.branches and any(
+                isinstance(probe, Probe)
+                and probe.kind in ("program", "file")
+                and probe.name not in ("npx", "node", "jq")
+                for probe in spawn.when.tested
+            )
+            if (package := _fetched(spawn)) and spawn.is_awaited and not is_last_resort and package not in said:
+                said.add(package)
+                message = (
+                    f"{spawn.program} asks the registry for {package} on every {hook.event.name}, "
+                    "so the user waits each time, and far longer without a network"
+                )
+                help = "install it once, through package.json and a lock file, and start that copy"
+                yield warning(spawn.at.span, message, help=help)

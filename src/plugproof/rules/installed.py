@@ -1,0 +1,282 @@
+"""Code that works in its author's checkout, and not once it is installed."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from plugproof.analysis.behaviour import Behaviour, Effect, Started
+from plugproof.analysis.files import is_installed_later
+from plugproof.analysis.instructions import pages_with
+from plugproof.analysis.syntax import At
+from plugproof.analysis.values import Probe, Text, Token, elements, paths, texts
+from plugproof.host.needs import CONFIG_ENTRIES
+from plugproof.host.tokens import PLUGIN_ROOT
+from plugproof.model.plugin import Plugin
+from plugproof.rules._code import Code, code_of, host_code, skill_scripts
+from plugproof.rules.base import Finding, error, rule, warning
+from plugproof.source.tree import is_under
+
+# Files that outlive the plugin's version, and whose text is run later.
+_LASTING = (
+    r"(?:^|/)(?:settings(?:\.local)?\.json|\.claude\.json|\.mcp\.json"
+    r"|\.(?:bash|zsh)rc|\.(?:bash_|z)?profile|\.git/hooks/[\w-]+)$"
+)
+_OWN_PATH = r"\$\{CLAUDE_(?:PLUGIN_ROOT|SKILL_DIR)\}"
+
+
+def _may_save_path(_: str, text: str) -> bool:
+    is_in_settings = "settings." in text and ("statusLine" in text or "hooks" in text) and "command" in text
+    names_file = is_in_settings or "shrc" in text or ".git/hooks" in text or "mcpServers" in text
+    return names_file and any(word in text for word in ("__file__", "dirname", "import.meta", "CLAUDE_PLUGIN_ROOT"))
+
+
+def _saved_paths(code: Code) -> Iterator[tuple[At, str]]:
+    """Where the plugin's own path goes into a lasting file, and that file's name."""
+    behaviour = code.behaviour
+    written = [
+        one.target for one in behaviour.effects if one.kind == "write" and not code.files.starts_inside(one.target)
+    ]
+    lasting = [target for target in written if re.search(_LASTING, target.shown)]
+    if not lasting:
+        return
+    for path, text, at, _ in behaviour.written:
+        if path in lasting and re.search(_OWN_PATH, text.shown):
+            yield at, posixpath.basename(path.shown)
+    for trait in behaviour.traits("edits-settings"):
+        if re.search(_OWN_PATH, trait.detail):
+            yield trait.at, posixpath.basename(lasting[0].shown)
+    for spawn in behaviour.spawns:
+        words = texts(elements((spawn.argv,))) if spawn.program == "jq" else []
+        edited = next((word for word in words if paths.as_typed(paths.normal(word)) in lasting), None)
+        own = [
+            word
+            for word in words
+            if any(isinstance(part, Token) and part.name == "CLAUDE_PLUGIN_ROOT" for part in word.parts)
+            and not word.tail.endswith((".json", ".jq"))
+        ]
+        if edited and own and "del(" not in spawn.at.text:
+            yield spawn.at, posixpath.basename(edited.shown)
+
+
+@rule(fact="installed-copy")
+def versioned_path_saved(plugin: Plugin) -> Iterator[Finding]:
+    """The path of the plugin's folder is saved in settings, a shell profile or a git hook. It changes with each update.
+
+    A SessionStart hook may do so, since it writes the path anew in each session.
+
+    Bad:  settings["statusLine"] = {"type": "command", "command": f"python3 {Path(__file__).parent}/line.py"}
+    Good: copy line.py to ${CLAUDE_PLUGIN_DATA}, and save that path
+    """
+    help = "copy the script to a folder that lasts, such as ${CLAUDE_PLUGIN_DATA}, and save that path"
+    outcome = "so after an update it names the old version, and then nothing"
+    for code in code_of(plugin, _may_save_path):
+        if not (code.hook and code.hook.event.name == "SessionStart"):
+            for at, name in _saved_paths(code):
+                yield warning(
+                    at.span, f"this saves the plugin's versioned path in {name}, {outcome}", help=help, on=code.on
+                )
+                break
+    for page in pages_with(plugin, PLUGIN_ROOT):
+        if "statusLine" in page.file.text and not page.is_reference and not page.teaches:
+            for match in page.matches(rf'"statusLine"\s*:\s*\{{[^{{}}]{{0,200}}({_OWN_PATH})'):
+                message = f"this has Claude save the plugin's versioned path in settings, {outcome}"
+                yield warning(page.span(match, 1), message, help=help, on=["code"])
+                break
+
+
+def _in_default_config(behaviour: Behaviour) -> Iterator[tuple[Effect, str]]:
+    """A search among the installed plugins is only a last resort, when the code has been told its own folder."""
+    knows_root = any(variable.name == "CLAUDE_PLUGIN_ROOT" for variable in behaviour.variables)
+    for effect in behaviour.effects:
+        match = re.match(r"\$\{HOME\}/\.claude/([\w.-]+)(?:/|$)", effect.target.shown)
+        entry = match[1] if match and effect.kind in ("read", "write") else ""
+        if entry in CONFIG_ENTRIES and not (entry == "plugins" and knows_root):
+            yield effect, entry
+
+
+@rule(fact="config-folder-moves")
+def config_folder_hard_coded(plugin: Plugin) -> Iterator[Finding]:
+    """Code looks for Claude Code's settings, transcripts or skills in ~/.claude, and ignores CLAUDE_CONFIG_DIR.
+
+    Bad:  "$HOME/.claude/settings.json"
+    Good: "${CLAUDE_CONFIG_DIR:-$HOME/.claude}/settings.json"
+    """
+
+    def cares(_: str, text: str) -> object:
+        if ".claude" not in text or "CLAUDE_CONFIG_DIR" in text:
+            return False
+        return any(
+            re.search(r"(?i)~|home", text[max(0, one.start() - 20) : one.start()])
+            for one in re.finditer(r"\.claude\b", text)
+        )
+
+    for code in code_of(plugin, cares):
+        behaviour = code.behaviour
+        for effect, entry in _in_default_config(behaviour):
+            is_known = any(variable.name == "CLAUDE_CONFIG_DIR" for variable in behaviour.variables)
+            if is_known or "CLAUDE_CONFIG_DIR" in effect.at.source.snippet.text:
+                break
+            does = "reads" if effect.kind == "read" else "writes"
+            message = f"this {does} ~/.claude/{entry}, which is the wrong place for a user who sets CLAUDE_CONFIG_DIR"
+            yield warning(
+                effect.at.span, message, help="start from $CLAUDE_CONFIG_DIR, and from ~/.claude only without it"
+            )
+            return
+
+
+@rule(fact="installed-copy")
+def plugin_folder_name_assumed(plugin: Plugin) -> Iterator[Finding]:
+    """Code gets to its own files through the name of the plugin's folder. Installed, that is named after the version.
+
+    Bad:  sys.path.insert(0, os.path.dirname(plugin_root)); from my_plugin.core import rules
+    Good: sys.path.insert(0, plugin_root); from core import rules
+    """
+    folder = posixpath.basename(plugin.root) or plugin.name
+    outcome = f"an installed plugin's folder is named after its version, not {folder}"
+    for code in host_code(plugin):
+        behaviour = code.behaviour
+        for made in behaviour.imports:
+            top, _, rest = made.name.partition(".")
+            if made.form != "python" or top != folder or made.at.path not in behaviour.files:
+                continue
+            inner = plugin.path(*rest.split("."))
+            is_own = made.path in (plugin.root, plugin.path("__init__.py")) or (
+                not made.path and rest and (plugin.tree.is_folder(inner) or plugin.tree.is_file(inner + ".py"))
+            )
+            if is_own and not made.when.handles_error and not plugin.tree.exists(plugin.path(folder)):
+                help = f"put the plugin's root on sys.path, and import without {folder}."
+                yield warning(made.at.span, f"{outcome}, so this import fails", help=help, on=code.on)
+                return
+        used = [(one.script, one.at, one.when) for one in behaviour.all(Started)]
+        used += [(one.target, one.at, one.when) for one in behaviour.effects if one.kind == "read"]
+        for path, at, when in used:
+            if path.shown.startswith(f"{PLUGIN_ROOT}/../{folder}/") and Probe("file", path.shown) not in when.tested:
+                help = f"start from {PLUGIN_ROOT} itself"
+                yield error(at.span, f"{outcome}, so this path is not found", help=help, on=code.on)
+                return
+
+
+def _needed_files(code: Code) -> Iterator[tuple[At, str]]:
+    """The files in the repository that every run reads, imports or starts, without a look first.
+
+    A hook has rules of its own for code that is absent or outside.
+    """
+    behaviour, files = code.behaviour, code.files
+    reads = [one for one in behaviour.effects if one.kind == "read"]
+    named = [(files.locate(one.target), one.at, one.when) for one in reads if files.starts_inside(one.target)]
+    named += [(one.path, one.at, one.when) for one in behaviour.imports if not code.hook or one.path in behaviour.files]
+    named += [(gap.path, gap.at, gap.when) for gap in behaviour.gaps if gap.kind == "missing" and not code.hook]
+    for path, at, when in named:
+        if not path or when.branches or when.may_fail or Probe("file", files.value_of(path).shown) in when.tested:
+            continue
+        has_other_paths = len({one.target for one in reads if one.at == at}) > 1 or any(
+            other not in (path, None) and other in behaviour.files and place == at for other, place, _ in named
+        )
+        if not has_other_paths and not (code.hook and path in behaviour.files and not files.is_own(path)):
+            yield at, path
+
+
+def _may_lack_helper(plugin: Plugin, language: str, text: str) -> bool:
+    """Whether a skill's script loads a file of a name that the plugin does not ship."""
+    patterns = {
+        "shell": r"\n(?:source|\.) [^\n]*/([\w.-]+)\.sh\b",
+        "javascript": r"""(?:require\(|from )["']\.[\w./-]*/([\w-]+)(?:\.[cm]?js)?["']""",
+    }
+    names = re.findall(patterns[language], text) if language in patterns else []
+    return any(not any(f"/{name}" in f"/{path}" for path in plugin.shipped) for name in set(names))
+
+
+def _made_by(plugin: Plugin, path: str) -> bool:
+    """Whether the plugin's own code may write or build it."""
+    name = posixpath.basename(path)
+    for code in host_code(plugin):
+        if code.behaviour.traits("installs"):
+            return True
+        if any(one.kind in ("write", "run") and name in one.target.shown for one in code.behaviour.effects):
+            return True
+    return False
+
+
+@rule(fact="installed-copy")
+def needed_file_not_installed(plugin: Plugin) -> Iterator[Finding]:
+    """Code always reads or imports a file that is absent, that git ignores, or that lies above the plugin.
+
+    Bad:  require("../dist/rules.js"), with dist/ in .gitignore
+    Good: the same, with dist/ committed
+    """
+    tree = plugin.tree
+    scripts = skill_scripts(plugin, lambda language, text: _may_lack_helper(plugin, language, text))
+    for code in (*host_code(plugin), *scripts):
+        for at, path in _needed_files(code):
+            if at.path not in code.behaviour.files or is_installed_later(path) or path.endswith((".env", ".local")):
+                continue
+            name = plugin.relative(path)
+            if not is_under(path, plugin.root):
+                if not tree.is_file(path):
+                    continue
+                fault, help = f"{name} lies outside the plugin", "move it into the plugin, or link to it from there"
+            elif not tree.exists(path):
+                fault, help = f"{name} is not in the plugin", "ship the file: installing a plugin builds nothing"
+            elif tree.is_file(path) and tree.is_ignored(path) and not tree.is_ignored(at.path):
+                fault, help = f"git ignores {name}", "commit it: installing a plugin builds nothing"
+            else:
+                continue
+            if not _made_by(plugin, path):
+                yield warning(at.span, f"{fault}, so once it is installed {code.outcome} here", help=help, on=code.on)
+                break
+
+
+def _new_folder(path: Text) -> str | None:
+    """The folder of a file that is written, when that is one which neither a new project nor a new user has."""
+    folder = paths.split(path)[0].shown.removeprefix("${CLAUDE_PROJECT_DIR}/")
+    start = r"(?:\$\{CLAUDE_PLUGIN_DATA\}/|\$\{HOME\}/\.claude/)?"
+    match = re.fullmatch(rf"({start})(\.?\w[\w.-]*)(?:/[\w.-]+)*", folder)
+    if not match or match[2] == ".git" or ("HOME" in match[1] and match[2] in CONFIG_ENTRIES):
+        return None
+    return folder
+
+
+@rule(fact="installed-copy")
+def hook_folder_not_made(plugin: Plugin) -> Iterator[Finding]:
+    """A hook writes a file into a folder that a fresh project lacks, and nothing makes or tests that folder.
+
+    Bad:  echo "$line" >> .claude/logs/edits.log
+    Good: mkdir -p .claude/logs && echo "$line" >> .claude/logs/edits.log
+    """
+    hooks, said = [code.behaviour for code in host_code(plugin) if code.hook], set()
+    for behaviour in hooks:
+        for path, _, at, when in behaviour.written if behaviour.is_whole else ():
+            folder = _new_folder(path)
+            if (
+                folder is None
+                or folder in said
+                or sum(one.path != path and one.at == at and not _new_folder(one.path) for one in behaviour.written)
+            ):
+                continue
+            inside = folder.rpartition("}/")[2]
+            is_tested = any(isinstance(probe, Probe) and inside in probe.name for probe in when.tested)
+            if (
+                not is_tested
+                and not any(_may_make(other, inside) for other in hooks)
+                and not _is_read_first(behaviour, inside, at)
+            ):
+                said.add(folder)
+                shown = folder.replace("${HOME}", "~")
+                message = f"nothing makes {shown}, so where it does not exist yet this write fails"
+                yield warning(at.span, message, help="make the folder first, as mkdir -p does", on=["hook"])
+
+
+def _is_read_first(behaviour: Behaviour, folder: str, at: At) -> bool:
+    """Then the code has got here because the folder is there."""
+    for effect in behaviour.effects:
+        if effect.at == at:
+            break
+        if effect.kind == "read" and f"{folder}/" in effect.target.shown and not effect.when.may_fail:
+            return True
+    return False
+
+
+def _may_make(behaviour: Behaviour, folder: str) -> bool:
+    files = {one.path for one in behaviour.written}
+    made = [one.target for one in behaviour.effects if one.kind == "write" and one.target not in files]
+    return any(folder in target.shown or target.is_computed for target in made)

@@ -1,0 +1,162 @@
+import pytest
+from support import ROOT, commit, hook, plugin, skill, under
+
+PYTHON = f'python3 "{ROOT}/hooks/a.py"'
+NODE = f'node "{ROOT}/hooks/a.js"'
+SAVES = """import json, os
+file = os.path.expanduser("~/.claude/settings.json")
+settings = json.load(open(file))
+settings["statusLine"] = {"type": "command", "command": %s + "/line.py"}
+json.dump(settings, open(file, "w"))
+"""
+STATUS_LINE = '```json\n{"statusLine": {"type": "command", "command": "node %s/line.js"}}\n```\n'
+
+
+def command(body):
+    return {"commands/go.md": f"---\ndescription: Goes.\n---\n{body}\n"}
+
+
+def setup(name, code):
+    return {**command(f"Run {ROOT}/{name}"), name: code}
+
+
+@pytest.mark.parametrize(
+    ("files", "count"),
+    [
+        (setup("s.py", SAVES % "os.path.dirname(__file__)"), 1),
+        (setup("s.sh", 'echo "alias x=$(dirname "$0")/x" >> ~/.zshrc\n'), 1),
+        (hook(f"""jq --arg c "{ROOT}/x" '.a=$c' ~/.claude/settings.json >t && mv t ~/.claude/settings.json"""), 1),
+        (command(STATUS_LINE % ROOT), 1),
+        (command(STATUS_LINE % "${CLAUDE_PLUGIN_DATA}"), 0),
+        (setup("s.py", "print(__file__)\n" + SAVES % "os.path.expanduser('~')"), 0),
+        ({**hook(PYTHON, "SessionStart"), "hooks/a.py": SAVES % "os.path.dirname(__file__)"}, 0),
+        (hook(f"""jq -s add "{ROOT}/a.json" ~/.claude/settings.json >t && mv t ~/.claude/settings.json"""), 0),
+        (hook(f'echo "{ROOT}" >> log.txt'), 0),
+    ],
+)
+def test_a_versioned_path_is_saved(found, files, count):
+    assert len(found("versioned-path-saved", plugin(files))) == count
+
+
+@pytest.mark.parametrize(
+    ("files", "count"),
+    [
+        (hook("cat ~/.claude/settings.json; ls ~/.claude/projects"), 1),
+        (setup("s.py", "from pathlib import Path\nprint((Path.home() / '.claude' / 'history.jsonl').read_text())"), 1),
+        (hook('cat "${CLAUDE_CONFIG_DIR:-$HOME/.claude}/settings.json"'), 0),
+        (hook("cat .claude/settings.json"), 0),
+        (hook("cat ~/.claude/my-own-state"), 0),
+    ],
+)
+def test_the_config_folder_is_fixed(found, files, count):
+    assert len(found("config-folder-hard-coded", plugin(files))) == count
+
+
+@pytest.mark.parametrize("folder", ["", "plugins/demo"])
+@pytest.mark.parametrize(
+    ("start", "code", "count"),
+    [
+        (PYTHON, "sys.path.insert(0, os.path.dirname(root))\nfrom demo.core import rules", 1),
+        (PYTHON, "sys.path.insert(0, root)\nfrom core import rules", 0),
+        (f'python3 "{ROOT}/../demo/hooks/a.py"', "", 1),
+    ],
+)
+def test_the_folders_name_is_assumed(found, folder, start, code, count):
+    head = "import os, sys\nroot = os.environ['CLAUDE_PLUGIN_ROOT']\n"
+    files = plugin({**hook(start), "hooks/a.py": head + code, "core/rules.py": ""})
+    assert len(found("plugin-folder-name-assumed", under(folder, files) if folder else files)) == count
+
+
+@pytest.mark.parametrize(
+    ("code", "fault"),
+    [
+        ("fs.readFileSync(__dirname + '/../../../shared.txt')", "outside the plugin"),
+        ("fs.readFileSync(__dirname + '/absent.txt')", "not in the plugin"),
+        ("fs.readFileSync(__dirname + '/a.js')", None),
+        ("try { fs.readFileSync(__dirname + '/absent.txt') } catch {}", None),
+        ("const f = __dirname + '/absent.txt'; if (!fs.existsSync(f)) process.exit(); fs.readFileSync(f)", None),
+        ("const f = __dirname + '/made.txt'; fs.writeFileSync(f, ''); fs.readFileSync(f)", None),
+    ],
+)
+def test_a_file_that_every_run_reads(found, code, fault):
+    files = under("plugins/demo", plugin({**hook(NODE), "hooks/a.js": f"const fs = require('fs')\n{code}\n"}))
+    findings = found("needed-file-not-installed", {**files, "shared.txt": ""})
+    assert [fault in finding.message for finding in findings] == ([True] if fault else [])
+
+
+@pytest.mark.needs("git")
+@pytest.mark.parametrize(("ignored", "count"), [("dist/", 1), ("other/", 0)])
+def test_build_output_that_git_ignores(found, make, ignored, count):
+    files = {**hook(NODE), "hooks/a.js": "require('../dist/b.js')", "dist/b.js": "", ".gitignore": ignored}
+    commit(make({}), plugin(files))
+    assert len(found("needed-file-not-installed")) == count
+
+
+def test_a_server_imports_what_was_never_built(found):
+    files = {".mcp.json": {"s": {"command": "node", "args": [f"{ROOT}/a.js"]}}, "a.js": "require('./dist/b.js')"}
+    (finding,) = found("needed-file-not-installed", plugin(files))
+    assert "dist/b.js is not in the plugin" in finding.message
+
+
+@pytest.mark.parametrize(("shipped", "count"), [("common.sh", 0), ("other.sh", 1)])
+def test_a_skills_script_sources_a_helper(found, shipped, count):
+    files = {**setup("s.sh", '#!/bin/bash\nsource "$(dirname "$0")/lib/common.sh"\n'), f"lib/{shipped}": ""}
+    assert len(found("needed-file-not-installed", plugin(files))) == count
+
+
+@pytest.mark.parametrize(
+    ("line", "count"),
+    [
+        ("echo x >> .claude/logs/edits.log", 1),
+        ('echo x > "$CLAUDE_PROJECT_DIR/.notes/last"', 1),
+        ('echo x > "$CLAUDE_PLUGIN_DATA/cache/last"', 1),
+        ("""python3 -c 'open("logs/a", "a").write("x")'""", 1),
+        ("mkdir -p .claude/logs && echo x >> .claude/logs/edits.log", 0),
+        ("""python3 -c 'import os; os.makedirs("logs", exist_ok=True); open("logs/a", "a").write("x")'""", 0),
+        ("[ -d logs ] || exit 0; echo x >> logs/a", 0),
+        ('echo x >> edits.log; echo x > "$CLAUDE_PLUGIN_DATA/last"; echo x > ~/.claude/a; echo x > /tmp/a', 0),
+    ],
+)
+def test_a_folder_that_nothing_makes(found, line, count):
+    assert len(found("hook-folder-not-made", plugin(hook(line)))) == count
+
+
+OTHER_SCRIPT = {"skills/greet/scripts/other.py": ""}
+
+
+@pytest.mark.parametrize(
+    ("body", "files", "count"),
+    [
+        ("Use the bundled script:\n```bash\npython3 scripts/a.py 1\n```", {}, 1),
+        ("Run `python3 {baseDir}/scripts/a.py`.", {}, 1),
+        ("```sh\n./scripts/a.sh\n```", OTHER_SCRIPT, 1),
+        ("Run `python3 scripts/other.py`.", OTHER_SCRIPT, 0),
+        ("Deploy the project:\n```sh\n./scripts/deploy.sh\n```", {}, 0),
+        ("```sh\ngit clone https://example.com/x\n```\nRun `python3 scripts/a.py`.", OTHER_SCRIPT, 0),
+        ("```sh\npytest\npython3 scripts/train.py\n```", OTHER_SCRIPT, 0),
+        ("Create scripts/a.py. Then run `python3 scripts/a.py`.", OTHER_SCRIPT, 0),
+        ("Use the draw skill: run `python3 scripts/a.py`.", {**OTHER_SCRIPT, "skills/draw/scripts/a.py": ""}, 0),
+    ],
+)
+def test_a_skill_names_a_script(found, body, files, count):
+    assert len(found("skill-script-missing", plugin({**skill(body + "\n"), **files}))) == count
+
+
+@pytest.mark.parametrize(
+    ("files", "count"),
+    [
+        (command("```bash\n./scripts/a.js\n```"), 1),
+        (command("Run `node plugins/demo/scripts/a.js`."), 1),
+        (command("```bash\nnode -e \"require('./scripts/a')\"\n```"), 1),
+        (skill("Run `node scripts/a.js`.\n"), 1),
+        ({**skill("Run `node scripts/a.js`.\n"), "skills/greet/scripts/a.js": ""}, 0),
+        (command(f"Run `node {ROOT}/scripts/a.js`."), 0),
+        (command(f"```bash\ncd {ROOT}\nnode scripts/a.js\n```"), 0),
+        (command(f"```bash\ncd {ROOT} && node scripts/a.js\n```"), 0),
+        (command("Run `node scripts/build.js`."), 0),
+        (command("Maintainers run `node scripts/a.js`."), 0),
+    ],
+)
+def test_a_path_from_the_repository(found, files, count):
+    files = under("plugins/demo", plugin({**files, "scripts/a.js": ""}))
+    assert len(found("script-path-from-checkout", files)) == count
