@@ -217,6 +217,7 @@ class Trait(NamedTuple):
     edits-settings     it puts the JSON `detail` into what it has read from a settings file
     installs           it installs packages of the ecosystem `detail`
     leaves             the innermost branch never comes back
+    stray-status       a command that fails in ordinary use ends the script, as `detail` says
     bash-only          sh reads syntax of bash, named in `detail`
     bash-4             bash uses `detail`, which came after version 3.2
     empty-array        under `set -u`, bash expands the array `detail`, which may be empty

@@ -2,13 +2,25 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
-from plugproof.analysis.behaviour import Behaviour, Exit, Output, When
+from plugproof.analysis.behaviour import Behaviour, Branch, Exit, Output, When
 from plugproof.analysis.hooks import behaviour_of
 from plugproof.analysis.syntax import At
+from plugproof.analysis.values import Token
 from plugproof.host.events import Event
 from plugproof.host.outcomes import json_decision
 from plugproof.model.hook import Hook
+
+_OTHER_HOSTS = r"(?i)cursor|codex|copilot|gemini|opencode"
+_TO_MODEL = (
+    r"(?i:\b(?:tell|ask|inform|remind|warn|offer|show|notify|to) the user\b|<system-reminder>"
+    r"|\b(?:use|using|call|invoke|with) the (?:Skill|Task|Agent|Read|TodoWrite|AskUserQuestion) tool\b"
+    r"|\b(?:invoke|spawn|launch|delegate to) (?:the )?[\w:`'/-]+ (?:skill|(?:sub-?)?agent)\b"
+    r"|\bbefore (?:responding|answering)|\b(?:in|end|begin|start) your (?:next )?(?:response|reply|answer)\b)"
+    r"|\b(?:[Yy]ou|YOU) MUST\b|(?:^|\n)Claude[,:] |(?:^|\n|[.:] )(?:Always|ALWAYS|Never|NEVER|D[Oo] NOT) [a-z]"
+    r"|\bYou (?:must|should) (?!(?:re)?(?:log|sign|install|start|set|config|up[dg]|auth|enable|have|be |see|run [`'/]))"
+)
 
 
 def events_at(hook: Hook, at: At, when: When | None = None) -> list[Event]:
@@ -81,3 +93,24 @@ def reads_field(hook: Hook, field: str) -> bool:
         return True
     is_cut_short = any(gap.kind == "limit" for gap in behaviour.gaps)
     return is_cut_short or looks_for(behaviour, keys[-1])
+
+
+def is_about(branch: Branch, words: str) -> bool:
+    """By the wording of its condition, or of the variables that went into that."""
+    names = [test.name for test in branch.tests if isinstance(test, Token)]
+    return any(re.search(words, text) for text in (branch.condition.text, *names))
+
+
+def answers(hook: Hook) -> list[tuple[Output, dict[str, Any]]]:
+    """The JSON objects that the hook prints for Claude Code."""
+    return [
+        (output, data)
+        for output in behaviour_of(hook).outputs
+        if (data := output.data) is not None and output.stream == "stdout"
+        if not any(is_about(branch, _OTHER_HOSTS) for branch in output.when.branches)
+    ]
+
+
+def speaks_to_model(text: str) -> bool:
+    """Whether its words make sense only as an instruction to Claude."""
+    return bool(re.search(_TO_MODEL, text))

@@ -96,6 +96,9 @@ def json_decision(event: Event, data: dict[str, Any]) -> Decision:
     return next((decision for decision in STRONGEST_FIRST if decision in found), "none")
 
 
+CONTEXT_CHARACTERS = 10_000  # of one hook's text for the model
+
+
 class Outcome(NamedTuple):
     """`context` is the text that goes to the model. `kind` is ok, error, timeout or async."""
 

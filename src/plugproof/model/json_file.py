@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 
 from plugproof.model.value import Place, Problem, Route, Value, depth
@@ -46,24 +46,47 @@ class JsonDocument:
 
         return Snippet(text, self.file, lambda offset: offsets()[min(offset, len(offsets()) - 1)])
 
+    def overridden_keys(self) -> list[Span]:
+        """Each key whose value is lost, because its object has the key again with another value."""
+        lost: list[str] = []
+
+        def note(pairs: list[tuple[str, object]]) -> dict[str, object]:
+            kept = dict(pairs)
+            if len(kept) < len(pairs):
+                lost.extend(key for key, value in pairs if value != kept[key])
+            return kept
+
+        if not self.problem and self.file.text:
+            json.loads(self.file.text, object_pairs_hook=note)
+        return list(self._overridden(self._whole.start)) if lost else []
+
+    def _overridden(self, start: int) -> Iterator[Span]:
+        last = self._members_at(start)
+        for step, place in self._each_member(start):
+            if place.value.start == last[step].value.start:
+                yield from self._overridden(place.value.start)
+            elif json.loads(place.value.text) != json.loads(last[step].value.text):
+                yield place.key
+
     def _skip(self, offset: int) -> int:
         gap = re.compile(_GAP).match(self.file.text, offset)
         return gap.end() if gap else offset
 
     def _members_at(self, start: int) -> dict[str | int, Place]:
-        text = self.file.text
         if start not in self._members:
-            members = self._members[start] = {}
-            offset = self._skip(start + 1)
-            while text[start : start + 1] in ("{", "[") and text[offset] not in "}]":
-                first, end = _DECODER.raw_decode(text, offset)
-                key = value = self.file.span(offset, end)
-                if text[start] == "{":
-                    offset = self._skip(end)
-                    value = self.file.span(offset, _DECODER.raw_decode(text, offset)[1])
-                members[first if text[start] == "{" else len(members)] = Place(key, value)
-                offset = self._skip(value.end)
+            self._members[start] = dict(self._each_member(start))
         return self._members[start]
+
+    def _each_member(self, start: int) -> Iterator[tuple[str | int, Place]]:
+        text, offset, index = self.file.text, self._skip(start + 1), 0
+        while text[start : start + 1] in ("{", "[") and text[offset] not in "}]":
+            first, end = _DECODER.raw_decode(text, offset)
+            key = value = self.file.span(offset, end)
+            if text[start] == "{":
+                offset = self._skip(end)
+                value = self.file.span(offset, _DECODER.raw_decode(text, offset)[1])
+            yield first if text[start] == "{" else index, Place(key, value)
+            offset, index = self._skip(value.end), index + 1
 
 
 def read_json(tree: Tree, path: str, *, utf16: bool = False) -> Value:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
+from plugproof.source.text import File
 from plugproof.source.tree import Tree, join
 
 if TYPE_CHECKING:
@@ -43,6 +44,11 @@ class Subject:
 
     def relative(self, path: str) -> str:
         return path.removeprefix(self.root + "/") if self.root else path
+
+    def peek(self, path: str, most: int = 2**16) -> File:
+        """The start of a file that Claude Code does not load, and that is therefore never listed as unread."""
+        data = self.tree.read_bytes(path, most) if self.tree.is_file(path) else None
+        return File(path, (data or b"").decode(errors="replace"))
 
     @cached_property
     def shipped(self) -> list[str]:

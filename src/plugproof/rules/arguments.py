@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 
 from plugproof.analysis.instructions import Page, body_page
-from plugproof.analysis.markdown import SHELL_LANGUAGES
+from plugproof.analysis.markdown import SHELL_LANGUAGES, inline_shell
+from plugproof.analysis.shell.outline import written_commands
 from plugproof.host.tokens import POSITIONAL, is_spared_positional
 from plugproof.model.definition import Definition
 from plugproof.rules.base import Finding, note, rule, warning
+from plugproof.source.text import File
 
 _AMOUNT_AFTER = (
     r"[.,]\d|\+(?!\d)|\s?(?:[-–]|to )\s?\$?\d+(?:[\dkKM]|[.,]\d|\s?(?:per|each))|[-–]\d|–"
@@ -18,6 +21,10 @@ _AMOUNT_AFTER = (
 _AMOUNT_BEFORE = r"(?i)(?:\b(?:costs?|price[ds]?|pays?|spends?|worth|fees?|every|budget|revenue)\b[\s:*~]*|[~≈]|\d-)$"
 _OWN_PARAMETERS = r"(?m)^\s*(?:#!|function \w+|[\w-]+ ?\(\) ?\{)"
 _SQL = r"(?s)\b(?:SELECT|UPDATE|DELETE|INSERT)\b.*\b(?:WHERE|VALUES|SET)\b"
+_ONE_WORD = (
+    r"(?i)(?:number|num|n|id|pr|issue|ticket|branch|ref|sha|tag|version|path|file|dir|directory|folder|name|url|port"
+    r"|count|days|env|environment|mode|options?|flags?)s?"
+)
 _PROSE_FENCES = ("", "!", "text", "txt", "markdown", "md", "json", "yaml", "yml")
 
 
@@ -126,3 +133,41 @@ def placeholder_unknown(definition: Definition) -> Iterator[Finding]:
         if not is_template and not page.teaches and "ARGUMENTS=" not in text:
             yield warning(page.span(match), f"{written} is not replaced by the arguments", help="write $ARGUMENTS")
             return
+
+
+def _parses(command: str) -> bool:
+    return written_commands(File("", command).snippet()) is not None
+
+
+def _takes_no_prose(definition: Definition) -> bool:
+    """By its hint, which names only options, choices and things such as a number or a path."""
+    hint = definition.frontmatter["argument-hint"]
+    text = hint.string or " ".join(f"[{value.string}]" for value in hint.elements())
+    rest = re.sub(r"--?[a-zA-Z][\w-]*(?:[ =](?:<[^>]*>|[A-Z]+\b))?|[\w-]+(?: ?\| ?[\w-]+)+", "", text)
+    names = [re.findall(r"[^\W_]+", part) for part in re.split(r"[][<>]", rest)]
+    return bool(text) and all(re.fullmatch(_ONE_WORD, words[-1]) for words in names if words)
+
+
+@rule(fact="arguments-in-inline-shell")
+def arguments_break_inline_shell(definition: Definition) -> Iterator[Finding]:
+    """`$ARGUMENTS` is bare or in single quotes in inline shell, so an apostrophe in what the user types breaks it.
+
+    It is a note where `argument-hint` asks only for options, numbers or names.
+
+    Bad:  !`sh jot.sh $ARGUMENTS`
+    Good: !`sh jot.sh "$ARGUMENTS"`
+    """
+    if definition.kind == "agent" or "$ARGUMENTS" not in definition.file.text:
+        return
+    for command in inline_shell(definition.file, definition.body_start):
+        for match in islice(re.finditer(r"(?<!\\)\$ARGUMENTS\b(?!\[)", command.text), 20):
+            before, after = command.text[: match.start()], command.text[match.end() :]
+            if not _parses(f"{before}it's{after}") and _parses(f"{before}its{after}"):
+                if not body_page(definition).teaches:
+                    message = (
+                        f"the arguments are pasted in as shell code, so with an apostrophe the {definition.kind} fails"
+                    )
+                    help = """write "$ARGUMENTS", or pass them in a here-document that starts with <<'END'"""
+                    report = note if _takes_no_prose(definition) else warning
+                    yield report(command.span(*match.span()), message, help=help)
+                return

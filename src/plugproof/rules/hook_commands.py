@@ -225,7 +225,9 @@ def hook_token_not_expanded(hook: Hook) -> Iterator[Finding]:
             continue
         for word in command.words if command.program not in ("echo", "printf") else ():
             if hook.is_exec_form:
-                match = re.search(r"^~(?=/)|\$CLAUDE_\w+|\$\{CLAUDE_\w+:[^}]*\}|\$HOME\b|\$\{HOME\}", word.value)
+                match = re.search(
+                    r"^~(?=/)|\$CLAUDE_\w+|\$\{\w+:[-+=?][^}]*\}|\$HOME\b|\$\{HOME\}|\$\([a-z][^)]*\)", word.value
+                )
                 if match and word is not code:
                     message = f'with "args" there is no shell, so {match[0]} stays as typed'
                     help = "only plain braced tokens such as ${CLAUDE_PLUGIN_ROOT} are replaced here"

@@ -10,7 +10,6 @@ from plugproof.analysis.hook_code import (
     is_for_this_event,
     is_plain,
     may_block,
-    reads_field,
     said_with,
 )
 from plugproof.analysis.hooks import behaviour_of, command_line
@@ -124,16 +123,6 @@ def guard_is_async(hook: Hook) -> Iterator[Finding]:
     if flag.raw is True and not hook.handler["asyncRewake"].raw and hook.event.stops and any(blocks(hook)):
         message = f"the hook's code blocks, but nothing waits for an async hook, so {hook.event.stops} goes ahead"
         yield error(flag.key_span, message, help='remove "async"')
-
-
-@rule(fact="stop-hook-loop")
-def stop_hook_ignores_active(hook: Hook) -> Iterator[Finding]:
-    """A Stop hook blocks without looking at `stop_hook_active`, so it can hold Claude until the host's limit."""
-    if hook.event.name in ("Stop", "SubagentStop") and not hook.is_async:
-        at = next(blocks(hook), None)
-        if at and behaviour_of(hook).is_whole and not reads_field(hook, "stop_hook_active"):
-            message = "this blocks again after each continuation, until the host ends the turn"
-            yield note(at.span, message, help="exit 0 when the payload's stop_hook_active is true")
 
 
 @rule(fact="cloud-prompt-block")

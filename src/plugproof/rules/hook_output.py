@@ -1,20 +1,25 @@
 """Hook output that the host throws away."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
-from plugproof.analysis.behaviour import Behaviour, Branch, Output
-from plugproof.analysis.hook_code import events_at, exit_codes_after, is_for_this_event, is_plain
+from plugproof.analysis.behaviour import Behaviour, Output
+from plugproof.analysis.hook_code import (
+    answers,
+    events_at,
+    exit_codes_after,
+    is_about,
+    is_for_this_event,
+    is_plain,
+    speaks_to_model,
+)
 from plugproof.analysis.hooks import behaviour_of
-from plugproof.analysis.values import Token
 from plugproof.analysis.values.json_text import Partly
 from plugproof.host.matchers import BadMatcher, selected, selects_all
 from plugproof.host.outcomes import how_to_block, json_decision, output_faults
 from plugproof.model.hook import Hook
 from plugproof.rules.base import Finding, note, rule, warning
 
-_OTHER_HOSTS = r"(?i)cursor|codex|copilot|gemini|opencode"
 _INVENTED = {
     **dict.fromkeys(("block", "blocked", "deny", "denied", "abort", "cancel"), (True,)),
     **dict.fromkeys(("allow", "allowed", "approve", "approved", "ok", "proceed"), (False,)),
@@ -24,22 +29,6 @@ _INVENTED = {
 
 def _is_unknown(value: Any) -> bool:
     return isinstance(value, Partly)
-
-
-def _is_about(branch: Branch, words: str) -> bool:
-    """By the wording of its condition, or of the variables that went into that."""
-    names = [test.name for test in branch.tests if isinstance(test, Token)]
-    return any(re.search(words, text) for text in (branch.condition.text, *names))
-
-
-def _answers(hook: Hook) -> list[tuple[Output, dict[str, Any]]]:
-    """The JSON objects that the hook prints for Claude Code."""
-    return [
-        (output, data)
-        for output in behaviour_of(hook).outputs
-        if (data := output.data) is not None and output.stream == "stdout"
-        if not any(_is_about(branch, _OTHER_HOSTS) for branch in output.when.branches)
-    ]
 
 
 def _never_runs(hook: Hook) -> bool:
@@ -58,9 +47,9 @@ def hook_output_invalid(hook: Hook) -> Iterator[Finding]:
     Bad:  {"permissionDecision": "deny"}
     Good: {"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny"}}
     """
-    answers = _answers(hook)
-    nested = {key for _, data in answers if isinstance(inner := data.get("hookSpecificOutput"), dict) for key in inner}
-    for output, data in answers:
+    printed = answers(hook)
+    nested = {key for _, data in printed if isinstance(inner := data.get("hookSpecificOutput"), dict) for key in inner}
+    for output, data in printed:
         events = events_at(hook, output.at, output.when)
         per_event = [list(output_faults(event, data, _is_unknown)) for event in events]
         if exit_codes_after(behaviour_of(hook), output) == {2} or not all(per_event):
@@ -81,7 +70,7 @@ def guard_answer_not_read(hook: Hook) -> Iterator[Finding]:
     Bad:  {"block": true}, or {"continue": false} on PreToolUse
     """
     event, behaviour = hook.event, behaviour_of(hook)
-    for output, data in _answers(hook) if event.exit_2 == "blocks" else ():
+    for output, data in answers(hook) if event.exit_2 == "blocks" else ():
         if (
             json_decision(event, data) != "none"
             or "decision" in data
@@ -114,7 +103,7 @@ def guard_answer_not_read(hook: Hook) -> Iterator[Finding]:
 def hook_text_around_json(hook: Hook) -> Iterator[Finding]:
     """A hook prints other text to stdout beside its JSON, so the JSON is not parsed."""
     behaviour = behaviour_of(hook)
-    for answer, data in _answers(hook):
+    for answer, data in answers(hook):
         if not data.keys() & {"decision", "hookSpecificOutput"} or exit_codes_after(behaviour, answer) == {2}:
             continue
         position = behaviour.outputs.index(answer)
@@ -134,7 +123,7 @@ def _share_a_run(behaviour: Behaviour, text: Output, answer: Output, text_is_fir
     if second.when.is_within(first.when):
         return True
     own = first.when.branches[len(second.when.branches) :]
-    if not text_is_first or len(own) != 1 or _is_about(own[0], r"(?i)debug|verbose") or own[0].handles_error:
+    if not text_is_first or len(own) != 1 or is_about(own[0], r"(?i)debug|verbose") or own[0].handles_error:
         return False
     leaves = any(trait.when.is_within(first.when) for trait in behaviour.traits("leaves"))
     return first.when.is_within(second.when) and not leaves
@@ -142,17 +131,22 @@ def _share_a_run(behaviour: Behaviour, text: Output, answer: Output, text_is_fir
 
 @rule(fact="hook-plain-stdout")
 def hook_output_not_shown(hook: Hook) -> Iterator[Finding]:
-    """A hook prints a message as plain text, on an event where that goes only to the debug log."""
+    """A hook prints a message as plain text, on an event where that goes only to the debug log.
+
+    It is a warning where the text speaks to Claude.
+    """
     event, behaviour = hook.event, behaviour_of(hook)
     if event.plain_stdout or not (event.is_tool_event or event.name in ("Stop", "SubagentStop", "SubagentStart")):
         return
-    for output in behaviour.outputs:
+    plain = [one for one in behaviour.outputs if is_plain(one) and exit_codes_after(behaviour, one) <= {0}]
+    for output in plain:
         is_message = output.stream == "stdout" and is_plain(output) and len(output.text.shown.split()) >= 3
-        if is_message and exit_codes_after(behaviour, output) <= {0}:
+        if is_message:
             if not any(other.plain_stdout for other in events_at(hook, output.at, output.when)):
                 message = f"on {event.name}, plain stdout is shown to neither Claude nor the user"
                 help = "print JSON: hookSpecificOutput.additionalContext for Claude, systemMessage for the user"
-                yield note(output.at.span, message, help=help)
+                is_lost = any(one.stream == "stdout" and speaks_to_model(one.text.shown) for one in plain)
+                yield (warning if is_lost else note)(output.at.span, message, help=help)
             return
 
 

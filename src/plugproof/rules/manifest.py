@@ -12,7 +12,10 @@ from plugproof.host.manifest import (
     MONITORS,
     is_reserved_plugin_name,
 )
+from plugproof.model.json_file import JsonDocument
+from plugproof.model.marketplace import Marketplace
 from plugproof.model.plugin import Plugin
+from plugproof.model.subject import Subject
 from plugproof.model.value import Value
 from plugproof.rules._faults import faults, missing_path_help, refusals
 from plugproof.rules.base import Finding, error, nearest, note, rule, warning
@@ -183,3 +186,20 @@ def hooks_file_declared_twice(plugin: Plugin) -> Iterator[Finding]:
                 "hooks/hooks.json loads by default; Claude Code 2.1.272 reports it as a duplicate, 2.1.358 does not"
             )
             yield warning(value.span, message, help="remove this path")
+
+
+@rule(fact="repeated-json-key")
+def key_repeated(subject: Subject) -> Iterator[Finding]:
+    """A manifest, catalog, hooks file or MCP file has a key twice, as after a merge, so the first value is lost.
+
+    Bad:  {"Stop": [FIRST], "Stop": [SECOND]}
+    Good: {"Stop": [FIRST, SECOND]}
+    """
+    values = [config.document for config in subject.hook_configs] + [config.value for config in subject.mcp_configs]
+    values += [subject.manifest] if isinstance(subject, Plugin) else []
+    values += [subject.catalog] if isinstance(subject, Marketplace) else []
+    for document in dict.fromkeys(value.document for value in values if value and not value.route):
+        for key in document.overridden_keys() if isinstance(document, JsonDocument) else ():
+            if not re.match(r'"(?:[_$]?comment|//)', key.text):
+                message = f"{key.text[:60]} comes again in this object, so this value is lost"
+                yield warning(key, message, help="merge the two, or remove one")

@@ -78,7 +78,7 @@ def mcp_expects_shell(server: McpServer) -> Iterator[Finding]:
         fix = f'write "command": "{command.split()[0]}", and move the rest to "args"'
         yield error(config["command"].span, "this is taken as one program's name, so the server cannot start", help=fix)
     keys = ("env", "url", "headers") if _runs_a_shell(config) else (*_STDIO, "url", "headers")
-    spelt = r"(?<![\w$])\$([A-Z]+_[A-Z_]+|HOME)\b|\$\{env:(\w+)\}|\$\{(CLAUDE_PLUGIN_ROOT):-[^}]*\}"
+    spelt = r"(?<![\w$])\$([A-Z]+_[A-Z_]+|HOME)\b|\$\{env:(\w+)\}|\$\{(CLAUDE_PLUGIN_(?:ROOT|DATA)):-[^}]*\}"
     for _, match, span in _search(config, keys, spelt):
         if not match[3] or server.owner.kind == "plugin":
             effect = "always gives its default" if match[3] else "goes to the server as typed"
@@ -88,6 +88,10 @@ def mcp_expects_shell(server: McpServer) -> Iterator[Finding]:
             is_whole = not match[3] and span.text == match[0]
             braces = Fix(f"write {braced}", risk, span.path, (edit,)) if is_whole else None
             yield warning(span, f"{match[0]} {effect}", help=f"write {braced}").fixed_by(braces)
+    for key, match, span in _search(config, keys, r"\$\([a-z][^)]*\)|\$\{\w+(?::?[+?=]|-|:-[^}]*\$\{)[^}]*\}+"):
+        if key != "env" or not _runs_a_shell(config):
+            help = "only ${NAME} and ${NAME:-text} are expanded; work out the rest in a script that starts the server"
+            yield warning(span, f"no shell reads this, so {match[0][:60]} is not worked out", help=help)
     for _, _, span in _search(config, ("command",), r"^~(?=/)"):
         yield error(span, "~ is not expanded, so the server cannot start", help="write ${HOME}")
 

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 
 from plugproof.analysis.instructions import body_page, listing_entry
 from plugproof.analysis.markdown import inline_shell
+from plugproof.analysis.shell.outline import written_commands
 from plugproof.host import listing
 from plugproof.host.definitions import COMPACTED_SKILL_CHARACTERS
 from plugproof.model.definition import Definition
 from plugproof.model.plugin import Plugin
 from plugproof.rules.base import Finding, error, note, rule, warning
+from plugproof.source.text import Snippet
 
 # Commands that always need permission. Many others are allowed because they only read.
 _NEEDS_APPROVAL = (
@@ -134,13 +136,36 @@ def inline_shell_not_run(definition: Definition) -> Iterator[Finding]:
         yield warning(command.span(), message, help=fix)
 
 
-@rule(fact="inline-shell-permission")
+def _unmatchable(command: Snippet) -> str:
+    """The first word of a command that no pattern of allowed-tools can match."""
+    if "$(" not in command.text and ":-" not in command.text:
+        return ""
+    for written in written_commands(command) or ():
+        for word in written.words:
+            if re.fullmatch(r'"?\$\((?!\()[^()]*(?:\([^()]*\)[^()]*)*\)"?', word.text) or any(
+                ":-" in use.at.text for use in word.uses
+            ):
+                return word.text
+    return ""
+
+
+@rule(fact="inline-shell-permission", also=["inline-shell-expansions"])
 def inline_shell_not_approved(skill: Definition) -> Iterator[Finding]:
     """Inline shell needs a permission that `allowed-tools` does not give. It cannot ask, so the skill fails to load.
+
+    No pattern allows a command with a word that is `$(...)` or holds `${NAME:-default}`.
 
     Bad:  !`python3 "${CLAUDE_SKILL_DIR}/status.py"`
     Good: the same, with allowed-tools: Bash(python3 *)
     """
+    for command in inline_shell(skill.file, skill.body_start) if skill.kind != "agent" else ():
+        if word := _unmatchable(command):
+            allows_all = any(tool in ("Bash", "Bash(*)", "*") for tool, _ in skill.words("allowed-tools"))
+            if not allows_all and not body_page(skill).teaches:
+                message = f"no pattern allows a command with {word[:50]}, so the {skill.kind} fails to load"
+                help = "move the command into a script, and allow that"
+                yield warning(command.span(), message, help=help, fact="inline-shell-expansions")
+                return
     for command in inline_shell(skill.file, skill.body_start) if skill.kind != "agent" else ():
         if not re.match(_NEEDS_APPROVAL, command.text):
             continue

@@ -11,7 +11,7 @@ from plugproof.model.plugin import Plugin
 from plugproof.model.project import LoneSkill
 from plugproof.rules.base import Finding, error, note, refusal, rule, warning
 from plugproof.source.layout import MANIFEST
-from plugproof.source.text import File, whole
+from plugproof.source.text import whole
 from plugproof.source.tree import is_under
 
 
@@ -49,9 +49,50 @@ def plugin_holds_zip(plugin: Plugin) -> Iterator[Finding]:
             yield warning(whole(path), message, help="unpack it, or keep it outside the plugin's folder")
 
 
-@rule(fact="upload-description-length")
+@rule(fact="sync-nested-manifest", also=["sync-needs-manifest"])
+def plugin_not_synced(plugin: Plugin) -> Iterator[Finding]:
+    """A listed plugin has a second manifest somewhere in its folder, or has none, and hosted sync refuses it.
+
+    Bad:  "source": "./", with tests/sample/.claude-plugin/plugin.json
+    Good: "source": "./plugin", with the tests outside that folder
+    """
+    if (entry := plugin.entry) is None:
+        return
+    own = plugin.path(MANIFEST)
+    if plugin.has_manifest:
+        nested = [path for path in plugin.shipped if path.endswith("/" + MANIFEST) and path != own]
+        for path in nested[:1]:
+            message = (
+                f"this is a second manifest inside {plugin.name}, so sync to Cowork and claude.ai refuses that plugin"
+            )
+            yield refusal(whole(path), message, help="rename the file, or give the plugin a folder of its own")
+    elif entry["strict"].raw is not False and plugin.shipped and plugin.path("SKILL.md") not in plugin.shipped:
+        message = f"{plugin.name} has no {MANIFEST}, so sync to Cowork and claude.ai skips it"
+        help = 'add the file, or set "strict": false in this entry'
+        yield warning(entry["source"].span, message, help=help, fact="sync-needs-manifest")
+
+
+@rule(fact="upload-reserved-skill-name")
+def skill_name_reserved(skill: Definition) -> Iterator[Finding]:
+    """A skill's name holds the word claude, which the uploader of claude.ai keeps for itself.
+
+    Bad:  name: claude-handoff
+    Good: name: session-handoff
+    """
+    name = skill.frontmatter["name"]
+    if skill.kind == "skill" and "claude" in name.string.lower():
+        yield warning(name.span, "claude.ai rejects an upload with claude in a skill's name", help="rename the skill")
+
+
+@rule(fact="upload-description-length", also=["upload-skill-description-length"])
 def plugin_description_too_long(plugin: Plugin) -> Iterator[Finding]:
-    """The manifest's description is longer than claude.ai accepts."""
+    """The manifest's description, or a skill's, is longer than claude.ai accepts. Folded lines count as one text."""
+    for skill in plugin.skills:
+        description, most = skill.frontmatter["description"], limits.SKILL_DESCRIPTION
+        if (length := len(description.string.strip())) > most:
+            message = f"the description has {length:,} characters, and claude.ai rejects the plugin past {most:,}"
+            help = "shorten it, and move the detail to the skill's body"
+            yield warning(description.key_span, message, help=help, fact="upload-skill-description-length")
     description, most = plugin.manifest["description"], limits.PLUGIN_DESCRIPTION
     if (length := len(description.string)) > most:
         message = f"the description has {length:,} characters, and claude.ai rejects more than {most}"
@@ -79,16 +120,10 @@ def skill_name_duplicated(plugin: Plugin) -> Iterator[Finding]:
     paths = [path for path in plugin.shipped if path.endswith("/SKILL.md") and is_under(path, folder)]
     first: dict[str, str] = {}
     for path in sorted(paths, key=lambda path: path not in loaded):
-        name = (loaded[path] if path in loaded else split_frontmatter(_peek(plugin, path))[0])["name"]
+        name = (loaded[path] if path in loaded else split_frontmatter(plugin.peek(path))[0])["name"]
         if name.string and (other := first.setdefault(name.string, path)) != path:
             message = f"{plugin.relative(other)} is named {name.string} too, and claude.ai rejects the duplicate"
             yield warning(name.span, message, help="change the name, or rename a file that is no skill of its own")
-
-
-def _peek(plugin: Plugin, path: str) -> File:
-    """The start of a file that Claude Code does not load, and that is therefore never listed as unread."""
-    data = plugin.tree.read_bytes(path, 2**16) if plugin.tree.is_file(path) else None
-    return File(path, (data or b"").decode(errors="replace"))
 
 
 @rule(fact="org-sync-sources", also=["org-sync-names"])
@@ -157,7 +192,7 @@ def skill_frontmatter_refused(skill: Definition) -> Iterator[Finding]:
 @rule(fact="cli-installs-not-in-cowork")
 def readme_installs_for_cli_only(plugin: Plugin) -> Iterator[Finding]:
     """The README gives only the command-line install, which Cowork and Chat never see."""
-    readme = _peek(plugin, plugin.path("README.md"))
+    readme = plugin.peek(plugin.path("README.md"))
     start, text = readme.text.find("plugin install "), readme.text.lower()
     if start >= 0 and not any(
         word in text for word in ("customize >", "customize →", "cowork", "claude.ai", "desktop")

@@ -12,13 +12,14 @@ from plugproof.source.ignored import LOCATING_VARIABLES
 from plugproof.source.programs import find_program
 
 _PROTOCOLS = "https:ssh:git:file"
+_WITH_HTTP = _PROTOCOLS + ":http"
 
 
-def git(folder: str, *arguments: str, stdin: bytes = b"", timeout: float = 600, allow_http: bool = True) -> bytes:
+def git(folder: str, *arguments: str, stdin: bytes = b"", timeout: float = 600, protocols: str = _WITH_HTTP) -> bytes:
     if (program := find_program("git")) is None:
         raise PlugproofError("this needs git, which is not on the PATH")
     env = {name: value for name, value in os.environ.items() if name not in LOCATING_VARIABLES}
-    env |= {"GIT_ALLOW_PROTOCOL": _PROTOCOLS + (":http" if allow_http else ""), "GIT_TERMINAL_PROMPT": "0"}
+    env |= {"GIT_ALLOW_PROTOCOL": protocols, "GIT_TERMINAL_PROMPT": "0"}
     command = [program, "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}", *arguments]
     try:
         done = subprocess.run(command, cwd=folder, env=env, input=stdin, capture_output=True, timeout=timeout)
@@ -34,7 +35,8 @@ def git(folder: str, *arguments: str, stdin: bytes = b"", timeout: float = 600, 
 def git_remote(folder: str, command: Sequence[str], url: str, *refs: str, timeout: float = 600) -> bytes:
     """git follows a redirect to any protocol that is allowed, so http is allowed only where it starts with that."""
     rewritten = git(folder, "ls-remote", "--get-url", "--", url)  # by the user's insteadOf
-    return git(folder, *command, "--", url, *refs, timeout=timeout, allow_http=rewritten.startswith(b"http:"))
+    protocols = _WITH_HTTP if rewritten.startswith(b"http:") else _PROTOCOLS
+    return git(folder, *command, "--", url, *refs, timeout=timeout, protocols=protocols)
 
 
 def read_blobs(folder: str, blobs: Sequence[tuple[bytes, int]]) -> Iterator[bytes]:

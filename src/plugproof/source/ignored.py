@@ -35,7 +35,7 @@ class Ignored:
 
     @cached_property
     def _first_answer(self) -> Callable[[], list[str] | None] | None:
-        return self._start("", *_LIST) if _in_work_tree(self._root) else None
+        return self._start("", *_LIST) if in_work_tree(self._root) else None
 
     def prepare(self) -> None:
         _ = self._first_answer
@@ -124,9 +124,9 @@ class Ignored:
         return wait
 
 
-def _in_work_tree(folder: str) -> bool:
+def in_work_tree(folder: str) -> bool:
     parent = os.path.dirname(folder)
-    return os.path.exists(os.path.join(folder, ".git")) or (parent != folder and _in_work_tree(parent))
+    return os.path.exists(os.path.join(folder, ".git")) or (parent != folder and in_work_tree(parent))
 
 
 def _is_repository(folder: str) -> bool:

@@ -98,10 +98,11 @@ class Shell:
         self.conditions = 0  # how many commands around this one look at its status
         self.fallbacks = 0  # how many of those do something else when it fails
         self.depth = 0
+        self.whole: Node | None = None  # the script that it was started for
         self.is_awaited = True
         self.exports_all = self.stops_on_error = False
         self.may_stop_on_error = False  # on some path
-        self.options: set[str] = set()  # those of `shopt` that may be on, and nounset
+        self.options: set[str] = set()  # those of `shopt` that may be on, nounset and pipefail
         self.exported = Store()
         self.converted: set[str] = set()  # variables that change what they are given, as after `declare -i`
         self.volatile: dict[str, Values] = {}  # what the handler of a signal may assign

@@ -5,7 +5,7 @@ from functools import partial
 
 from plugproof.analysis.behaviour import Branch
 from plugproof.analysis.process import FAILURE, SUCCESS, OutOfSteps, Process
-from plugproof.analysis.shell import expand, nodes
+from plugproof.analysis.shell import expand, nodes, stray
 from plugproof.analysis.shell.arithmetic import compute, number
 from plugproof.analysis.shell.builtins import BUILTINS
 from plugproof.analysis.shell.call import Call, status_of
@@ -128,6 +128,8 @@ def run(shell: Shell, node: nodes.Node) -> None:
             _broken(shell, node)
     if shell.may_stop_on_error and type(node) in (nodes.Pipeline, nodes.Subshell, nodes.Test, nodes.Arithmetic):
         note_error(shell)
+    if shell.may_stop_on_error and shell.stops_on_error:
+        stray.note_stop(shell, node)
     shell.depth -= 1
 
 
@@ -201,6 +203,8 @@ def _logic(shell: Shell, node: nodes.Logic) -> None:
 
     bodies = (node.right.at, node.left.at) if node.operator == "&&" else (node.left.at, node.right.at)
     for holds in shell.process.fork(decide, node.left.at, bodies):
+        if not holds and node.operator == "&&":
+            stray.note_failed_test(shell, node)
         if holds == (node.operator == "&&"):
             run(shell, node.right)
         elif isinstance(node.left, nodes.Not | nodes.Logic | nodes.Block):

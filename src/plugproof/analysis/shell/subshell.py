@@ -32,6 +32,7 @@ def run_script(shell: Shell, script: Script) -> None:
     for what, version, at in script.features:
         if shell.launcher in ("sh", "dash") or (shell.launcher == "bash" and version > 3):
             shell.process.trait("bash-4" if shell.launcher == "bash" else "bash-only", at, what)
+    shell.whole = shell.whole or script.body
     shell.run(script.body)
 
 

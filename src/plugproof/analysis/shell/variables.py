@@ -128,8 +128,8 @@ def set_options(shell: Shell, call: Call) -> Values:
         if "e" in word or named == "errexit":
             shell.stops_on_error = word[0] == "-"
             shell.may_stop_on_error |= shell.stops_on_error
-        if "u" in word or named == "nounset":
-            shell.options = shell.options | {"nounset"} if word[0] == "-" else shell.options - {"nounset"}
+        for option in {"nounset" if "u" in word else "", str(named)} & {"nounset", "pipefail"}:
+            shell.options = shell.options | {option} if word[0] == "-" else shell.options - {option}
         if "a" in word or named == "allexport":
             shell.exports_all = word[0] == "-"
         words = after(words, 1 + word.endswith("o"))

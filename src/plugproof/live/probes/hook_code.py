@@ -116,6 +116,9 @@ def stop_hook_loop(lab: Lab) -> None:
     active = [json.loads(line)["stop_hook_active"] for line in noted(lab, "stops").splitlines() if line]
     expect(active[:2] == [False, True], "the hook runs again, with stop_hook_active true")
     expect(active[1:] == [True] * 8, f"the turn ends after eight continuations, not {len(active) - 1}")
+    context = prints({"hookSpecificOutput": {"hookEventName": "Stop", "additionalContext": "more"}})
+    lab.session([hooked(lab, "q", Stop=group(hook(f"echo ran >> contexts; {context}")))])
+    expect(noted(lab, "contexts").count("ran") == 9, "added context continues the turn as a block does")
 
 
 @probe

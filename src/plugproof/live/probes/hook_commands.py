@@ -94,7 +94,7 @@ def hook_shell_form(lab: Lab) -> None:
 
 @probe
 def hook_exec_form(lab: Lab) -> None:
-    literal = ["$CLAUDE_PLUGIN_ROOT", "${HOME}", "~", "&&", ">", "a b"]
+    literal = ["$CLAUDE_PLUGIN_ROOT", "${HOME}", "${X:-y}", "$(pwd)", "~", "&&", ">", "a b"]
     arguments = [PLUGIN_ROOT, "${CLAUDE_PROJECT_DIR}", "${CLAUDE_PLUGIN_DATA}", *literal]
     files = {"show": "#!/bin/sh\nprintf '%s\\n' \"$@\" > arguments\n"}
     plugin = hooked(lab, "p", files, SessionStart=group(hook(f"{PLUGIN_ROOT}/show", args=arguments)))

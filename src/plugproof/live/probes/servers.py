@@ -40,6 +40,7 @@ def mcp_same_name(lab: Lab) -> None:
 @probe
 def mcp_server_start(lab: Lab) -> None:
     words = ["$HOME", "${CLAUDE_PLUGIN_ROOT:-d}", "${env:HOME}", "~/x", "${HOME}", "${CLAUDE_PLUGIN_ROOT}"]
+    words += ["$(pwd)", "${HOME:+a}", "${UNSET:-${HOME}}", "${CLAUDE_PLUGIN_DATA:-d}"]
     script = 'echo "$@" > seen'
     servers = {
         "words": {"command": "sh", "args": ["-c", script, "sh", *words], "cwd": str(lab.box.home)},
@@ -49,7 +50,8 @@ def mcp_server_start(lab: Lab) -> None:
     plugin = lab.plugin("p", {".mcp.json": servers, "s.sh": "#!/bin/sh\ntouch relative\n"})
     lab.session([plugin])
     expect(lab.made("seen"), "a server starts in the session's folder, whatever its cwd")
-    expect_text((lab.box.work / "seen").read_text(), [f"$HOME d ${{env:HOME}} ~/x {lab.box.home} {plugin}"])
+    wanted = f"$HOME d ${{env:HOME}} ~/x {lab.box.home} {plugin} $(pwd) ${{HOME:+a}} ${{HOME}} d"
+    expect_text((lab.box.work / "seen").read_text(), [wanted])
     expect(not lab.made("spaced") and not lab.made("relative"), "a command is neither split nor sought in the plugin")
 
 

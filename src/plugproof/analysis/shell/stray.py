@@ -1,0 +1,118 @@
+"""Commands that fail in ordinary use, where that status ends the script. Each becomes a `stray-status` trait."""
+
+import re
+from collections.abc import Iterator
+
+from plugproof.analysis.shell import nodes
+from plugproof.analysis.shell.machine import Shell, may_fail
+from plugproof.analysis.values import Function, only
+
+_SEARCHES = ("grep", "egrep", "fgrep", "rg", "pgrep")
+
+
+def note_stop(shell: Shell, node: nodes.Node) -> None:
+    """Call it after a command that ran under `set -e`."""
+    if shell.conditions or not shell.state.alive or not any(map(may_fail, shell.status)):
+        return
+    if (cause := _cause(shell, node)) and not _is_trapped(shell):
+        shell.process.trait("stray-status", node.at, f"under set -e, {cause}")
+
+
+def note_failed_test(shell: Shell, node: nodes.Logic) -> None:
+    """Call it where the left side of `&&` has failed."""
+    is_last = len(shell.frames) == 1 and any(node is last for last in _last_commands(shell.whole))
+    if is_last and _is_bare_test(node) and not _is_trapped(shell):
+        shell.process.trait("stray-status", node.left.at, "this test is the last command, and it fails when false")
+
+
+def _is_trapped(shell: Shell) -> bool:
+    """Whether a trap may replace the status."""
+    traps = [str(only(trap.code)) for frame in shell.frames for trap in frame.traps]
+    return any(re.search(r"(?:^|[;&|{\n]) *exit\b|^\w+$", code) for code in traps)
+
+
+def _cause(shell: Shell, node: nodes.Node) -> str:
+    if isinstance(node, nodes.Arithmetic):
+        counter = re.fullmatch(r"\(\( *(\w+)\+\+ *\)\)", node.at.text)
+        starts_at_0 = counter and re.search(rf"\b{counter[1]}=0\b", node.at.source.snippet.text)
+        return f"{node.at.text} fails while the counter is 0" if starts_at_0 else ""
+    if not isinstance(node, nodes.Simple):
+        return ""
+    if not node.words:
+        return _failed_look_up(shell, node.assignments[-1]) if node.assignments else ""
+    name, *arguments = _words(node)
+    if name == "read" and node.redirects and re.search(r"(?:^| )-r?d ?(?:''|\"\")", " ".join(arguments)):
+        is_text = any(redirect.operator.startswith("<<") for redirect in node.redirects)
+        return "read -d '' always fails at the end of its text" if is_text else ""
+    for function in shell.functions.slots.get(name, ()):
+        code = function.site if isinstance(function, Function) else None
+        if isinstance(code, nodes.Definition) and any(map(_is_bare_test, _last_commands(code.body))):
+            return f"{name} ends in a test, and fails when that is false"
+    return ""
+
+
+def _failed_look_up(shell: Shell, assignment: nodes.Assignment) -> str:
+    """Only where the script shows that it expects to find nothing: it counts, or later tests for an empty value."""
+    pieces = assignment.value.pieces if isinstance(assignment.value, nodes.Word) else []
+    bodies = [piece.body for piece in pieces if isinstance(piece, nodes.Substitution)]
+    last = bodies[-1] if bodies else None
+    while isinstance(last, nodes.Block) and last.commands:
+        last = last.commands[-1]
+    stages = last.commands if isinstance(last, nodes.Pipeline) else (last,)
+    lines = [_words(stage) for stage in stages if isinstance(stage, nodes.Simple) and stage.words]
+    if len(lines) < len(stages):
+        return ""
+    source, name = assignment.at.source, assignment.name
+    later = source.snippet.text[assignment.at.end : assignment.at.end + 600]
+    is_tested = re.search(rf'-[nz] +"?\$\{{?{name}\b|\$\{{{name}:-[^}}]', later.partition(f"{name}=$(")[0])
+    earlier = source.snippet.text[: assignment.at.start]
+    is_first_git = "git " not in earlier and not shell.process.when.branches
+    deciding = list(zip(stages, lines, strict=True))
+    for stage, (program, *arguments) in deciding if "pipefail" in shell.options else deciding[-1:]:
+        is_quiet = stage is not None and "2>/dev/null" in stage.at.text.replace("> ", ">")
+        is_counted = lines[-1][0] == "wc"
+        if program in _SEARCHES:
+            pattern = next((word for word in arguments if not word.startswith("-")), "")
+            is_known_to_match = re.search(rf"grep -\w*q\w* {re.escape(pattern)}", earlier)
+            is_counted |= any(re.fullmatch(r"-[a-zA-Z]*c[a-zA-Z]*", word) for word in arguments)
+            if (is_tested or is_counted) and not is_known_to_match:
+                return f"{program} fails when it finds nothing"
+        elif is_tested and (program == "which" or (program, *arguments[:1]) == ("command", "-v")):
+            return f"{program} fails when the program is absent"
+        elif program == "ls" and is_quiet and "*" in " ".join(arguments):
+            return "ls fails when no file matches"
+        elif program == "git" and is_quiet and is_tested and is_first_git:
+            return "git fails outside a repository"
+    return ""
+
+
+def _words(node: nodes.Simple) -> list[str]:
+    return [word.at.text for word in node.words]
+
+
+def _last_commands(node: nodes.Node | None) -> Iterator[nodes.Node]:
+    """Those whose status may become the status of the whole."""
+    if isinstance(node, nodes.Block):
+        yield from _last_commands(node.commands[-1] if node.commands else None)
+    elif isinstance(node, nodes.If):
+        yield from _last_commands(node.then)
+        yield from _last_commands(node.otherwise)
+    elif isinstance(node, nodes.Case):
+        for arm in node.arms:
+            yield from _last_commands(arm.body)
+    elif node is not None:
+        yield node
+
+
+def _is_bare_test(node: nodes.Node) -> bool:
+    """As in `[ -f a ] && b`, with nothing to say that a false test is fine."""
+    if not isinstance(node, nodes.Logic):
+        return False
+    while isinstance(node, nodes.Logic):
+        if node.operator != "&&":
+            return False
+        node = node.left
+    last = node.commands[-1] if isinstance(node, nodes.Pipeline) else node
+    if isinstance(last, nodes.Simple):
+        return bool(last.words) and _words(last)[0] in ("[", "test", *_SEARCHES)
+    return isinstance(last, nodes.Test | nodes.Arithmetic)

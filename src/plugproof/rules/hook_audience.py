@@ -1,0 +1,138 @@
+"""Words of a hook that do not get to Claude, or get there too late."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from plugproof.analysis.behaviour import Output
+from plugproof.analysis.hook_code import (
+    answers,
+    exit_codes_after,
+    is_for_this_event,
+    is_plain,
+    reads_field,
+    said_with,
+    speaks_to_model,
+)
+from plugproof.analysis.hooks import behaviour_of, files_of
+from plugproof.analysis.values import Probe, elements, paths, texts
+from plugproof.analysis.values.json_text import Partly
+from plugproof.host.outcomes import CONTEXT_CHARACTERS, json_decision
+from plugproof.model.hook import Hook
+from plugproof.rules.base import Finding, rule, warning
+
+_CUTTERS = ("head", "tail", "cut", "sed", "awk", "grep", "wc", "perl", "python3", "node")
+_PREVENTED = r"(?i)(?<![\w-])(?:blocked|denied|refus(?:ed|ing)|prevented|not (?:allowed|permitted)|forbidden)\b"
+
+
+def _nested(data: dict[str, Any]) -> dict[str, Any]:
+    nested = data.get("hookSpecificOutput")
+    return nested if isinstance(nested, dict) else {}
+
+
+def _has_words_for_model(data: dict[str, Any]) -> bool:
+    return any(key in (*data, *_nested(data)) for key in ("additionalContext", "reason", "permissionDecisionReason"))
+
+
+@rule(fact="hook-message-audience")
+def hook_message_misses_model(hook: Hook) -> Iterator[Finding]:
+    """Instructions for Claude, or the reason for a denial, are in `systemMessage`, which only the user sees.
+
+    Nobody sees instructions on stderr with exit 0, or text under `message` or `context`.
+
+    Bad:  {"systemMessage": "You must run the tests, and tell the user the result."}
+    Good: {"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": "You must run the tests."}}
+    """
+    event, behaviour = hook.event, behaviour_of(hook)
+    if hook.is_async or "additionalContext" not in event.outputs:
+        return
+    help = "put it in hookSpecificOutput.additionalContext"
+    for output, data in answers(hook):
+        if _has_words_for_model(data) or 2 in exit_codes_after(behaviour, output):
+            continue
+        if not isinstance(text := data.get("systemMessage"), str):
+            key = next((key for key in ("message", "context") if data.get(key) and isinstance(data[key], str)), None)
+            if key and data.keys() <= {key, "continue", "suppressOutput"}:
+                yield warning(output.at.span, f'"{key}" is not read, so nobody gets this text', help=help)
+                return
+            continue
+        if event.name == "PreToolUse" and json_decision(event, data) == "block":
+            message = "only the user sees systemMessage, so Claude is not told why the call was denied"
+            yield warning(output.at.span, message, help="put it in hookSpecificOutput.permissionDecisionReason")
+            return
+        if speaks_to_model(text):
+            yield warning(output.at.span, "this speaks to Claude, but only the user sees systemMessage", help=help)
+            return
+    for output in behaviour.outputs if all(exit.code not in (2, None) for exit in behaviour.exits) else ():
+        is_unheard = output.stream == "stderr" and exit_codes_after(behaviour, output) <= {0}
+        if is_unheard and is_plain(output) and speaks_to_model(output.text.shown):
+            yield warning(output.at.span, "this speaks to Claude, which does not get stderr on exit 0", help=help)
+            return
+
+
+def _context_length(hook: Hook, output: Output) -> int:
+    """Of the parts that are known, and of the shipped pages that go into it whole."""
+    text = output.text
+    if output.data is not None:
+        added = _nested(output.data).get("additionalContext") if "additionalContext" in hook.event.outputs else None
+        if not isinstance(added, Partly):
+            return len(added) if isinstance(added, str) else 0
+        text = added.text
+    elif not hook.event.plain_stdout or text.head.lstrip().startswith("{"):
+        return 0
+    known = "".join(part for part in text.parts if isinstance(part, str))
+    return len(known.strip()) + (_page_length(hook, output) if text.is_computed else 0)
+
+
+def _page_length(hook: Hook, output: Output) -> int:
+    """The longest page that `cat` puts into the output, in a script that has nothing to cut it with."""
+    spawns = [spawn for spawn in behaviour_of(hook).spawns if spawn.at.path == output.at.path]
+    is_whole = ":0:" not in output.at.source.snippet.text and not any(spawn.program in _CUTTERS for spawn in spawns)
+    lengths = [0]
+    for spawn in spawns:
+        if spawn.program == "cat" and (spawn.at == output.at or is_whole):
+            for name in texts(elements((spawn.argv,))):
+                path = files_of(hook).locate(name)
+                is_source = Probe("contents", paths.as_typed(name).shown) in output.text.origins
+                if path and path.endswith((".md", ".txt")) and is_source:
+                    lengths.append(len(hook.owner.peek(path, 2**20).text.strip()))
+    return max(lengths)
+
+
+@rule(fact="hook-context-size")
+def hook_context_too_long(hook: Hook) -> Iterator[Finding]:
+    """A hook gives Claude more than 10,000 characters at once, and Claude gets the first 2,000 and a file's path.
+
+    Bad:  cat "${CLAUDE_PLUGIN_ROOT}/handbook.md"
+    Good: echo "Before you edit, read ${CLAUDE_PLUGIN_ROOT}/handbook.md"
+    """
+    for output in behaviour_of(hook).outputs:
+        if output.stream == "stdout" and (length := _context_length(hook, output)) > CONTEXT_CHARACTERS:
+            message = f"this has {length:,} characters; past {CONTEXT_CHARACTERS:,}, Claude gets only a short preview"
+            yield warning(output.at.span, message, help="shorten it, split it over hooks, or move it into a skill")
+            return
+
+
+@rule(fact="post-tool-block")
+def guard_runs_too_late(hook: Hook) -> Iterator[Finding]:
+    """A PostToolUse hook says that it has blocked a call, but the tool has already run.
+
+    A hook that looks at the result, or at files, gives feedback and is left alone.
+
+    Bad:  on PostToolUse: jq -r .tool_input.command | grep -q 'rm -rf' && { echo Blocked >&2; exit 2; }
+    Good: the same on PreToolUse
+    """
+    behaviour = behaviour_of(hook)
+    if hook.event.name != "PostToolUse" or not behaviour.is_whole or reads_field(hook, "tool_response"):
+        return
+    if any(
+        effect.kind == "run" or (effect.kind == "read" and effect.target.is_computed) for effect in behaviour.effects
+    ):
+        return
+    said = [output for exit in behaviour.exits if exit.code == 2 for output in said_with(behaviour, exit)]
+    said += [output for output, data in answers(hook) if json_decision(hook.event, data) == "block"]
+    for output in said:
+        if re.search(_PREVENTED, output.text.shown) and is_for_this_event(hook, output.at, output.when):
+            message = "on PostToolUse the tool has already run, so this refusal prevents nothing"
+            yield warning(output.at.span, message, help="move the hook to PreToolUse")
+            return

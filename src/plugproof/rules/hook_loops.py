@@ -1,0 +1,129 @@
+"""Hooks that set themselves off again, and hooks that end with a status which nobody meant."""
+
+import re
+from collections.abc import Iterator
+
+from plugproof.analysis.behaviour import Behaviour, Spawn
+from plugproof.analysis.hook_code import blocks, looks_for, reads_field
+from plugproof.analysis.hooks import behaviour_of, command_line, started_files
+from plugproof.analysis.syntax import At
+from plugproof.analysis.values import Many, Probe, texts
+from plugproof.host.matchers import BadMatcher, selected, selects_all
+from plugproof.model.hook import Hook
+from plugproof.rules.base import Finding, note, rule, warning
+
+# The events of every `claude -p`, each with the value that its matcher sees and the field that has it.
+_CHILD_EVENTS = {
+    "SessionStart": ("startup", "source"),
+    "UserPromptSubmit": ("", "prompt"),
+    "Stop": ("", "last_assistant_message"),
+    "SessionEnd": ("other", "reason"),
+}
+_WITHOUT_HOOKS = r"--bare|--safe-mode|--settings|--setting-sources"
+_OTHER_SETUP = {"HOME", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"}
+
+
+def _remembers(behaviour: Behaviour) -> bool:
+    """Whether it looks at a file that it also changes, as with a counter, a marker or a lock."""
+    changed = {effect.target.shown for effect in behaviour.effects if effect.kind == "write"}
+    seen = {effect.target.shown for effect in behaviour.effects if effect.kind == "read"}
+    for when in [effect.when for effect in behaviour.effects] + [exit.when for exit in behaviour.exits]:
+        seen |= {probe.name for probe in when.tested if isinstance(probe, Probe) and probe.kind == "file"}
+    return bool(changed & seen)
+
+
+def _continuations(hook: Hook) -> Iterator[At]:
+    yield from blocks(hook)
+    for output in behaviour_of(hook).outputs:
+        nested = (output.data or {}).get("hookSpecificOutput") if output.stream == "stdout" else None
+        is_context = isinstance(nested, dict) and nested.get("additionalContext")
+        if is_context and nested and nested.get("hookEventName") == hook.event.name == "Stop":
+            yield output.at
+
+
+@rule(fact="stop-hook-loop")
+def stop_hook_ignores_active(hook: Hook) -> Iterator[Finding]:
+    """A Stop hook keeps Claude going without looking at `stop_hook_active`, so it can do so until the host's limit.
+
+    It is a note where the hook keeps a counter or a marker of its own, as a loop that is meant does.
+
+    Bad:  npm test >&2 || exit 2
+    Good: jq -e .stop_hook_active >/dev/null && exit 0; npm test >&2 || exit 2
+    """
+    if hook.event.name in ("Stop", "SubagentStop") and not hook.is_async:
+        at, behaviour = next(_continuations(hook), None), behaviour_of(hook)
+        if at and behaviour.is_whole and not reads_field(hook, "stop_hook_active"):
+            message = (
+                "while its cause lasts, this sends Claude back to work each time it stops, up to eight times a turn"
+            )
+            report = note if _remembers(behaviour) else warning
+            yield report(at.span, message, help="exit 0 when the payload's stop_hook_active is true")
+
+
+def _fires_in_child(hook: Hook) -> bool:
+    if hook.event.name not in _CHILD_EVENTS or hook.origin == "frontmatter":
+        return False
+    value, matcher = _CHILD_EVENTS[hook.event.name][0], hook.matcher.string
+    try:
+        return not value or selects_all(matcher) or bool(selected(matcher, [value]))
+    except BadMatcher:
+        return False
+
+
+def _starts_session_with_hooks(spawn: Spawn) -> bool:
+    if spawn.program != "claude" or any(name in _OTHER_SETUP for name, _ in spawn.environment):
+        return False
+    options = [item.values if isinstance(item, Many) else item for item in spawn.argv.items]
+    words = [text.shown for values in options for text in texts(values)]
+    return bool({"-p", "--print"} & set(words)) and not any(re.match(_WITHOUT_HOOKS, word) for word in words)
+
+
+def _can_tell_child(hook: Hook, spawn: Spawn) -> bool:
+    behaviour, field = behaviour_of(hook), _CHILD_EVENTS[hook.event.name][1]
+    marks = {name for name, _ in spawn.environment} | {trait.detail for trait in behaviour.traits("sets-variable")}
+    marks = marks - {"PATH"} | {"CLAUDE_CODE_ENTRYPOINT"}
+    is_chosen = any(one.keys == (field,) for one in behaviour.comparisons) or looks_for(behaviour, field)
+    if hook.event.name == "UserPromptSubmit":
+        is_chosen |= bool(behaviour.traits("searches"))
+    is_locked = _remembers(behaviour) or any(one.program in ("flock", "pgrep") for one in behaviour.spawns)
+    return is_chosen or is_locked or any(variable.name in marks for variable in behaviour.variables)
+
+
+@rule(fact="hook-child-session")
+def hook_starts_itself(hook: Hook) -> Iterator[Finding]:
+    """A hook starts `claude -p`, whose session runs the same hook, and so on without end.
+
+    Bad:  claude -p "Sum up this session"
+    Good: [ -n "$IN_SUMMARY" ] || IN_SUMMARY=1 claude -p "Sum up this session"
+    """
+    for spawn in behaviour_of(hook).spawns if _fires_in_child(hook) else ():
+        if _starts_session_with_hooks(spawn) and not _can_tell_child(hook, spawn):
+            message = f"this session fires {hook.event.name} too, so the hook starts one paid session after another"
+            help = """pass --settings '{"disableAllHooks": true}', or set a variable for it and exit when that is set"""
+            yield warning(spawn.at.span, message, help=help)
+            return
+
+
+@rule(fact="hook-exit-codes")
+def hook_stray_status(hook: Hook) -> Iterator[Finding]:
+    """A command that fails in ordinary use ends the hook with its status, so the user sees a hook error.
+
+    Under `set -e` that is a search whose empty result the script means to handle, `((n++))` from 0, `read -d ''`, or
+    a function that ends in a test. Without it, it is `test && command` as the last line.
+
+    Bad:  set -e; id=$(grep -o 'ORD-[0-9]*'); [ -z "$id" ] || echo "$id"
+    Good: set -e; id=$(grep -o 'ORD-[0-9]*' || true); [ -z "$id" ] || echo "$id"
+    """
+    behaviour, seen = behaviour_of(hook), set()
+    if hook.is_async or not behaviour.traits("stray-status"):
+        return
+    if any(last.program in ("true", ":", "exit") and not last.when.branches for last in command_line(hook)[-1:]):
+        return
+    own = {hook.command.file.path, *(started.path for started in started_files(hook))}  # a helper may mean its status
+    own |= {one.path for one in behaviour.imports if one.form == "source" and one.at.path in own}
+    for trait in behaviour.traits("stray-status"):
+        if not trait.when.may_fail and trait.at.path in own and trait.at.path not in seen:
+            seen.add(trait.at.path)
+            outcome = "blocks" if hook.blocks_on_failure else "ends there, and the user sees a hook error"
+            help = "add || true" if trait.detail.startswith("under") else "write it with if, or end with exit 0"
+            yield warning(trait.at.span, f"{trait.detail}, so the hook {outcome}", help=help)

@@ -1,0 +1,98 @@
+"""What the recent commits of a folder changed, from a few runs of git however many plugins it holds."""
+
+import os
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from plugproof.errors import PlugproofError
+from plugproof.source.git import git
+from plugproof.source.layout import CATALOG, MANIFEST
+
+_COMMITS = 200
+_SECONDS = 20
+
+
+class _Change(NamedTuple):
+    age: int
+    before: bytes  # the id of a blob
+    after: bytes
+
+
+class History(NamedTuple):
+    """A commit's age is 0 for HEAD, 1 for its first parent, and so on."""
+
+    changed: list[tuple[str, int]]  # sorted paths, each with the age of its last change
+    versioned: dict[str, int]  # manifests and catalogs, each with the age of the last change to a version in it
+
+    def changed_since_version(self, folder: str, versioned_in: str) -> Iterator[str]:
+        prefix, raised = folder + "/" if folder else "", self.versioned.get(versioned_in, _COMMITS)
+        for index in range(bisect_left(self.changed, (prefix, 0)), len(self.changed)):
+            path, age = self.changed[index]
+            if not path.startswith(prefix):
+                return
+            if age < raised:
+                yield path
+
+
+def read_history(folder: str) -> History:
+    """Empty where git cannot say."""
+    try:
+        changes = _changes(folder)
+        manifests = {path: found for path, found in changes.items() if path.endswith((MANIFEST, CATALOG))}
+        versioned = _last_version_changes(folder, manifests)
+    except PlugproofError:
+        return History([], {})
+    return History(sorted((path, found[0].age) for path, found in changes.items()), versioned)
+
+
+def _ask(folder: str, *arguments: str, stdin: bytes = b"") -> bytes:
+    """Plumbing runs no program that the repository names. With no protocol, a partial clone fetches nothing."""
+    return git(folder, *arguments, stdin=stdin, timeout=_SECONDS, protocols="none")
+
+
+def _changes(folder: str) -> dict[str, list[_Change]]:
+    """By path, newest first."""
+    listed = _ask(folder, "rev-list", "--first-parent", "--parents", f"-{_COMMITS}", "HEAD", "--")
+    rows = [row.split() for row in listed.splitlines()]
+    ages = {row[0]: age for age, row in enumerate(rows)}
+    pairs = b"".join(b" ".join(row[:2]) + b"\n" for row in rows)
+    raw = _ask(folder, "diff-tree", "--stdin", "-r", "-z", "--relative", "--no-renames", "--", ".", stdin=pairs)
+    found: dict[bytes, list[_Change]] = {}
+    fields, age = iter(raw.split(b"\0")), 0
+    for field in fields:
+        if field.startswith(b":"):
+            found.setdefault(next(fields), []).append(_Change(age, *field.split()[2:4]))
+        elif field:
+            age = ages[field]
+    return {os.fsdecode(path): changes for path, changes in found.items()}
+
+
+def _last_version_changes(folder: str, waiting: dict[str, list[_Change]]) -> dict[str, int]:
+    """The newest change to a manifest is usually the one, so older ones are read in rounds that grow."""
+    found: dict[str, int] = {}
+    count = 1
+    while waiting:
+        due = [(path, change) for path, changes in waiting.items() for change in changes[:count]]
+        versions = _versions(folder, {blob for _, change in due for blob in (change.before, change.after)})
+        for path, change in due:
+            if change.before not in versions or versions[change.before] != versions.get(change.after):
+                found.setdefault(path, change.age)
+        waiting = {path: changes[count:] for path, changes in waiting.items() if path not in found and changes[count:]}
+        count *= 3
+    return found
+
+
+def _versions(folder: str, blobs: set[bytes]) -> dict[bytes, list[bytes]]:
+    """Those in each blob that exists."""
+    data = _ask(folder, "cat-file", "--batch", stdin=b"".join(blob + b"\n" for blob in blobs if blob.strip(b"0")))
+    found, offset = {}, 0
+    while offset < len(data):
+        start = data.index(b"\n", offset) + 1
+        blob, _, *size = data[offset:start].split()
+        offset = start
+        if size:
+            offset += int(size[0]) + 1
+            found[blob] = re.findall(rb'"version"\s*:\s*"([^"]*)"', data[start:offset])
+    return found

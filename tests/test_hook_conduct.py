@@ -1,0 +1,153 @@
+"""Hooks that loop, end with a stray status, or speak where Claude does not hear."""
+
+import json
+import subprocess
+
+import pytest
+from support import ROOT, hook, plugin
+
+LAUNCHERS = {"sh": "bash", "py": "python3", "js": "node"}
+STRICT = "set -euo pipefail\nevent=$(cat)\n"
+STARTS = "hook-starts-itself"
+STRAY = "hook-stray-status"
+MISSES = "hook-message-misses-model"
+LONG = "hook-context-too-long"
+LATE = "guard-runs-too-late"
+DENY = {"hookEventName": "PreToolUse", "permissionDecision": "deny"}
+GUARD = "jq -r .tool_input.command | grep -q 'rm -rf' && { echo 'Blocked: rm' >&2; exit 2; }\nexit 0"
+
+
+def scripted(language, code, event, files=None, tail="", **handler):
+    command = f'{LAUNCHERS[language]} "{ROOT}/h.{language}"{tail}'
+    return plugin({**hook(command, event, **handler), f"h.{language}": code + "\n", **(files or {})})
+
+
+def says(data):
+    return f"cat <<'END'\n{json.dumps(data)}\nEND"
+
+
+def context(text, event="SessionStart"):
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+
+
+STRAYS = [
+    STRICT + 'id=$(echo "$event" | grep -o "ORD-[0-9]*" | tail -1)\nif [ -n "$id" ]; then echo "$id"; fi',
+    'set -e\nid=$(grep -o "ORD-[0-9]*")\n[ -z "$id" ] && exit 0\necho "$id"',
+    STRICT + 'n=$(echo "$event" | grep -c TODO)\necho "$n"',
+    STRICT + 'n=$(ls plans/*.md 2>/dev/null | wc -l)\necho "$n"',
+    STRICT + 'top=$(git rev-parse --show-toplevel 2>/dev/null)\n[ -n "$top" ] || exit 0',
+    STRICT + 'tool=$(command -v no-such-tool)\n[ -n "$tool" ] || exit 0',
+    STRICT + 'n=0\n((n++))\necho "$n"',
+    STRICT + "read -r -d '' text <<END\nhello\nEND\necho \"$text\"",
+    STRICT + 'log() { [ -n "${VERBOSE:-}" ] && echo "$1" >&2; }\nlog start\necho done',
+    "[ -f notes.md ] && cat notes.md",
+]
+TIDY = [
+    STRICT + 'id=$(echo "$event" | grep -o "ORD-[0-9]*" || true)\nif [ -n "$id" ]; then echo "$id"; fi',
+    STRICT + 'id=$(echo "$event" | grep -o "ORD-[0-9]*") || exit 0\n[ -z "$id" ] || echo "$id"',
+    'set -e\nid=$(grep -o "ORD-[0-9]*" | tail -1)\n[ -z "$id" ] || echo "$id"',
+    'set -o pipefail\nid=$(grep -o "ORD-[0-9]*" | tail -1)\n[ -z "$id" ] || echo "$id"',
+    STRICT + 'set +e\nid=$(echo "$event" | grep -o "ORD-[0-9]*")\n[ -z "$id" ] || echo "$id"',
+    STRICT + 'f() { local id=$(echo "$event" | grep -o ORD); [ -z "$id" ] || echo "$id"; }\nf',
+    STRICT + 'f() { id=$(echo "$event" | grep -o ORD); [ -z "$id" ] || echo "$id"; }\nif f; then :; fi',
+    STRICT + 'trap "exit 0" ERR\nid=$(echo "$event" | grep -o ORD)\n[ -z "$id" ] || echo "$id"',
+    STRICT + 'id=$(echo "$event" | grep -o prompt)\necho "$id"',
+    STRICT + 'n=0\n((n++)) || true\necho "$n"',
+    STRICT + "[ -f notes.md ] && cat notes.md\nexit 0",
+    "[ -f notes.md ] && cat notes.md || true",
+]
+
+
+@pytest.mark.needs("bash", "git")
+@pytest.mark.parametrize("code", STRAYS + TIDY)
+def test_a_stray_status_is_found_where_bash_has_one(found, code):
+    findings = found(STRAY, scripted("sh", code, "UserPromptSubmit"))
+    ran = subprocess.run(["bash", "h.sh"], input=b'{"prompt": "hi"}', capture_output=True)
+    assert len(findings) == bool(ran.returncode) == (code in STRAYS)
+
+
+EMBEDS = f"""text=$(cat "{ROOT}/book.md")
+jq -n --arg t "$text" '{{hookSpecificOutput: {{hookEventName: "SessionStart", additionalContext: $t}}}}'"""
+FIRING = [
+    (STRAY, plugin(hook("[ -f notes.md ] && cat notes.md", "SessionStart"))),
+    (STARTS, scripted("sh", 'claude -p "Sum up" >> diary &', "SessionEnd")),
+    (STARTS, scripted("sh", 'CHILD=1 claude --print "Sum up"', "SessionStart", matcher="startup")),
+    (STARTS, scripted("sh", 'jq -e .stop_hook_active && exit 0\nnohup claude -p "Review"', "Stop")),
+    (STARTS, scripted("py", 'import subprocess\nsubprocess.run(["claude", "-p", "Review"])', "Stop")),
+    (STARTS, scripted("js", 'require("child_process").execSync("claude -p hi")', "UserPromptSubmit")),
+    (MISSES, scripted("sh", says({"systemMessage": "Tell the user about the index."}), "PostToolUse")),
+    (MISSES, scripted("sh", says({"systemMessage": "You must run the tests."}), "SessionStart")),
+    (MISSES, scripted("sh", says({"systemMessage": "No.", "hookSpecificOutput": DENY}), "PreToolUse")),
+    (MISSES, scripted("sh", "echo 'Ask the user before you go on' >&2", "PreToolUse")),
+    (LONG, scripted("sh", f'cat "{ROOT}/book.md"', "SessionStart", {"book.md": "word " * 2100})),
+    (LONG, scripted("sh", says(context("word " * 2100)), "SessionStart")),
+    (LONG, scripted("sh", EMBEDS, "SessionStart", {"book.md": "word " * 2100})),
+    (MISSES, scripted("js", "console.log(JSON.stringify({continue: true, message: 'Plan first'}))", "SessionStart")),
+    (LATE, scripted("sh", GUARD, "PostToolUse")),
+    ("hook-token-not-expanded", plugin(hook("node", args=["a.js", "$(pwd)"]))),
+    ("hook-token-not-expanded", plugin(hook("node", args=["a.js", "${LEVEL:-info}"]))),
+]
+PYTHON_MARK = """import os, subprocess, sys
+if os.environ.get("CHILD"):
+    sys.exit()
+subprocess.run(["claude", "-p", "Review"], env={**os.environ, "CHILD": "1"})"""
+NODE_MARK = """if (process.env.CHILD) process.exit(0)
+require("child_process").spawn("claude", ["-p", "hi"], {env: {...process.env, CHILD: "1"}})"""
+QUIET = [
+    (STRAY, scripted("sh", STRAYS[0], "UserPromptSubmit", tail="; exit 0")),
+    (STRAY, scripted("sh", STRAYS[0], "UserPromptSubmit", tail=" || true")),
+    (STRAY, scripted("sh", STRAYS[-1], "Stop", **{"async": True})),
+    (STRAY, plugin({**hook(f'[ -f "{ROOT}/a.sh" ] && sh "{ROOT}/a.sh"', "Stop"), "a.sh": "true\n"})),
+    (STRAY, scripted("sh", f'if bash "{ROOT}/is.sh"; then make; fi', "Stop", {"is.sh": "[ -f a ] && [ -f b ]\n"})),
+    (STARTS, scripted("sh", '[ -z "$CHILD" ] || exit 0\nCHILD=1 claude -p hi', "SessionEnd")),
+    (STARTS, scripted("sh", '[ -z "$CHILD" ] || exit 0\nexport CHILD=1\nclaude -p hi', "SessionEnd")),
+    (STARTS, scripted("sh", "[ -f /tmp/lock ] && exit 0\ntouch /tmp/lock\nclaude -p hi", "Stop")),
+    (STARTS, scripted("sh", "claude --bare -p hi", "Stop")),
+    (STARTS, scripted("sh", """claude --settings '{"disableAllHooks": true}' -p hi""", "Stop")),
+    (STARTS, scripted("sh", "claude --version", "SessionStart")),
+    (STARTS, scripted("sh", "claude -p hi", "SessionStart", matcher="compact")),
+    (STARTS, scripted("sh", "claude -p hi", "PreCompact")),
+    (STARTS, scripted("sh", "jq -r .prompt | grep -q '^ask:' || exit 0\nclaude -p hi", "UserPromptSubmit")),
+    (STARTS, scripted("py", PYTHON_MARK, "Stop")),
+    (STARTS, scripted("js", NODE_MARK, "Stop")),
+    (MISSES, scripted("sh", says({"systemMessage": "Formatted 3 files."}), "PostToolUse")),
+    (MISSES, scripted("sh", says({"systemMessage": "You must log in first."}), "SessionStart")),
+    (MISSES, scripted("sh", says({"systemMessage": "Tell the user."}), "PostToolUse", **{"async": True})),
+    (MISSES, scripted("sh", says({"systemMessage": "Tell the user.", **context("Tell the user.")}), "SessionStart")),
+    (MISSES, scripted("sh", "echo 'Ask the user first' >&2; exit 2", "PreToolUse")),
+    (LONG, scripted("sh", f'cat "{ROOT}/book.md"', "SessionStart", {"book.md": "word " * 1900})),
+    (LONG, scripted("sh", f'head -c 9000 "{ROOT}/book.md"', "SessionStart", {"book.md": "word " * 2100})),
+    (LATE, scripted("sh", GUARD, "PreToolUse")),
+    (LATE, scripted("sh", "npm test || { echo 'Blocked: tests fail' >&2; exit 2; }", "PostToolUse")),
+    (LATE, scripted("sh", GUARD.replace("tool_input.command", "tool_response"), "PostToolUse")),
+    ("hook-token-not-expanded", plugin(hook("sh", args=["-c", "echo $(pwd) ${LEVEL:-info}"]))),
+]
+
+
+@pytest.mark.parametrize(("rule", "files"), FIRING)
+def test_it_fires(found, rule, files):
+    assert [finding.severity != "note" for finding in found(rule, files)] == [True]
+
+
+@pytest.mark.parametrize(("rule", "files"), QUIET)
+def test_it_is_quiet(found, rule, files):
+    assert not found(rule, files)
+
+
+@pytest.mark.parametrize(
+    ("code", "severity"),
+    [
+        ("npm test >&2 || exit 2", "warning"),
+        ("npm test >> log || exit 2", "warning"),
+        (says(context("Run the tests", "Stop")), "warning"),
+        ("[ -f .asked ] && exit 0\ntouch .asked\nexit 2", "note"),
+    ],
+)
+def test_a_stop_hook_without_a_memory_gets_a_warning(found, code, severity):
+    assert [one.severity for one in found("stop-hook-ignores-active", scripted("sh", code, "Stop"))] == [severity]
+
+
+@pytest.mark.parametrize(("text", "severity"), [("Tell the user what changed", "warning"), ("All is done", "note")])
+def test_lost_stdout_is_a_warning_when_it_speaks_to_claude(found, text, severity):
+    [finding] = found("hook-output-not-shown", scripted("sh", f"echo {text}", "PostToolUse"))
+    assert finding.severity == severity
