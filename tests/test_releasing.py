@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from support import CATALOG, MANIFEST, ROOT, commit, hook, plugin, skill, under
+from support import CATALOG, MANIFEST, ROOT, commit, hook, plugin, skill, under, write
 
 STALE = "version-not-raised"
 
@@ -32,7 +32,9 @@ def test_a_change_under_the_same_version(released, found, change):
     [finding] = found(STALE)
     assert (finding.severity, finding.path) == ("warning", f"a/{MANIFEST}")
     assert next(iter(change)) in finding.message
-    commit(released, member("a", "1.0.1"))
+    write(released, member("a", "1.0.1"))
+    assert not found(STALE)
+    commit(released, {})
     assert not found(STALE)
 
 

@@ -64,7 +64,8 @@ def version_not_raised(plugin: Plugin) -> Iterator[Finding]:
     """Files that Claude loads were changed after the version was last raised, so those who have it get no update.
 
     It reads the last 200 commits of the checked-out branch, and says nothing without a history, as in a clone of
-    depth 1. Changes that are not committed do not count. It is a note where a release tool raises the version.
+    depth 1. Changes that are not committed do not count, but a raised version does. It is a note where a
+    release tool raises the version.
 
     Bad:  a commit that mends hooks/guard.sh, and leaves "version": "1.2.0"
     Good: the same with "version": "1.2.1", or no version at all
@@ -73,9 +74,8 @@ def version_not_raised(plugin: Plugin) -> Iterator[Finding]:
     version = plugin.manifest["version"] if entry is None or plugin.manifest["version"] else entry["version"]
     if not version.string or not _is_published(plugin) or (history := _history(tree)) is None:
         return
-    changed = [
-        path for path in history.changed_since_version(plugin.root, version.file.path) if path != version.file.path
-    ]
+    home = version.file.path
+    changed = [path for path in history.changed_since_version(plugin.root, home, version.string) if path != home]
     if changed and (changed := _loaded_among(plugin, changed)):
         others = f" and {len(changed) - 1} more" if len(changed) > 1 else ""
         message = (

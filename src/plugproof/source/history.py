@@ -25,8 +25,12 @@ class History(NamedTuple):
 
     changed: list[tuple[str, int]]  # sorted paths, each with the age of its last change
     versioned: dict[str, int]  # manifests and catalogs, each with the age of the last change to a version in it
+    committed: dict[str, list[bytes]]  # the versions that each of them has at HEAD
 
-    def changed_since_version(self, folder: str, versioned_in: str) -> Iterator[str]:
+    def changed_since_version(self, folder: str, versioned_in: str, version: str) -> Iterator[str]:
+        """Nothing when the version is newer than HEAD."""
+        if version.encode(errors="replace") not in self.committed.get(versioned_in, ()):
+            return
         prefix, raised = folder + "/" if folder else "", self.versioned.get(versioned_in, _COMMITS)
         for index in range(bisect_left(self.changed, (prefix, 0)), len(self.changed)):
             path, age = self.changed[index]
@@ -42,9 +46,10 @@ def read_history(folder: str) -> History:
         changes = _changes(folder)
         manifests = {path: found for path, found in changes.items() if path.endswith((MANIFEST, CATALOG))}
         versioned = _last_version_changes(folder, manifests)
+        committed = _versions_at_head(folder)
     except PlugproofError:
-        return History([], {})
-    return History(sorted((path, found[0].age) for path, found in changes.items()), versioned)
+        return History([], {}, {})
+    return History(sorted((path, found[0].age) for path, found in changes.items()), versioned, committed)
 
 
 def _ask(folder: str, *arguments: str, stdin: bytes = b"") -> bytes:
@@ -82,6 +87,14 @@ def _last_version_changes(folder: str, waiting: dict[str, list[_Change]]) -> dic
         waiting = {path: changes[count:] for path, changes in waiting.items() if path not in found and changes[count:]}
         count *= 3
     return found
+
+
+def _versions_at_head(folder: str) -> dict[str, list[bytes]]:
+    ends = (MANIFEST.encode(), CATALOG.encode())
+    rows = [row.split(b"\t", 1) for row in _ask(folder, "ls-tree", "-rz", "HEAD").split(b"\0") if row.endswith(ends)]
+    blobs = {os.fsdecode(path): fields.split()[2] for fields, path in rows}
+    versions = _versions(folder, set(blobs.values()))
+    return {path: versions.get(blob, []) for path, blob in blobs.items()}
 
 
 def _versions(folder: str, blobs: set[bytes]) -> dict[bytes, list[bytes]]:
