@@ -116,7 +116,8 @@ def _known(name: str, program: Program, arguments: list[str], stdin: str) -> Ite
     if name in ("rsync", "open", "xdg-open") and any(re.match(r"[^/-][^/]*:", word) for word in operands):
         kind = "network"
     if not kind or _runs_more(program, arguments, words, stdin):
-        yield Doing(None, f"what {' '.join([name, *operands[: bool(program.local)]])} does", "program")
+        has_subcommands = program.local not in ("", "*")
+        yield Doing(None, f"what {' '.join([name, *operands[:has_subcommands]])} does", "program")
     if kind == "packages":
         yield Doing(None, f"the outside code that {name} fetches", "package", ecosystem=program.ecosystem)
         installs = program.ecosystem == "npm" and program.local and subcommand in ("install", "i", "ci", "add", "-")
@@ -134,14 +135,12 @@ def _apart(arguments: list[str], valued: set[str]) -> list[str]:
     """With each option and its value as two words, also for `--output=x`, `-so x` and `-ox`."""
     words: list[str] = []
     for argument in arguments:
-        letters = re.match(r"-([a-zA-Z]+)", argument) if argument not in valued else None
-        last = (
-            next((index for index, letter in enumerate(letters[1], 1) if "-" + letter in valued), 0) if letters else 0
-        )
+        letters = re.match(r"-([a-zA-Z]+)", argument)
+        takers = [index for index, letter in enumerate(letters[1] if letters else "", 1) if "-" + letter in valued]
         if argument.startswith("--"):
             words += argument.split("=", 1)
-        elif last:
-            words += filter(None, ["-" + argument[last], argument[last + 1 :]])
+        elif takers and argument not in valued:
+            words += filter(None, ["-" + argument[takers[0]], argument[takers[0] + 1 :]])
         else:
             words.append(argument)
     return words
@@ -160,7 +159,7 @@ def _files(name: str, program: Program, words: list[str]) -> Iterator[Doing]:
 def _runs_more(program: Program, arguments: list[str], words: list[str], stdin: str) -> bool:
     if set(program.runs.split()) & {"*", *words}:
         return True
-    lines = "".join(f"\n{word}" for word in (*arguments, stdin) if word)
+    lines = "".join(f"\n{word}" for word in ([*arguments, "-", stdin] if stdin else arguments))
     return bool(program.runs_when and re.search(program.runs_when, lines))
 
 

@@ -41,7 +41,7 @@ class Program(NamedTuple):
     host: str = ""  # empty when it is the user's own, such as a git remote
     valued: str = ""  # options that take a value, which is then no subcommand and no address
     runs: str = ""  # options and words with which it starts a command that is not followed
-    runs_when: str = ""  # the same as a pattern, for its arguments and its input with a line end before each
+    runs_when: str = ""  # the same as a pattern, for a line each of its arguments, of `-` and of its input
     addresses: str = ""  # options whose value is a host that it contacts, whatever its subcommand
     writes: str = ""  # options whose value is a path that is written
     reads: str = ""

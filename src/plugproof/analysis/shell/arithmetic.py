@@ -21,7 +21,7 @@ _ASSIGNED = rf"({_NAME})(?:\[[^\]]*\])?\s*(?:(?:[-+*/%&|^]|<<|>>)?=(?!=)|\+\+|--
 def number(values: Values) -> int | None:
     known = only(values)
     if isinstance(known, str):
-        return int(known) if re.fullmatch(r"\s*-?[0-9]{1,15}\s*", known) else None
+        return int(known) if re.fullmatch(r"\s*(?:-?[1-9][0-9]{0,14}|0)\s*", known) else None
     return known if isinstance(known, int) else None
 
 

@@ -28,7 +28,7 @@ def with_braces_expanded(word: Word) -> list[Word]:
         else:
             done.append(text)
         if len(done) + len(waiting) > _MOST_WORDS or len(text) > _LONGEST:
-            return [Word([_unknown(word)], word.at)]
+            return [Word([_unknown(word), *(piece for piece in word.pieces if type(piece) is not Chars)], word.at)]
     return [_word(variant, word) for variant in dict.fromkeys(done)]
 
 

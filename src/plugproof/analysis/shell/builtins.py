@@ -104,6 +104,8 @@ def _source(shell: Shell, call: Call) -> Values:
     for path in state.each(list(dict.fromkeys(found))):
         file = loading.read(process, path, call.at) if path and path not in shell.active else None
         if file is None:
+            if not path:
+                variables.let_settings_change(shell)
             shell.set_status(EITHER)
             continue
         process.log.append(Import(file.path, file.path, "source", call.at, process.when))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from plugproof.analysis.knowledge.launchers import program_name
+from plugproof.analysis.knowledge.programs import PROGRAMS
 from plugproof.analysis.process import SUCCESS, Environment, Start, exits_in
 from plugproof.analysis.shell import expand, nodes
 from plugproof.analysis.shell.arithmetic import compute
@@ -30,11 +31,14 @@ from plugproof.analysis.values import (
     Store,
     Text,
     Values,
+    after,
     concatenated,
     derived,
     elements,
+    equals,
     gather,
     join,
+    literal,
     only,
     origins_of,
     texts,
@@ -73,7 +77,7 @@ def simple(shell: Shell, node: nodes.Simple) -> None:
         own = _own_variables(shell, node)
     else:
         for assignment in node.assignments:
-            shell.set(assignment.name, assigned(shell, assignment))
+            shell.set(assignment.name, assigned(shell, assignment, keeps_array=True))
         if shell.substitutions == substitutions:
             shell.set_status(SUCCESS)
         elif "${" in node.at.text.partition("$(")[0]:  # as a default value, it may not have been run
@@ -90,6 +94,8 @@ def _first_counted(shell: Shell, words: list[nodes.Word]) -> int:
     """From which word on they are the arguments of shell code, which can tell how many there are."""
     if words and (words[0].plain == "set" or words[0].plain in shell.functions.slots):
         return 1
+    if len(words) > 1 and words[1].plain in PROGRAMS and words[0].at.text.startswith("$"):
+        return 0  # as in `$SUDO curl`, where there may be no first word
     scripts = (index for index, word in enumerate(words) if word.at.text.rstrip("\"'").endswith(".sh"))
     return next(scripts, len(words)) + 1
 
@@ -130,8 +136,8 @@ def _stop_on_error(shell: Shell) -> None:
         shell.set_status(rest or failures)
 
 
-def assigned(shell: Shell, node: nodes.Assignment) -> Values:
-    """What the variable holds afterwards."""
+def assigned(shell: Shell, node: nodes.Assignment, keeps_array: bool = False) -> Values:
+    """What the variable holds afterwards. With `keeps_array`, a string replaces only an array's first element."""
     if not isinstance(node.value, nodes.Word):
         is_keyed = any(word.at.text.startswith("[") and "]=" in word.at.text for word in node.value)
         added = [_table(shell, node.value)] if is_keyed else expand.command_lines(shell, node.value)
@@ -145,8 +151,12 @@ def assigned(shell: Shell, node: nodes.Assignment) -> Values:
         every = join(elements(tuple(sequences(_earlier(shell, node)))), derived(values) if node.appends else values)
         return (Sequence((Many(every),)),)
     if node.appends:
-        return concatenated([texts(as_words(scalar(_earlier(shell, node)))), texts(values)])
-    return values
+        values = concatenated([texts(as_words(scalar(_earlier(shell, node)))), texts(values)])
+    held = shell.holder(node.name).slots.get(node.name, ()) if keeps_array else ()
+    arrays = tuple(Sequence((values, *after(one, 1).items)) for one in held if type(one) is Sequence and one.items)
+    if not arrays:
+        return values
+    return arrays if len(arrays) == len(held) else join(arrays, values)
 
 
 def _earlier(shell: Shell, node: nodes.Assignment) -> Values:
@@ -158,7 +168,7 @@ def _earlier(shell: Shell, node: nodes.Assignment) -> Values:
 def _table(shell: Shell, entries: tuple[nodes.Word, ...]) -> Sequence:
     mask = Mask()
     options = [text for entry in entries for text in texts(expand.value(shell, entry))]
-    return Sequence((Many(gather([mask.reveal(mask.hide(text).partition("]=")[2]) for text in options])),))
+    return Sequence((Many(gather([mask.reveal(mask.hide(text).split("]=", 1)[-1]) for text in options])),))
 
 
 def redirect(shell: Shell, redirects: tuple[nodes.Redirect, ...]) -> bool:
@@ -167,11 +177,13 @@ def redirect(shell: Shell, redirects: tuple[nodes.Redirect, ...]) -> bool:
     for descriptor, operator, [word] in redirects:
         target = expand.value(shell, word)
         known = str(only(target))
+        known = {"/dev/fd/1": "/dev/stdout", "/dev/fd/2": "/dev/stderr"}.get(known, known)
         descriptors = ("1", "2") if operator.startswith("&") else (descriptor or "1",)
         may_not_open |= operator[:2] not in ("<<", ">&", "<&") and not re.match(r"/dev/(?:null|std|fd/)", known)
         if operator in ("<<", "<<<"):
             if descriptor in ("", "0"):
-                shell.stdin, shell.stdin_at = target, word.at
+                line_end = [literal("\n" * (operator == "<<<"))]
+                shell.stdin, shell.stdin_at = concatenated([texts(target), line_end]), word.at
         elif operator in (">&", "<&") and re.fullmatch(r"\d*-?|None", known):
             if operator == ">&":
                 shell.sinks[descriptors[0]] = shell.sinks.get(known, Sink("discarded"))
@@ -225,6 +237,9 @@ def _command(shell: Shell, line: Sequence, node: nodes.Simple, own: Environment,
     for name in shell.state.each(texts(first)):
         known = name.known or ""
         functions = shell.state.read(shell.functions, known) if finds_functions and known else (MISSING,)
+        if finds_functions and name.known is None and (name.head or name.tail):  # as in `on_$event`
+            similar = [one for one in shell.functions.slots if equals(name, literal(one)) is None]
+            functions = join(functions, *[shell.state.read(shell.functions, one) for one in similar])
         for function in shell.state.each(functions):
             if isinstance(function, Function):
                 _with_variables(shell, own, partial(call_function, shell, function, rest))

@@ -105,6 +105,11 @@ def _fields(shell: Shell, word: Word, is_counted: bool) -> list[Sequence]:
     if len(word.pieces) == 1 and type(first := word.pieces[0]) is Parameter and _is_list(first):
         found = _list(shell, first)
         return found if first.is_quoted else [_split_all(shell, sequence) for sequence in found]
+    if len(word.pieces) == 1 and type(first := word.pieces[0]) is Parameter and _is_optional(first):
+        assert first.operand  # as in `${name:+"$name"}`, whose own quotes count
+        options = _parameter(shell, first._replace(operand=Word([Chars("set", True)], first.at)))
+        given = _fields(shell, first.operand, is_counted) if options != (EMPTY,) else []
+        return _merged(given + [Sequence(())] * (EMPTY in options))
     if any(type(piece) is Parameter and _is_list(piece) and piece.prefix != "#" for piece in word.pieces):
         pieces = [
             elements(tuple(_list(shell, one))) if type(one) is Parameter and _is_list(one) else _piece(shell, one, word)
@@ -122,19 +127,23 @@ def _fields(shell: Shell, word: Word, is_counted: bool) -> list[Sequence]:
     ]
     keeps_empty = any(map(_is_quoted, word.pieces))
     found = _merged([_split(shell, text, keeps_empty, word) for text in texts(concatenated(marked))])
-    unquoted = [
-        text
-        for piece, values in zip(word.pieces, pieces, strict=True)
-        if not _is_quoted(piece)
-        for text in texts(values)
-    ]
-    if is_counted and any(_may_be_several(text) for text in unquoted):
-        return [Sequence((Many(elements(tuple(found))),))]
+    if not is_counted:
+        return found
+    unquoted = [values for piece, values in zip(word.pieces, pieces, strict=True) if not _is_quoted(piece)]
+    every = elements(tuple(found))
+    if any(map(_may_be_several, texts(join(*unquoted)))) or any(map(patterns.has_wildcard, texts(every))):
+        return [Sequence((Many(every),))]
     return found
 
 
 def _may_be_several(text: Text) -> bool:
-    return len(text.parts) == 1 and text.token is not None and not text.token.is_set
+    return len(text.parts) == 1 and not text.has_content
+
+
+def _is_optional(parameter: Parameter) -> bool:
+    pieces = parameter.operand.pieces if parameter.operand else []
+    is_one_word = any(map(_is_quoted, pieces)) and not any(type(p) is Chars and " " in p.text for p in pieces)
+    return parameter.operator in ("+", ":+") and not parameter.is_quoted and is_one_word
 
 
 def _is_quoted(piece: Piece) -> bool:
@@ -277,6 +286,9 @@ def _list(shell: Shell, parameter: Parameter) -> list[Sequence]:
             found = has_items + (fields(shell, operand) if is_empty else [])
     elif operator == ":":
         start = only(compute(shell, value(shell, operand), parameter.at))
+        value(shell, parameter.replacement)
+        if start == 0 and parameter.subscript is None:
+            found = [Sequence((shell.get("0", parameter.at), *one.items)) for one in found]
         if isinstance(start, int) and start >= 0 and not parameter.replacement:
             found = [after(one, max(0, start - (parameter.subscript is None))) for one in found]
         else:
@@ -296,6 +308,8 @@ def _parameter(shell: Shell, parameter: Parameter) -> Values:
     has_default = operator[-1:] in ("-", "=") and bool(operand and operand.at.text.strip("\"'"))
     values = shell.get("@" if name == "#" else name, at, has_default)
     subscript = parameter.subscript
+    if name == "#" and parameter.prefix == "!":  # the last argument
+        return join(*[item_at(one, -1, ANYTHING) for one in sequences(values)])
     if name == "#" or (parameter.prefix == "#" and (name in "@*" or (subscript and subscript.at.text in ("@", "*")))):
         return gather([Constant(len(one.items)) if one.is_exact else ANYTHING[0] for one in sequences(values)])
     if subscript:
@@ -336,8 +350,9 @@ def _defaulted(shell: Shell, parameter: Parameter, values: Values) -> Values:
     is_lacking = any(map(may_lack, values))
     if operator[-1] == "+":
         return join(value(shell, parameter.operand) if kept else (), (EMPTY,) if is_lacking else ())
-    if operator[-1] == "?" and is_lacking and len(shell.frames) > 1:
-        shell.frames[-1].may_be_cut = True
+    if operator[-1] == "?" and is_lacking:
+        value(shell, parameter.operand)
+        shell.frames[-1].may_be_cut |= len(shell.frames) > 1
     if operator[-1] == "?" or not is_lacking:
         return kept or ANYTHING
     found = join(kept, value(shell, parameter.operand))
@@ -357,15 +372,12 @@ def _changed(shell: Shell, parameter: Parameter, values: Values) -> Values:
             [patterns.replaced(t, operator, old, new) for t in options for old in olds[:4] for new in news[:4]]
             + [*derived(values)] * (max(len(olds), len(news)) > 4)
         )
-    bounds = [
-        only(compute(shell, value(shell, one), parameter.at))
-        for one in (parameter.operand, parameter.replacement)
-        if one and operator == ":"
-    ]
+    operands = [value(shell, one) for one in (parameter.operand, parameter.replacement) if one]
+    bounds = [only(compute(shell, operand, parameter.at)) for operand in operands if operator == ":"]
     found = []
     for text in options:
         known = text.known
-        if known is not None and operator in ("^^", ",,"):
+        if known is not None and operator in ("^^", ",,") and operands == [(EMPTY,)]:
             found.append(literal(known.upper() if operator == "^^" else known.lower()))
         elif known is not None and bounds and all(isinstance(bound, int) for bound in bounds):
             start, *length = [int(bound or 0) for bound in bounds]

@@ -62,7 +62,7 @@ def trimmed(text: Text, operator: str, pattern: Text) -> Text:
     for cut in reversed(cuts) if operator in ("##", "%") else cuts:
         if fnmatchcase(masked[:cut] if operator[0] == "#" else masked[cut:], expression):
             return mask.reveal(masked[cut:] if operator[0] == "#" else masked[:cut])
-    return unknown(text.sources) if has_hole(masked) and has_wildcard(pattern) else text
+    return unknown(text.sources) if has_hole(expression) or (has_hole(masked) and has_wildcard(pattern)) else text
 
 
 def replaced(text: Text, operator: str, pattern: Text, replacement: Text) -> Text:

@@ -1,7 +1,6 @@
 """Following a shell script along every path that a run can take."""
 
 import re
-from functools import partial
 
 from plugproof.analysis.behaviour import Branch
 from plugproof.analysis.process import FAILURE, SUCCESS, OutOfSteps, Process
@@ -13,7 +12,6 @@ from plugproof.analysis.shell.commands import note_error, redirect, simple
 from plugproof.analysis.shell.conditions import fits, test
 from plugproof.analysis.shell.machine import EITHER, Shell, Sink, may_fail, may_succeed, sequences
 from plugproof.analysis.shell.narrowing import narrow, operands_of, variable_of
-from plugproof.analysis.shell.patterns import has_wildcard
 from plugproof.analysis.shell.subshell import captured, parsed_file, parsed_text, run_script, to_the_end
 from plugproof.analysis.state import Meeting
 from plugproof.analysis.syntax import At
@@ -32,7 +30,6 @@ from plugproof.analysis.values import (
     elements,
     join,
     origins_of,
-    texts,
     values_in,
     verdict,
 )
@@ -90,6 +87,8 @@ def run(shell: Shell, node: nodes.Node) -> None:
             shell.tests = NO_ORIGINS
             simple(shell, node)
         case nodes.Block():
+            if not node.commands:
+                shell.set_status(SUCCESS)
             for command in node.commands:
                 run(shell, command)
         case nodes.Logic():
@@ -322,10 +321,7 @@ def _for(shell: Shell, node: nodes.For) -> None:
         every = join(every, (EMPTY,))
     if is_exact and not node.is_menu:
         for item in map(values_in, lists[0].items):
-            if state.alive and any(map(has_wildcard, texts(item))):
-                shell.set_status(join(shell.status, SUCCESS))
-                shell.process.repeat(partial(turn, item), Branch(node.at, node.body.at), node.at)
-            elif state.alive:
+            if state.alive:
                 turn(item)
     elif every:
         shell.process.repeat(lambda: turn(every), Branch(node.at, node.body.at, origins_of(every)), node.at)
@@ -356,8 +352,6 @@ def _case(shell: Shell, node: nodes.Case) -> None:
             tests = origins_of(join(*[answer for found in answers.values() for answer in found]))
             process.note_tests(tests)
             body = arm.body.at if arm.body.commands else arm.patterns[0].at
-            if not arm.body.commands or "$?" not in body.text:
-                shell.set_status(SUCCESS)
             with process.inside(Branch(node.subject.at, body, tests) if is_open else None):
                 run(shell, arm.body)
             state.leave({";;": done, ";&": falls, ";;&": tested}[arm.end])

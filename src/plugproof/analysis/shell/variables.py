@@ -24,11 +24,13 @@ from plugproof.analysis.values import (
     derived,
     elements,
     gather,
+    has_hole,
     item_at,
     join,
     only,
     string,
     texts,
+    token,
     values_in,
 )
 
@@ -74,6 +76,8 @@ def read(shell: Shell, call: Call) -> Values:
         value = derived(stdin)
     else:
         value = _lines(stdin, strips=bool(names.items) and only(shell.get("IFS", call.at)) != "")
+    if "r" not in options and any("\\" in text.shown for text in texts(value)):
+        value = join(value, derived(value))
     if "a" in options:
         store(shell, options["a"], (Sequence((Many(derived(stdin)),)),), call.at)
     targets = [values_in(item) for item in names.items] or [string("REPLY")]
@@ -143,6 +147,15 @@ def set_options(shell: Shell, call: Call) -> Values:
     return SUCCESS
 
 
+def let_settings_change(shell: Shell) -> None:
+    """After a file of the user's was read in, a constant in upper case may be what that file says."""
+    scope = shell.scopes[0]
+    for name, values in list(scope.slots.items()):
+        is_constant = all(type(one) is Text and one.known is not None for one in values)
+        if name.isupper() and is_constant and name != "IFS":
+            shell.set(name, (*values, token(name, False)), scope)
+
+
 def list_variables(shell: Shell, call: Call) -> Values:
     shell.process.log.append(Variable("*", False, call.at, shell.process.when))
     shell.print("1", ANYTHING, call.at)
@@ -193,7 +206,7 @@ def declare(shell: Shell, call: Call, assignments: list[tuple[str, Values]]) -> 
         if options.keys() & {"i", "l", "u"}:
             shell.converted.add(name)
         shell.references.pop(name, None)
-        shell.set(name, values, shell.scopes[-1] if is_local else None)
+        shell.set(name, values, shell.scopes[-1] if is_local else shell.scopes[0] if "g" in options else None)
 
     if options.keys() & {"f", "F"}:
         for text in _each_word(shell, names) if is_exported else ():
@@ -209,7 +222,9 @@ def declare(shell: Shell, call: Call, assignments: list[tuple[str, Values]]) -> 
     for text in _each_word(shell, names):
         mask = Mask()
         name, is_assigned, value = mask.hide(text).partition("=")
-        if not is_variable_name(name):  # as in `export $(cat .env)`
+        if not is_variable_name(name):
+            if has_hole(name):  # as in `export $(cat .env)`
+                let_settings_change(shell)
             continue
         is_set = name in shell.holder(name).slots
         if is_assigned:
