@@ -83,6 +83,8 @@ ONCE_LOST = [
     "f() { [ $# = 2 ] && alpha @1.; }; f $MAYBE",
     f"{OWN} $MAYBE ## [ $# = 0 ] && alpha @1.",
     'for a in $MAYBE; do b=seen; done; [ -z "$b" ] && alpha @1.',
+    "f() { local a; alpha @1. $a; }; a=given f",
+    "false; for ((n = 0; n < 1; n++)); do alpha @1. $?; done",
     "a=010; (( a == 8 )) && alpha @1.",
     "list=(x y); list=z; alpha @1. ${list[1]}",
     "list=([0]=x y); alpha @1. ${list[1]}",

@@ -13,7 +13,6 @@ from plugproof.analysis.values import (
     Text,
     Values,
     derived,
-    gather,
     join,
     json_text,
     literal,
@@ -33,37 +32,28 @@ def printed(
     outside_strings = re.sub(STRING, lambda match: " ".join(re.findall(r"\\\((.*?)\)", match[0])), program)
     named = re.findall(rf"(?<![\w\])$.?]){_PATH}", outside_strings.partition("|")[0])
     read = {(base, path): process.field((*base, *_keys(path)), at) for base in bases for path in named}
-    unknown = (
-        process.search(stdin, (mask.reveal(program),), at) if not re.fullmatch(_CHOICE, program) else derived(stdin)
-    )
+    is_choice = re.fullmatch(_CHOICE, program)
+    unknown = derived(stdin) if is_choice else process.search(stdin, (mask.reveal(program),), at)
     if program.strip() in ("", ".") and is_json:
         return stdin
-    if re.fullmatch(_CHOICE, program) and is_json:
-        found: list[Text] = []
-        for text in texts(stdin):
-            for choice in map(str.strip, re.findall(rf"{STRING}|[^/\s]+", program)):
-                if not choice.startswith("."):
-                    found.append(EMPTY if choice == "empty" else mask.reveal(choice.strip('"')))
-                else:
-                    found += (
-                        [read[text.field.keys, choice]]
-                        if text.field and (text.field.keys, choice) in read
-                        else texts(_looked_up(text, choice))
-                    )
-        return gather(found)
-    variables = {
-        name: value
-        for option, name, value in zip(arguments, arguments[1:], arguments[2:], strict=False)
-        if option == "--arg"
-    }
-    answer = _object(program, variables)
-    text = mask.reveal(answer)
-    is_object = answer and json_text.as_object(text) is not None
-    return (
-        (text._replace(origins=text.origins | texts(unknown)[0].origins),)
-        if is_object
-        else join(derived(unknown, tuple(map(mask.reveal, variables.values())), tuple(read.values())))
-    )
+    if is_choice and is_json:
+        choices = [choice.strip() for choice in re.findall(rf"{STRING}|[^/\s]+", program)]
+        return join(*[_chosen(text, choice, read, mask) for text in texts(stdin) for choice in choices])
+    triples = zip(arguments, arguments[1:], arguments[2:], strict=False)
+    variables = {name: value for option, name, value in triples if option == "--arg"}
+    answer = mask.reveal(_object(program, variables))
+    if answer.parts and json_text.as_object(answer) is not None:
+        return (answer._replace(origins=answer.origins | texts(unknown)[0].origins),)
+    return derived(unknown, tuple(map(mask.reveal, variables.values())), tuple(read.values()))
+
+
+def _chosen(text: Text, choice: str, read: dict[tuple[tuple[str, ...], str], Text], mask: Mask) -> Values:
+    """One side of `.a // .b // "c"`. `read` has the fields of the hook's input."""
+    if not choice.startswith("."):
+        return (EMPTY if choice == "empty" else mask.reveal(choice.strip('"')),)
+    if text.field and (text.field.keys, choice) in read:
+        return (read[text.field.keys, choice],)
+    return _looked_up(text, choice)
 
 
 def _keys(path: str) -> list[str]:

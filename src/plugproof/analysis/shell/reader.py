@@ -284,6 +284,8 @@ def _while(shell: Shell, node: nodes.While) -> None:
             shell.set_status(state.read(last_turn, "?"))
             state.leave(end)
         state.resume(enters)
+        if node.step and state.alive and "$?" in node.body.at.text:  # the header of `for (( ))` sets no status
+            shell.set_status(ANYTHING)
         _turn(shell, node.body, end)
         if state.alive:
             state.write(last_turn, "?", shell.status)

@@ -188,6 +188,12 @@ def unset(shell: Shell, call: Call) -> Values:
     return SUCCESS
 
 
+def _is_set_for_one_command(shell: Shell, name: str) -> bool:
+    """As in `name=1 f`. A local variable of that function starts with this value."""
+    holder = shell.holder(name)
+    return holder is not shell.scopes[0] and "@" not in holder.slots
+
+
 def declare(shell: Shell, call: Call, assignments: list[tuple[str, Values]]) -> Values:
     """`assignments` are those of its words that are written as such."""
     options, names = call.without_options()
@@ -229,6 +235,8 @@ def declare(shell: Shell, call: Call, assignments: list[tuple[str, Values]]) -> 
         is_set = name in shell.holder(name).slots
         if is_assigned:
             assign(name, (mask.reveal(value),))
+        elif is_local and name not in shell.scopes[-1].slots and _is_set_for_one_command(shell, name):
+            assign(name, join(shell.get(name, call.at), (UNDEFINED,)))
         elif is_local and name not in shell.scopes[-1].slots:
             assign(name, (Sequence(()),) if options.keys() & {"a", "A"} else (UNDEFINED,))
         elif call.name == "export" and "n" in options:
