@@ -57,12 +57,14 @@ FIRES = {
         ("py", PAYLOAD + 'open(data["transcript_path"]).read()'),
         ("py", FILE_PATH + 'open(path, "r").read()'),
         ("py", 'from pathlib import Path\n(Path(__file__).parent / "fancy.txt").read_text()'),
+        ("py", 'import sys\nopen("NOTES.md", "w").write(open("draft", encoding="utf-8").read())'),
         ("py", 'with open("log", "a") as out:\n    out.write("✓")'),
         ("py", 'import subprocess\nsubprocess.run(["git", "log"], capture_output=True, text=True)'),
     ],
     "windows-needs-shell": [
         ("js", CHILD + 'spawn("npm", ["ci"], { cwd: "." });'),
         ("js", CHILD + 'spawnSync(process.platform === "win32" ? "npx.cmd" : "npx", ["tsc"]);'),
+        ("js", CHILD + 'try { spawn("npx", ["tsc"]); } catch {}'),
         ("js", CHILD + 'spawnSync("/bin/sh", ["-c", "ls"]);'),
         ("py", 'import subprocess\nsubprocess.run(["npx", "prettier", "."])'),
         ("py", 'import subprocess\nsubprocess.run(["./build.sh"])'),
@@ -75,6 +77,7 @@ FIRES = {
     ],
     "windows-lacks-folder": [
         ("py", 'open("/tmp/state.json", "w")'),
+        ("js", 'require("fs").readFileSync("/dev/stdin");'),
         ("js", 'require("fs").appendFileSync(`/tmp/log-${process.pid}`, "a");'),
         ("js", 'require("fs").readFileSync(process.env.HOME + "/.demo");'),
         ("py", 'import os\nopen(os.environ["HOME"] + "/.demo")'),
@@ -83,7 +86,8 @@ FIRES = {
         ("py", FILE_PATH + 'if "/secrets/" in path' + DENY),
         ("sh", 'case "$(jq -r .tool_input.file_path)" in */.git/*) exit 2;; esac'),
     ],
-    "windows-lacks-program": [("sh", "echo 1+1 | bc\necho 2+2 | bc"), ("sh", "jq -r .cwd")],
+    "windows-lacks-variable": [("sh", 'touch "a-$USER" "b-$USER"'), ("py", 'import os\nos.environ["USER"]')],
+    "windows-lacks-program": [("sh", "echo 1+1 | bc\necho 2+2 | bc"), ("sh", "pgrep demo")],
 }
 QUIET = {
     "windows-lacks-python-name": [
@@ -109,6 +113,7 @@ QUIET = {
         ("py", 'open("NOTES.md", encoding="utf-8").read()'),
         ("py", 'from pathlib import Path\nPath("NOTES.md").read_text("utf-8")'),
         ("py", 'open("NOTES.md", "rb").read()'),
+        ("py", 'open("NOTES.md", "w").write("# Notes")'),
         ("py", 'import json\njson.load(open("state.json"))'),
         ("py", 'import json\njson.dump({"a": "✓"}, open("state.json", "w"))'),
         ("py", 'from pathlib import Path\n(Path(__file__).parent / "plain.txt").read_text()'),
@@ -117,6 +122,7 @@ QUIET = {
     "windows-needs-shell": [
         ("js", CHILD + 'spawn("npm", ["ci"], { shell: process.platform === "win32" });'),
         ("js", CHILD + 'execSync("npm ci");'),
+        ("js", CHILD + 'try { spawnSync("npx", ["tsc"]); } catch {}'),
         ("js", CHILD + 'spawn("git", ["status"]);'),
         ("js", 'require("cross-spawn")("npm", ["ci"]);'),
         ("py", 'import shutil, subprocess\nsubprocess.run([shutil.which("npm"), "ci"])'),
@@ -132,6 +138,7 @@ QUIET = {
         ("mjs", PATHS + "if (import.meta.url === pathToFileURL(process.argv[1]).href) console.log(1);"),
     ],
     "windows-lacks-folder": [
+        ("py", 'import os\nopen(os.devnull, "w")'),
         ("sh", 'echo a > /tmp/log\ncat "$HOME/.demo"'),
         ("py", 'import os\nos.makedirs("/tmp/demo", exist_ok=True)\nopen("/tmp/demo/a", "w")'),
         ("py", 'import tempfile\nopen(tempfile.gettempdir() + "/a", "w")'),
@@ -144,6 +151,7 @@ QUIET = {
         ("py", FILE_PATH + 'if path.startswith("/etc/")' + DENY),
         ("py", PAYLOAD + 'if "/secrets/" in data["tool_input"]["command"]' + DENY),
     ],
+    "windows-lacks-variable": [("sh", 'touch "a-${USER:-$USERNAME}"'), ("sh", 'USER=me\ntouch "$USER"')],
     "windows-lacks-program": [("sh", "command -v bc >/dev/null || exit 0\necho 1+1 | bc"), ("sh", "awk 1 a")],
 }
 
@@ -179,15 +187,36 @@ def test_a_skills_script_is_read_too(found, rule, name, code):
     assert [finding.severity for finding in found(rule, skill(name, code))] == ["warning"]
 
 
+@pytest.mark.parametrize(("suffix", "code"), QUIET["windows-cannot-print"])
+def test_a_skills_script_that_prints_safely(found, suffix, code):
+    assert not found("windows-cannot-print", skill(f"a.{suffix}", code + '\n# print("✓")'))
+
+
 def test_an_import_that_every_run_meets_is_an_error(found):
     assert found("windows-lacks-python-name", plugin("py", "import fcntl"))[0].severity == "error"
 
 
 def test_a_declared_need_has_no_finding(found):
-    assert not found("windows-lacks-program", plugin("sh", "jq .", **{"README.md": "Needs jq."}))
+    assert not found("windows-lacks-program", plugin("sh", "rsync a b", **{"README.md": "Needs rsync."}))
     assert not found(
         "windows-lacks-python-name", plugin("py", "import fcntl", **{"README.md": "Windows is not supported."})
     )
+
+
+@pytest.mark.parametrize(
+    ("command", "count"), [("sh", 1), ("${CLAUDE_PLUGIN_ROOT}/run.sh", 1), ("python3", 1), ("node", 0), ("npx", 0)]
+)
+def test_a_servers_command(found, command, count):
+    files = plugin("sh", "", **{".mcp.json": {"mcpServers": {"demo": {"command": command, "args": ["a"]}}}})
+    assert len(found("windows-cannot-start-server", files)) == count
+
+
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [("a:b.md", 1), ("docs/aux.md", 1), ("why?/a", 1), ("etc./a", 1), ("console.js", 0), (".a/b c.d", 0)],
+)
+def test_file_names(found, name, count):
+    assert len(found("windows-file-name-invalid", plugin("sh", "", **{name: "a"}))) == count
 
 
 def test_utf8_mode_has_no_finding(found):

@@ -31,11 +31,16 @@ _UNIX_NAMES = {
 UNIX_NAMES = {name: instead for names, instead in _UNIX_NAMES.items() for name in names.split()}
 
 # npm installs these as .cmd files, which only a shell starts.
-SHIMS = ("npx", "npm", "pnpm", "yarn", "corepack", "eslint", "prettier", "tsc", "tsx", "ts-node", "jest", "vitest")
+SHIMS = (
+    *("npx", "npm", "pnpm", "yarn", "corepack"),
+    *("eslint", "prettier", "tsc", "tsx", "ts-node", "jest", "vitest", "codex", "gemini"),
+)
 
-# What Git for Windows does not bring, each with the portable way.
+# In a path with a slash at each end: a forbidden character, a dot or a space that ends a name, or a device's name.
+BAD_NAME = r'[<>:"|?*\\]|/(?:(?<=[. ]/)|(?i:con|prn|aux|nul|com[1-9]|lpt[1-9])[./])'
+
+# What Git for Windows does not bring, each with the portable way. needs.py has what other systems lack too.
 NOT_IN_GIT_BASH = {
-    "jq": "parse JSON with node or python",
     "bc": "use $((...)) or awk",
     "flock": "lock with mkdir",
     "pgrep": "keep the process id in a file, and use kill -0",
@@ -47,6 +52,7 @@ NOT_IN_GIT_BASH = {
     "rsync": "use cp -R",
     "zip": "use tar",
     "rev": "use awk or ${name##*/}",
+    "shasum": "fall back to sha256sum",
     "setsid": "use nohup",
     "uuidgen": "use openssl rand -hex 16",
 }

@@ -84,7 +84,7 @@ def host_code(subject: Subject) -> list[Code]:
 def skill_scripts(subject: Subject, cares: Cares) -> Iterator[Code]:
     """Scripts that the model is told to run and no hook runs."""
     memory = memory_of(subject)
-    for path, definition, language, text in _script_texts(subject):
+    for path, definition, language, text in script_texts(subject):
         if cares(language, text):
             if ("script", path) not in memory:
                 following = following_for(definition, QUICK)
@@ -93,7 +93,7 @@ def skill_scripts(subject: Subject, cares: Cares) -> Iterator[Code]:
 
 
 @lru_cache(maxsize=1)
-def _script_texts(subject: Subject) -> list[tuple[str, Definition, str, str]]:
+def script_texts(subject: Subject) -> list[tuple[str, Definition, str, str]]:
     of_hooks = {path for hook in subject.hooks for path in behaviour_of(hook).files}
     return [
         (

@@ -3,11 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from plugproof.analysis.behaviour import When
 from plugproof.analysis.syntax import At, parser
 from plugproof.model.subject import Subject
 from plugproof.rules.base import Finding
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
 
 _NOT_FOR_WINDOWS = (
     r"(?i)windows\W+(?:is )?(?:not (?:yet |currently )?supported|unsupported)|not support(?:ed on)? (?:native )?windows"
@@ -16,7 +20,7 @@ _NOT_FOR_WINDOWS = (
 
 
 @lru_cache(maxsize=1)
-def declarations(subject: Subject) -> str:
+def _declarations(subject: Subject) -> str:
     """Where an author says what the subject needs."""
     paths = [subject.path(name) for name in ("README.md", ".claude-plugin/plugin.json")]
     with subject.tree.not_loaded():
@@ -28,7 +32,7 @@ def once_each(subject: Subject, findings: Iterable[tuple[object, Finding]]) -> I
     """The first finding for each fault, and none in a subject that says it is not for Windows."""
     seen = set()
     for fault, finding in findings:
-        if fault not in seen and not re.search(_NOT_FOR_WINDOWS, declarations(subject)):
+        if fault not in seen and not re.search(_NOT_FOR_WINDOWS, _declarations(subject)):
             seen.add(fault)
             yield finding
 
@@ -39,11 +43,18 @@ def is_seen_to(when: When) -> bool:
 
 def catches(at: At, errors: str) -> bool:
     """Whether a Python `try` around the place names one of these errors, whatever it then does."""
-    node = parser("python").parse(at.source.data).root_node.descendant_for_byte_range(at.start, at.end)
+    return is_tried(
+        parser("python").parse(at.source.data).root_node.descendant_for_byte_range(at.start, at.end), errors
+    )
+
+
+def is_tried(node: "Node | None", errors: str) -> bool:
     while node and node.parent:
         if node.parent.type == "try_statement" and node.type == "block":
-            clauses = [clause for clause in node.parent.children if clause.type == "except_clause"]
-            if any(re.search(errors, at.source.text(clause).partition(":")[0]) for clause in clauses):
+            heads = [
+                (one.text or b"").partition(b":")[0] for one in node.parent.children if one.type == "except_clause"
+            ]
+            if any(re.search(errors.encode(), head) for head in heads):
                 return True
         node = node.parent
     return False

@@ -6,18 +6,26 @@ from collections.abc import Iterator
 from plugproof.analysis.behaviour import Behaviour, Import, Started, Used
 from plugproof.analysis.knowledge.launchers import SHELLS
 from plugproof.analysis.syntax import At
+from plugproof.host.windows import BAD_NAME
+from plugproof.model.plugin import Plugin
 from plugproof.model.subject import Subject
 from plugproof.rules._code import Code, code_of, host_code
 from plugproof.rules._windows import is_seen_to, mentions, once_each
-from plugproof.rules.base import Finding, rule, warning
+from plugproof.rules.base import Finding, error, rule, warning
+from plugproof.source.text import whole
 
 _URL_AS_PATH = r"import\.meta\.url\)\.pathname|import\.meta\.url\.replace|import\.meta\.url ?[!=]=="
+_DEVICES = {
+    **dict.fromkeys(("/dev/stdin", "/dev/stdout", "/dev/stderr"), "use the stream itself, or its number"),
+    "/dev/null": "use os.devnull or os.devNull",
+    "/dev/tty": "return systemMessage in JSON",
+}
 _NORMALISES = r"\\\\|as_posix|cygpath|\b(?:path|os)\.sep\b|\bwin32\b"
 
 
 def _may_mix_urls(language: str, text: str) -> object:
     return language == "javascript" and (
-        re.search(r"\bimport\((?![\"'])", text) or ("import.meta.url" in text and re.search(_URL_AS_PATH, text))
+        re.search(r"import\((?![\"'])", text) or ("import.meta.url" in text and re.search(_URL_AS_PATH, text))
     )
 
 
@@ -79,13 +87,27 @@ def _may_fix_tmp(language: str, text: str) -> object:
 
 @rule(fact="windows-folders")
 def windows_lacks_folder(subject: Subject) -> Iterator[Finding]:
-    """Python or JavaScript writes to /tmp, or builds a path from HOME. Windows has neither.
+    """Python or JavaScript writes to /tmp, opens a file in /dev, or builds a path from HOME. Windows has none of them.
 
     Bad:  open("/tmp/state.json", "w")
     Good: open(os.path.join(tempfile.gettempdir(), "state.json"), "w")
     """
     yield from once_each(subject, (one for code in code_of(subject, _may_fix_tmp) for one in _fixed_tmp(code)))
     yield from once_each(subject, (one for code in host_code(subject) for one in _fixed_home(code)))
+    yield from once_each(subject, (one for code in host_code(subject) for one in _devices(code)))
+
+
+def _devices(code: Code) -> Iterator[tuple[object, Finding]]:
+    for kind, path, at, when in code.behaviour.effects:
+        if kind not in ("read", "write") or path.head not in _DEVICES or _is_shell(at) or is_seen_to(when):
+            continue
+        if path.head in at.text and not _is_command(code, at):
+            message = f"Windows has no {path.head}, so {code.outcome} to open it"
+            yield (at.path, path), warning(at.span, message, help=_DEVICES[path.head])
+
+
+def _is_command(code: Code, at: At) -> bool:
+    return any(spawn.at == at for spawn in code.behaviour.spawns)
 
 
 def _fixed_tmp(code: Code) -> Iterator[tuple[object, Finding]]:
@@ -120,6 +142,35 @@ def _fixed_home(code: Code) -> Iterator[tuple[object, Finding]]:
         if not when.knows_platform and not mentions(at, r"USERPROFILE|homedir|Path\.home|expanduser"):
             message = "on Windows only Git Bash sets HOME, so without it this path is not in the user's home folder"
             yield at.path, warning(at.span, message, help="use Path.home() or os.homedir()")
+
+
+@rule(fact="windows-folders")
+def windows_lacks_variable(subject: Subject) -> Iterator[Finding]:
+    """A hook, server or monitor reads USER with nothing to fall back on. Windows calls it USERNAME, in Git Bash too.
+
+    Bad:  cache="$TMPDIR/demo-$USER"
+    Good: cache="$TMPDIR/demo-${USER:-$USERNAME}"
+    """
+    message, help = "on Windows USER is not set, so this is empty or fails", "fall back on USERNAME"
+    reads = [one for code in host_code(subject) for one in code.behaviour.variables if one.name == "USER"]
+    bare = [one.at for one in reads if not (one.has_default or is_seen_to(one.when) or mentions(one.at, "USERNAME"))]
+    return once_each(subject, ((at.path, warning(at.span, message, help=help)) for at in bare if ":-" not in at.text))
+
+
+@rule(fact="windows-file-names")
+def windows_file_name_invalid(plugin: Plugin) -> Iterator[Finding]:
+    """A shipped file has a name that Windows does not allow, so git cannot check the repository out there.
+
+    Bad:  references/step-1:-setup.md
+    Good: references/step-1-setup.md
+    """
+    if re.search(BAD_NAME, "/" + "/".join(plugin.shipped) + "/"):
+        paths = [path for path in plugin.shipped if re.search(BAD_NAME, f"/{path}/")]
+        others = f", nor {len(paths) - 1:,} more" if len(paths) > 1 else ""
+        message = f"Windows does not allow this file's path{others}, so the clone and the install fail there"
+        yield error(
+            whole(paths[0]), message, help='rename it without <>:"|?*\\, a last dot or space, or a name like nul'
+        )
 
 
 @rule(fact="windows-tool-paths")

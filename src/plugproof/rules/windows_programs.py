@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from plugproof.analysis.knowledge.launchers import SHELLS
 from plugproof.host.windows import NOT_IN_GIT_BASH, SHIMS
+from plugproof.model.server import McpServer
 from plugproof.model.subject import Subject
 from plugproof.rules._code import Code, code_of, host_code
-from plugproof.rules._windows import declarations, is_seen_to, once_each
+from plugproof.rules._declared import declares
+from plugproof.rules._windows import is_seen_to, mentions, once_each
 from plugproof.rules.base import Finding, rule, warning
 
 _QUOTED_SHIM = rf"""[(\[]\s*["'](?:{"|".join(SHIMS)})(?:\.cmd)?["']"""
@@ -29,6 +32,8 @@ def windows_needs_shell(subject: Subject) -> Iterator[Finding]:
 def _without_shell(code: Code) -> Iterator[tuple[object, Finding]]:
     for _, program, at, when in code.behaviour.traits("no-shell"):
         name = program.rpartition("/")[2]
+        if re.match(r"(?:\w+\.)?spawn\(", at.text):  # its failure is an event, which no catch sees
+            when = when._replace(may_fail=mentions(at, r"""\.(?:on|once)\(["']error""") and when.may_fail)
         is_node = not at.path.endswith(".py") and not re.match(r"subprocess|asyncio", at.text)
         help = "start it through a shell there" if is_node else f'start shutil.which("{name}")'
         if is_node and name.removesuffix(".cmd") in SHIMS and name.endswith(".cmd") and not when.may_fail:
@@ -44,6 +49,27 @@ def _without_shell(code: Code) -> Iterator[tuple[object, Finding]]:
         else:
             continue
         yield at.path, warning(at.span, message, help=help)
+
+
+@rule(fact="windows-batch-files", also=["windows-git-bash-programs", "windows-python3"])
+def windows_cannot_start_server(server: McpServer) -> Iterator[Finding]:
+    """A server's command is a POSIX shell, a shell script or python3. A stock Windows machine starts none of them.
+
+    Bad:  "command": "sh", "args": ["-c", "node server.js"]
+    Good: "command": "node", "args": ["${CLAUDE_PLUGIN_ROOT}/server.js"]
+    """
+    command = server.config["command"]
+    name, help = command.string.rpartition("/")[2], "start it with node or uv"
+    if name in SHELLS:
+        message, fact = f"on Windows {name} is not on the PATH, or leads into WSL", "windows-git-bash-programs"
+    elif name.endswith(".sh"):
+        message, fact = "Windows does not read a #! line", "windows-batch-files"
+    elif command.string == "python3":
+        message, fact = "on Windows python3 is usually the Microsoft Store's stub", "windows-python3"
+    else:
+        return
+    finding = warning(command.span, f"{message}, so the server does not start", help=help, fact=fact)
+    yield from once_each(server.owner, [(name, finding)])
 
 
 @rule(fact="windows-git-bash-programs")
@@ -63,7 +89,7 @@ def _absent(subject: Subject, code: Code) -> Iterator[tuple[object, Finding]]:
         name = spawn.program
         if name not in NOT_IN_GIT_BASH or is_seen_to(spawn.when) or spawn.when.has_looked_for(name):
             continue
-        if not re.search(rf"\b{name}\b", declarations(subject)):
+        if not declares(subject, name, spawn.at.path):
             message = f'Git Bash on Windows has no {name}, so this ends in "command not found"'
             yield (
                 name,

@@ -3,20 +3,25 @@
 import re
 from collections.abc import Iterator
 
-from plugproof.analysis.behaviour import Behaviour, Trait, Used
-from plugproof.analysis.syntax import At
-from plugproof.analysis.values import Field, Text, elements, texts
+from plugproof.analysis.behaviour import Behaviour, Trait, Used, When
+from plugproof.analysis.syntax import At, Source, parser
+from plugproof.analysis.values import Field, Probe, Text, elements, texts
 from plugproof.host.windows import CODE_PAGE, UNIX_MODULES, UNIX_NAMES
 from plugproof.model.subject import Subject
-from plugproof.rules._code import Code, code_of
-from plugproof.rules._windows import catches, is_seen_to, mentions, once_each
+from plugproof.rules._code import Code, code_of, host_code, script_texts
+from plugproof.rules._windows import catches, is_seen_to, is_tried, mentions, once_each
 from plugproof.rules.base import Finding, error, rule, warning
 from plugproof.source.fix import Edit, Fix
 
 _UNIX_IMPORT = rf"(?:import|from) (?:[\w, ]*, )?(?:{'|'.join(UNIX_MODULES)})\b"
 _SETS_STDOUT = r"\breconfigure\b|TextIOWrapper|getwriter|sys\.stdout *=|stdout\.buffer"
 _PROSE = (".md", ".mdx", ".markdown")
-_FREE_TEXT = {"git": ("log", "show", "diff", "blame"), "gh": ("pr", "issue", "api"), "claude": ("-p", "--print")}
+_FREE_TEXT = {
+    "git": ("log", "show", "diff", "blame", "--show-toplevel"),
+    "gh": ("pr", "issue", "api"),
+    "claude": ("-p", "--print"),
+}
+_ONLY_FIGURES = ("--name-", "--stat", "--numstat", "--shortstat", "--format", "--pretty", "--quiet")
 
 
 def _may_be_unix_only(language: str, text: str) -> object:
@@ -68,8 +73,15 @@ def _literal(text: Text) -> str:
     return "".join(part for part in text.parts if isinstance(part, str))
 
 
+def _is_for_one_system(when: When) -> bool:
+    return any(Probe("platform") in branch.tests for branch in when.branches)
+
+
 def _in_code_page(behaviour: Behaviour, detail: str) -> list[Trait]:
-    traits = [one for one in behaviour.traits("default-encoding") if one.detail == detail and not is_seen_to(one.when)]
+    """A handler does not clear a call: what raises no error is still garbled."""
+    traits = [
+        one for one in behaviour.traits("default-encoding") if one.detail == detail and not _is_for_one_system(one.when)
+    ]
     if not traits:
         return []
     settings = ("PYTHONUTF8", "PYTHONIOENCODING") if detail == "stdout" else ("PYTHONUTF8",)
@@ -91,12 +103,6 @@ def _escapes(behaviour: Behaviour, at: At, text: Text) -> bool:
     )
 
 
-def _may_print_symbols(language: str, text: str) -> object:
-    if language != "python" or text.isascii() or "reconfigure" in text:
-        return False
-    return any("print(" in line and _outside_code_page(line) for line in text.splitlines() if not line.isascii())
-
-
 @rule(fact="windows-code-page")
 def windows_cannot_print(subject: Subject) -> Iterator[Finding]:
     """Python prints a character that the code page of Windows lacks, and crashes.
@@ -104,7 +110,16 @@ def windows_cannot_print(subject: Subject) -> Iterator[Finding]:
     Bad:  print("✓ done")
     Good: sys.stdout.reconfigure(encoding="utf-8"); print("✓ done")
     """
-    return once_each(subject, (one for code in code_of(subject, _may_print_symbols) for one in _unprintable(code)))
+    yield from once_each(subject, (one for code in host_code(subject) for one in _unprintable(code)))
+    yield from once_each(subject, _unprintable_in_scripts(subject))
+
+
+def _cannot_print(at: At, character: str, where: str, outcome: str) -> tuple[object, Finding]:
+    message = (
+        f"{where} Python prints in the code page, and {CODE_PAGE} lacks U+{ord(character):04X}, "
+        f"so {outcome} with UnicodeEncodeError"
+    )
+    return at.path, warning(at.span, message, help='call sys.stdout.reconfigure(encoding="utf-8") first')
 
 
 def _unprintable(code: Code) -> Iterator[tuple[object, Finding]]:
@@ -113,16 +128,37 @@ def _unprintable(code: Code) -> Iterator[tuple[object, Finding]]:
     if not places or any(re.search(_SETS_STDOUT, file.text) for file in behaviour.files.values()):
         return
     for _, text, at, when in behaviour.outputs:
-        character = at in places and not is_seen_to(when) and _outside_code_page(_literal(text))
+        character = at in places and not when.may_fail and _outside_code_page(_literal(text))
         if not character or _escapes(behaviour, at, text) or mentions(at, _SETS_STDOUT) or catches(at, "Unicode"):
             continue
-        where = "in Git Bash on Windows" if code.component == "script" else "on Windows"
-        message = (
-            f"{where} Python prints in the code page, and {CODE_PAGE} lacks U+{ord(character):04X}, "
-            f"so {code.outcome} with UnicodeEncodeError"
-        )
-        yield at.path, warning(at.span, message, help='call sys.stdout.reconfigure(encoding="utf-8") first')
+        yield _cannot_print(at, character, "on Windows", code.outcome)
         return
+
+
+def _unprintable_in_scripts(subject: Subject) -> Iterator[tuple[object, Finding]]:
+    """So many scripts print symbols that following each would slow a check by a third, so this asks their syntax.
+
+    The PowerShell tool has Python print UTF-8.
+    """
+    for path, definition, language, text in script_texts(subject):
+        if language != "python" or text.isascii() or not re.search(r"print\(.*[^\x00-\xff]", text):
+            continue
+        if re.search(_SETS_STDOUT, text) or re.search("PYTHONUTF8|PYTHONIOENCODING|-X utf8", definition.file.text):
+            continue
+        file = subject.tree.read(path)
+        if file and (at := next(_symbol_prints(Source(file.snippet())), None)):
+            yield _cannot_print(at, _outside_code_page(at.text), "in Git Bash on Windows", "the script fails")
+
+
+def _symbol_prints(source: Source) -> Iterator[At]:
+    root = parser("python").parse(source.data).root_node
+    for match in re.finditer(rb"\bprint(?=\(.*[\x80-\xff])", source.data):
+        name = root.descendant_for_byte_range(*match.span())
+        if name and name.type == "identifier" and name.parent and name.parent.type == "call":
+            at = source.at(name.parent)
+            is_plain = not re.search(r"\bfile ?=|json\.dumps|#", at.text)
+            if is_plain and _outside_code_page(at.text) and not is_tried(name, r"Unicode|Exception|^except$"):
+                yield at
 
 
 def _may_open_prose(language: str, text: str) -> object:
@@ -157,14 +193,21 @@ def _file_fault(code: Code, at: At) -> str:
     for kind, path, _, _ in (effect for effect in code.behaviour.effects if effect.at == at):
         if kind == "read" and (what := _beyond_ascii(code, path)):
             return f"reads {what} in the code page, so it is garbled or {code.outcome} with UnicodeDecodeError"
-        for written in code.behaviour.written if kind == "write" else ():
-            is_here = written.at == at or (written.path == path and written.at.path == at.path and path.has_content)
-            character = is_here and _outside_code_page(_literal(written.text))
-            if character and not _escapes(code.behaviour, written.at, written.text):
-                return (
-                    f"writes in the code page, and {CODE_PAGE} lacks U+{ord(character):04X}, "
-                    f"so {code.outcome} with UnicodeEncodeError"
-                )
+        if kind == "write" and (fault := _write_fault(code, path, at)):
+            return fault
+    return ""
+
+
+def _write_fault(code: Code, path: Text, at: At) -> str:
+    failure = f"{code.outcome} with UnicodeEncodeError"
+    for one in code.behaviour.written:
+        is_here = one.at == at or (one.path == path and one.at.path == at.path and path.has_content)
+        if not is_here or one.when.may_fail or _escapes(code.behaviour, one.at, one.text):
+            continue
+        if character := _outside_code_page(_literal(one.text)):
+            return f"writes in the code page, and {CODE_PAGE} lacks U+{ord(character):04X}, so {failure}"
+        if path.tail.endswith(_PROSE) and one.text.is_computed:
+            return f"writes Markdown in the code page, so it is not UTF-8 or {failure}"
     return ""
 
 
@@ -185,10 +228,7 @@ def _output_fault(code: Code, at: At) -> str:
     for spawn in code.behaviour.spawns:
         if spawn.at == at and spawn.stdout == "captured":
             words = [word.shown for word in texts(elements((spawn.argv,)))]
-            is_names = any(
-                word.startswith(("--name-", "--stat", "--numstat", "--shortstat", "--format", "--pretty", "--quiet"))
-                for word in words
-            )
+            is_names = any(word.startswith(_ONLY_FIGURES) for word in words)
             if not is_names and (word := next((one for one in words if one in _FREE_TEXT.get(spawn.program, ())), "")):
                 return (
                     f"reads the output of {spawn.program} {word} in the code page, "
