@@ -44,6 +44,7 @@ def test_a_versioned_path_is_saved(found, files, count):
         (hook("cat ~/.claude/settings.json; ls ~/.claude/projects"), 1),
         (setup("s.py", "from pathlib import Path\nprint((Path.home() / '.claude' / 'history.jsonl').read_text())"), 1),
         (hook('cat "${CLAUDE_CONFIG_DIR:-$HOME/.claude}/settings.json"'), 0),
+        (command("```bash\njq . ~/.claude/settings.json\n```"), 1),
         (hook("cat .claude/settings.json"), 0),
         (hook("cat ~/.claude/my-own-state"), 0),
     ],
@@ -160,3 +161,39 @@ def test_a_skill_names_a_script(found, body, files, count):
 def test_a_path_from_the_repository(found, files, count):
     files = under("plugins/demo", plugin({**files, "scripts/a.js": ""}))
     assert len(found("script-path-from-checkout", files)) == count
+
+
+@pytest.mark.parametrize(
+    ("line", "script", "count"),
+    [
+        ('bash "$CLAUDE_PROJECT_DIR/hooks/a.sh"', "", 1),
+        ('bash "$CLAUDE_PROJECT_DIR/.claude/hooks/a.sh"', "", 1),
+        (None, "source ./hooks/lib.sh", 1),
+        (None, 'cat "$(git rev-parse --show-toplevel)/plugins/demo/data/words.txt"', 1),
+        (None, "cat data/words.txt", 1),
+        (None, "cat README.md data/other.txt", 0),
+        (None, "if [ -f data/words.txt ]; then cat data/words.txt; fi", 0),
+        (None, 'cd "$CLAUDE_PLUGIN_ROOT"; cat data/words.txt', 0),
+        (None, 'cd "$(dirname "$0")" && source ./lib.sh', 0),
+        ('bash "${CLAUDE_PLUGIN_ROOT:-$CLAUDE_PROJECT_DIR}/hooks/a.sh"', "", 0),
+    ],
+)
+def test_an_own_file_is_sought_in_the_project(found, line, script, count):
+    files = {"hooks/a.sh": script, "hooks/lib.sh": "", "data/words.txt": "", "README.md": ""}
+    files = plugin({**hook(line or f'bash "{ROOT}/hooks/a.sh"'), **files})
+    assert len(found("own-file-sought-in-project", under("plugins/demo", files))) == count
+
+
+@pytest.mark.parametrize(
+    ("line", "count"),
+    [
+        ("ls -la .claude/plans", 1),
+        ("cat docs/plan.md 2>/dev/null", 1),
+        ("ls docs || true", 0),
+        ("ls docs | head -5", 0),
+        ("ls -la", 0),
+        (f"cat {ROOT}/commands/go.md", 0),
+    ],
+)
+def test_inline_shell_in_a_fresh_project(found, line, count):
+    assert len(found("inline-shell-needs-path", plugin(command(f"Plans: !`{line}`")))) == count

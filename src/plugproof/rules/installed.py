@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from plugproof.analysis.behaviour import Behaviour, Effect, Started
 from plugproof.analysis.files import is_installed_later
 from plugproof.analysis.instructions import pages_with
+from plugproof.analysis.skill_code import steps_with
 from plugproof.analysis.syntax import At
-from plugproof.analysis.values import Probe, Text, Token, elements, paths, texts
+from plugproof.analysis.values import Probe, Token, elements, paths, texts
 from plugproof.host.needs import CONFIG_ENTRIES
 from plugproof.host.tokens import PLUGIN_ROOT
 from plugproof.model.plugin import Plugin
@@ -110,18 +111,27 @@ def config_folder_hard_coded(plugin: Plugin) -> Iterator[Finding]:
             for one in re.finditer(r"\.claude\b", text)
         )
 
-    for code in code_of(plugin, cares):
-        behaviour = code.behaviour
+    steps = [
+        step
+        for page in pages_with(plugin, "/.claude/")
+        if not page.is_reference and "CLAUDE_CONFIG_DIR" not in page.file.text
+        for step in steps_with(page, r"(?:~|HOME\}?\"?)/\.claude/(?:settings\.json|projects|history)")
+    ]
+    said = set()
+    for behaviour in (*(code.behaviour for code in code_of(plugin, cares)), *steps):
+        if any(variable.name == "CLAUDE_CONFIG_DIR" for variable in behaviour.variables):
+            continue
         for effect, entry in _in_default_config(behaviour):
-            is_known = any(variable.name == "CLAUDE_CONFIG_DIR" for variable in behaviour.variables)
-            if is_known or "CLAUDE_CONFIG_DIR" in effect.at.source.snippet.text:
-                break
-            does = "reads" if effect.kind == "read" else "writes"
-            message = f"this {does} ~/.claude/{entry}, which is the wrong place for a user who sets CLAUDE_CONFIG_DIR"
-            yield warning(
-                effect.at.span, message, help="start from $CLAUDE_CONFIG_DIR, and from ~/.claude only without it"
-            )
-            return
+            if effect.at.path not in said and "CLAUDE_CONFIG_DIR" not in effect.at.source.snippet.text:
+                does = "reads" if effect.kind == "read" else "writes"
+                message = (
+                    f"this {does} ~/.claude/{entry}, which is the wrong place for a user who sets CLAUDE_CONFIG_DIR"
+                )
+                yield warning(
+                    effect.at.span, message, help="start from $CLAUDE_CONFIG_DIR, and from ~/.claude only without it"
+                )
+            said.add(effect.at.path)
+            break
 
 
 @rule(fact="installed-copy")
@@ -224,59 +234,3 @@ def needed_file_not_installed(plugin: Plugin) -> Iterator[Finding]:
             if not _made_by(plugin, path):
                 yield warning(at.span, f"{fault}, so once it is installed {code.outcome} here", help=help, on=code.on)
                 break
-
-
-def _new_folder(path: Text) -> str | None:
-    """The folder of a file that is written, when that is one which neither a new project nor a new user has."""
-    folder = paths.split(path)[0].shown.removeprefix("${CLAUDE_PROJECT_DIR}/")
-    start = r"(?:\$\{CLAUDE_PLUGIN_DATA\}/|\$\{HOME\}/\.claude/)?"
-    match = re.fullmatch(rf"({start})(\.?\w[\w.-]*)(?:/[\w.-]+)*", folder)
-    if not match or match[2] == ".git" or ("HOME" in match[1] and match[2] in CONFIG_ENTRIES):
-        return None
-    return folder
-
-
-@rule(fact="installed-copy")
-def hook_folder_not_made(plugin: Plugin) -> Iterator[Finding]:
-    """A hook writes a file into a folder that a fresh project lacks, and nothing makes or tests that folder.
-
-    Bad:  echo "$line" >> .claude/logs/edits.log
-    Good: mkdir -p .claude/logs && echo "$line" >> .claude/logs/edits.log
-    """
-    hooks, said = [code.behaviour for code in host_code(plugin) if code.hook], set()
-    for behaviour in hooks:
-        for path, _, at, when in behaviour.written if behaviour.is_whole else ():
-            folder = _new_folder(path)
-            if (
-                folder is None
-                or folder in said
-                or sum(one.path != path and one.at == at and not _new_folder(one.path) for one in behaviour.written)
-            ):
-                continue
-            inside = folder.rpartition("}/")[2]
-            is_tested = any(isinstance(probe, Probe) and inside in probe.name for probe in when.tested)
-            if (
-                not is_tested
-                and not any(_may_make(other, inside) for other in hooks)
-                and not _is_read_first(behaviour, inside, at)
-            ):
-                said.add(folder)
-                shown = folder.replace("${HOME}", "~")
-                message = f"nothing makes {shown}, so where it does not exist yet this write fails"
-                yield warning(at.span, message, help="make the folder first, as mkdir -p does", on=["hook"])
-
-
-def _is_read_first(behaviour: Behaviour, folder: str, at: At) -> bool:
-    """Then the code has got here because the folder is there."""
-    for effect in behaviour.effects:
-        if effect.at == at:
-            break
-        if effect.kind == "read" and f"{folder}/" in effect.target.shown and not effect.when.may_fail:
-            return True
-    return False
-
-
-def _may_make(behaviour: Behaviour, folder: str) -> bool:
-    files = {one.path for one in behaviour.written}
-    made = [one.target for one in behaviour.effects if one.kind == "write" and one.target not in files]
-    return any(folder in target.shown or target.is_computed for target in made)

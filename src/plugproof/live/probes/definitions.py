@@ -207,6 +207,21 @@ def inline_shell_permission(lab: Lab) -> None:
 
 
 @probe
+def inline_shell_failure(lab: Lab) -> None:
+    lines = {
+        "ls": "ls notes/",
+        "cat": "cat notes/a.md 2>/dev/null",
+        "head": "head -5 notes/a.md",
+        "piped": "ls notes/ | head -5",
+        "excused": "ls notes/ || true",
+    }
+    files = skills(**{name: page("allowed-tools: Bash", f"TEXT-{name} !`{line}`") for name, line in lines.items()})
+    run = lab.session([lab.plugin("p", files)], *(invoke(f"p:{name}") for name in lines), allowed=["Skill", "Bash"])
+    loaded = [name for name in lines if f"TEXT-{name}" in run.sent]
+    expect(loaded == ["piped", "excused"], f"only those whose last command succeeds load, and not {loaded}")
+
+
+@probe
 def positional_arguments(lab: Lab) -> None:
     for text in expand(lab, "$0 $1 $5/month $9 \\$1 $1k $12\n```bash\necho $1\n```", "A B C D E F"):
         expect_text(text, ["A B F/month $9 $1 $1k $12", "echo B"])

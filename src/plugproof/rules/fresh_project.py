@@ -1,0 +1,140 @@
+"""Code that counts on its author's project, and runs in the user's."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from plugproof.analysis.behaviour import Behaviour, Started, When
+from plugproof.analysis.instructions import body_page
+from plugproof.analysis.markdown import inline_shell
+from plugproof.analysis.syntax import At
+from plugproof.analysis.values import Probe, Text, paths
+from plugproof.host.needs import CONFIG_ENTRIES
+from plugproof.host.tokens import PLUGIN_ROOT
+from plugproof.model.definition import Definition
+from plugproof.model.plugin import Plugin
+from plugproof.rules._code import Code, host_code
+from plugproof.rules.base import Finding, rule, warning
+from plugproof.source.tree import is_under, join
+
+_PROJECT = "${CLAUDE_PROJECT_DIR}/"
+# Where a plugin keeps its data. A file elsewhere, such as package.json, may well be meant as the project's.
+_OWN_DATA = r"(?:hooks|skills|agents|commands|prompts|references|templates|data|rules|context)/"
+
+
+def _paths_in_project(code: Code) -> Iterator[tuple[str, At, When, bool]]:
+    """Each with whether it is run. A relative script in a hook's own command line has a rule of its own."""
+    behaviour = code.behaviour
+    used = [(one.script, one.at, one.when, True) for one in behaviour.all(Started)]
+    used += [(one.target, one.at, one.when, False) for one in behaviour.effects if one.kind == "read"]
+    for value, at, when, is_run in used:
+        shown = paths.as_typed(value).shown
+        path = shown.removeprefix(_PROJECT)
+        is_told = is_run and path == shown and at.path not in behaviour.files
+        has_other_paths = any(place == at and code.files.starts_inside(other) for other, place, _, _ in used)
+        if re.fullmatch(r"[\w.][\w./-]*", path) and not is_told and not has_other_paths:
+            yield path, at, when, is_run
+
+
+@rule(fact="installed-copy")
+def own_file_sought_in_project(plugin: Plugin) -> Iterator[Finding]:
+    """A hook or server looks in the project for a file that the plugin ships. Only its author has the two in one place.
+
+    Bad:  "$CLAUDE_PROJECT_DIR/hooks/guard.sh"
+    Good: "${CLAUDE_PLUGIN_ROOT}/hooks/guard.sh"
+    """
+    said = set()
+    for code in host_code(plugin):
+        for path, at, when, is_run in _paths_in_project(code):
+            places = [plugin.path(path), path, plugin.path(path.removeprefix(".claude/"))]
+            places += [join(posixpath.dirname(at.path), path)] if is_run else []
+            own = next((one for one in places if is_under(one, plugin.root) and plugin.tree.is_file(one)), None)
+            if own is None or at.path in said or not (is_run or re.match(_OWN_DATA, plugin.relative(own))):
+                continue
+            if not any(isinstance(probe, Probe) and probe.name.endswith(path) for probe in when.tested) and (
+                is_run or not when.may_fail
+            ):
+                said.add(at.path)
+                message = f"{path} is looked for in the user's project, and only the plugin has it, so {code.outcome}"
+                yield warning(at.span, message, help=f"write {PLUGIN_ROOT}/{plugin.relative(own)}", on=code.on)
+
+
+@rule(fact="inline-shell-failure")
+def inline_shell_needs_path(skill: Definition) -> Iterator[Finding]:
+    """Inline shell lists or prints a path that a fresh project lacks. It fails there, and the skill does not load.
+
+    Bad:  !`ls .claude/plans`
+    Good: !`ls .claude/plans 2>/dev/null || true`
+    """
+    if skill.kind == "agent" or skill.owner.kind == "project" or "!`" not in skill.file.text:
+        return
+    for step in inline_shell(skill.file, skill.body_start):
+        if not step.text.lstrip().startswith(("ls ", "cat ", "head ", "tail ")) or body_page(skill).teaches:
+            continue
+        from plugproof.analysis.shell.outline import written_commands
+
+        commands = written_commands(step) or []
+        words = commands[0].words[1:] if len(commands) == 1 else ()
+        for word in words:
+            path = word.value.removeprefix("./")
+            is_in_folder = "/" in path or commands[0].program == "ls"
+            if is_in_folder and re.fullmatch(r"\.?[A-Za-z_][\w./*-]*", path):
+                message = f"in a project without {path} this command fails, and so the {skill.kind} does not load"
+                yield warning(word.span, message, help="end the command with || true")
+                return
+
+
+def _new_folder(path: Text) -> str | None:
+    """The folder of a file that is written, when that is one which neither a new project nor a new user has."""
+    folder = paths.split(path)[0].shown.removeprefix(_PROJECT)
+    start = r"(?:\$\{CLAUDE_PLUGIN_DATA\}/|\$\{HOME\}/\.claude/)?"
+    match = re.fullmatch(rf"({start})(\.?\w[\w.-]*)(?:/[\w.-]+)*", folder)
+    if not match or match[2] == ".git" or ("HOME" in match[1] and match[2] in CONFIG_ENTRIES):
+        return None
+    return folder
+
+
+@rule(fact="installed-copy")
+def hook_folder_not_made(plugin: Plugin) -> Iterator[Finding]:
+    """A hook writes a file into a folder that a fresh project lacks, and nothing makes or tests that folder.
+
+    Bad:  echo "$line" >> .claude/logs/edits.log
+    Good: mkdir -p .claude/logs && echo "$line" >> .claude/logs/edits.log
+    """
+    hooks, said = [code.behaviour for code in host_code(plugin) if code.hook], set()
+    for behaviour in hooks:
+        for path, _, at, when in behaviour.written if behaviour.is_whole else ():
+            folder = _new_folder(path)
+            if (
+                folder is None
+                or folder in said
+                or sum(one.path != path and one.at == at and not _new_folder(one.path) for one in behaviour.written)
+            ):
+                continue
+            inside = folder.rpartition("}/")[2]
+            is_tested = any(isinstance(probe, Probe) and inside in probe.name for probe in when.tested)
+            if (
+                not is_tested
+                and not any(_may_make(other, inside) for other in hooks)
+                and not _is_read_first(behaviour, inside, at)
+            ):
+                said.add(folder)
+                shown = folder.replace("${HOME}", "~")
+                message = f"nothing makes {shown}, so where it does not exist yet this write fails"
+                yield warning(at.span, message, help="make the folder first, as mkdir -p does", on=["hook"])
+
+
+def _is_read_first(behaviour: Behaviour, folder: str, at: At) -> bool:
+    """Then the code has got here because the folder is there."""
+    for effect in behaviour.effects:
+        if effect.at == at:
+            break
+        if effect.kind == "read" and f"{folder}/" in effect.target.shown and not effect.when.may_fail:
+            return True
+    return False
+
+
+def _may_make(behaviour: Behaviour, folder: str) -> bool:
+    files = {one.path for one in behaviour.written}
+    made = [one.target for one in behaviour.effects if one.kind == "write" and one.target not in files]
+    return any(folder in target.shown or target.is_computed for target in made)
