@@ -199,6 +199,7 @@ JAVASCRIPT = {
         "setTimeout(() => {\n<DEF>\n}, 0);",
         "const e<N> = new EventEmitter();\ne<N>.on('x', () => {\n<DEF>\n});\n<simple>\ne<N>.emit('x');",
         "(async () => {\n<ASYNC>\n})().catch(() => {});",
+        "(async () => {\n<ASYNC>\n})().then(() => {\n<DEF>\n});",
         "Promise.resolve(<s>).then(a => {\n<DEF>\nreturn a;\n}).then(a => {\ncp.spawnSync(a);\n});",
         "new Promise(done => setTimeout(() => done(<s>), 0)).then(a => {\n<S> = a;\n<DEF>\n});",
     ],

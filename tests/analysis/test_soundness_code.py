@@ -12,6 +12,7 @@ HEADS = {
     "js": "const cp = require('child_process'), run = cp.spawnSync, A = process.env.A;\n",
 }
 PYTHON = [
+    "if not 'ab'.startswith(('a' if A else 'x', 'y')): run(['p'])",
     "s = set(); s.add('a'); s.add('a')\nif len(s) < 2: run(['x'])",
     "x = {'a': 'p'}; y = x\nx |= {'a': 'q'}\nrun([y['a']])",
     "x = ('a',); y = x\nx += ('b',)\nrun([y[-1]])",
@@ -65,6 +66,18 @@ PYTHON = [
     "l, a, b, c = [], 'p', 'p', 'p'\nfor _ in range(5): l = [*l, a]; a, b, c = b, c, 'q'\nrun([l[-1]])",
 ]
 JAVASCRIPT = [
+    "async function main() {} main().then(() => run('p'));",
+    "const f = () => run('p'); (function () { 'use strict'; if (A) { function f() {} } f() })();",
+    "const l = ['p']; l.forEach((x, i, all) => { all[i] = 'q' }); run(l[0]);",
+    "['p'].forEach(function () { run(this.a || 'z') }, {a: 'q'});",
+    "JSON.stringify({get a() { run('p') }});",
+    "`${{toString() { run('p'); return '' }}}`;",
+    "for (const f of {*[Symbol.iterator]() { yield () => run('p') }}) f();",
+    "class C { static go() { run('p') } go() { run('q') } } C.go();",
+    "class C { constructor() { return {a: 'p'} } } run(new C().a || 'z');",
+    "if (A) { function f() { run('p') } } if (A) f();",
+    "const o = null; o?.go(process.exit()); run('p');",
+    "if ('abc'.substring(2, 0) === 'ab' && '😀'.length === 2 && 'a'.padStart && {}.toString) run('p');",
     "const s = new Set(['a']); s.add('a'); if ([...s].length === 1) run('p');",
     "const m = new Map([[() => run('p'), 1]]); for (const [f] of m) f();",
     "const m = new Map([[{go() { run('p') }}, 1]]); for (const k of m.keys()) k.go();",

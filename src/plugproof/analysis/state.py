@@ -15,6 +15,7 @@ from plugproof.analysis.values.options import stand_in, widen
 Slot = tuple[Store, str]
 Access = tuple[Store, str, Values]
 _MOST_TURNS = 7
+_FIRST_FOLDED_TURN = 2  # from then on, what a turn makes has a stand-in from an earlier turn
 _T = TypeVar("_T")
 
 
@@ -191,30 +192,38 @@ class State:
     def repeat(self, body: Callable[[], object]) -> bool:
         """Follow a body that runs any number of times, until one more turn would show nothing new."""
         self.loops += 1
-        is_settled = False
+        is_settled, kept_until = False, 0
         for turn in range(_MOST_TURNS):
             start = Meeting(self)
+            if turn <= _FIRST_FOLDED_TURN:
+                kept_until = start.time
             body()
             self.settle(start)
             has_left = self.waiting != start.waiting
-            ended = {(store, key): store.now(key) for store, key, _ in self.journal[start.journal :] if self.alive}
-            self.undo(start)
-            before: dict[Slot, Values] = {}
-            for (store, key), values in ended.items():
-                old = store.slots.get(key, ABSENT)
-                new = values if store.born > start.time else widen(old, values, turn)
-                if new is not old:
-                    self.write(store, key, new)
-                    if store.born < start.time:
-                        before[store, key] = old
-            for (store, key), values in ended.items() if turn > 1 else ():
-                if store.born < start.time:
-                    before |= self.fold(values, store.now(key), turn)
+            before = {slot: old for slot, old in self._widen(start, turn).items() if slot[0].born < kept_until}
             takes_news_out = has_left and turn == 0 and any(old is not ABSENT for old in before.values())
             if is_settled := not (takes_news_out or self._was_read(before, start)):
                 break
         self.loops -= 1
         return is_settled
+
+    def _widen(self, start: Meeting, turn: int) -> dict[Slot, Values]:
+        """Join the state after a turn with that before it. Gives the slots that have changed, as they were."""
+        written = self.journal[start.journal :] if self.alive else []
+        ended = {(store, key): store.now(key) for store, key, _ in written}
+        self.undo(start)
+        before: dict[Slot, Values] = {}
+        for (store, key), values in ended.items():
+            old = store.now(key)
+            new = values if store.born > start.time else widen(old, values, turn)
+            if new is not old:
+                self.write(store, key, new)
+                before[store, key] = old
+        if turn >= _FIRST_FOLDED_TURN:
+            for (store, key), values in ended.items():
+                for slot, old in self.fold(values, store.now(key), turn).items():
+                    before.setdefault(slot, old)
+        return before
 
     def fold(self, dropped: Values, kept: Values, turn: int) -> dict[Slot, Values]:
         """Each list, record or closure that is not kept gives its contents to the one that stands in for it.

@@ -127,7 +127,8 @@ def hand_over(m: Machine, callback: Callback) -> Values:
 def started(m: Machine, callee: Value, arguments: Arguments, start: Meeting) -> None:
     """A call has been followed to its end, though a run gets to some of it only later, as after an `await`."""
     state = m.state
-    callback = None if any(one.is_started for one in m.running) else later(m, callee, arguments)
+    is_noted = any(one.is_started or _site(one.callee) is _site(callee) for one in m.running)
+    callback = None if is_noted else later(m, callee, arguments)
     replaced = _replaced(m, start)
     if callback:
         callback.runs += 1

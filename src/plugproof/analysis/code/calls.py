@@ -29,6 +29,7 @@ from plugproof.analysis.values import (
     derived,
     item_at,
     join,
+    only,
     values_in,
 )
 
@@ -146,7 +147,8 @@ def initialise(m: Machine, constructor: Record, instance: Record, arguments: Arg
         if not (is_own and constructor.parents):  # or else `super()` does it
             set_up(m, constructor, instance, at)
         if is_own:
-            m.call(constructor.slots["constructor"], arguments, (instance,))
+            made = m.call(constructor.slots["constructor"], arguments, (instance,))
+            instance.parents += tuple([one for one in made if isinstance(one, Record) and one is not instance])
         return
     own = [one for one in members.own(m, constructor, "__init__", at) if type(one) is Function]
     if own:
@@ -298,13 +300,9 @@ def _enter(m: Machine, function: Function, code: Code, arguments: Arguments, rec
 def returned(m: Machine, node: Return) -> Values:
     """A number keeps the conditions under which it was returned, for it may become an exit code."""
     values = m.value(node.value)
-    if (
-        m.process.when.branches
-        and type(node.value) is Const
-        and type(values[0]) is Constant
-        and type(values[0].value) is int
-    ):
-        return m.process.exit_here(values, node.at) if 0 <= values[0].value < 256 else values
+    code = only(values) if type(node.value) is Const else None
+    if m.process.when.branches and type(code) is int and 0 <= code < 256:
+        return m.process.exit_here(values, node.at)
     return values
 
 

@@ -20,7 +20,8 @@ from plugproof.analysis.values import (
 )
 
 _MOST_NARROWED = 16
-_TYPE_TESTS = ("isinstance", "isArray", "existsSync", "exists", "isfile", "is_file")
+_COMPARISONS = ("==", "===", "!=", "!==", "typeof", "in")
+_TYPE_TESTS = ("isinstance(", "Array.isArray(")
 
 
 def decide(m: Machine, node: nodes.Node, yes: Meeting, no: Meeting) -> frozenset[Origin]:
@@ -69,20 +70,11 @@ def _subject(node: nodes.Node) -> nodes.Name | None:
     """The one variable that a test without effects is about."""
     if type(node) is nodes.Name:
         return node
-    if type(node) is nodes.Binary and (
-        type(node.right) is nodes.Const
-        or (
-            node.operator == "in"
-            and type(node.right) is nodes.ListOf
-            and all(type(i) is nodes.Const for i in node.right.items)
-        )
-    ):
-        return _subject(node.left) if node.operator in ("==", "===", "!=", "!==", "typeof", "in") else None
+    if type(node) is nodes.Binary and node.operator in _COMPARISONS:
+        others = node.right.items if node.operator == "in" and type(node.right) is nodes.ListOf else (node.right,)
+        return _subject(node.left) if all(type(other) is nodes.Const for other in others) else None
     if type(node) is nodes.Call and node.arguments and type(node.arguments[0]) is nodes.Name:
-        callee = node.callee
-        key = callee.key if type(callee) is nodes.Member else None
-        name = callee.name if type(callee) is nodes.Name else only(key.values) if type(key) is nodes.Const else ""
-        return node.arguments[0] if name in _TYPE_TESTS[:2] else None
+        return node.arguments[0] if node.at.text.startswith(_TYPE_TESTS) else None
     return None
 
 

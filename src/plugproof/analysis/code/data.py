@@ -211,6 +211,8 @@ def shown(m: Machine, values: Values, at: At) -> Values:
             found += whole_environment(m, at)
         elif type(option) is Constant and type(option.value) is bool:
             found.append(literal(str(option.value) if m.is_python else str(option.value).lower()))
+        elif type(option) is Record and "toString" in option.slots:
+            found += texts(m.call(m.read(option, "toString"), Arguments((), at), (option,)))
         else:
             found += texts((option,))
     return gather(found) or ANYTHING
@@ -233,6 +235,16 @@ def serialised(m: Machine, values: Values, at: At, depth: int = 0) -> list[Text]
     return found
 
 
+def _through_getters(m: Machine, record: Record, values: Values, at: At) -> Values:
+    found = []
+    for option in values:
+        if type(option) is Library and option.name == "getter":
+            found.append(m.call(option.held, Arguments((), at), (record,)))
+        else:
+            found.append((option,))
+    return join(*found)
+
+
 def _object(m: Machine, record: Record, at: At, depth: int) -> list[Text]:
     found = entries(m, record, at)
     pieces: list[list[Text]] = []
@@ -240,7 +252,7 @@ def _object(m: Machine, record: Record, at: At, depth: int) -> list[Text]:
     for keys, values, is_certain in found[:30]:
         [key, *others] = texts(keys)
         name = json_text.quoted(key if not others else ANY)
-        options = serialised(m, values, at, depth + 1)
+        options = serialised(m, _through_getters(m, record, values, at), at, depth + 1)
         is_optional = (not is_certain and key.known is not None) or UNDEFINED in values
         if ways * (len(options) + is_optional) > _MOST_ANSWERS:
             options, is_optional = texts(derived(tuple(options))) if len(options) > 1 else options, False

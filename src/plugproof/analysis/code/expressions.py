@@ -76,6 +76,8 @@ def call(m: Machine, node: nodes.Call) -> Values:
     holders = m.value(callee.holder) if type(callee) is nodes.Member else ()
     keys = m.value(callee.key) if type(callee) is nodes.Member else ()
     called = () if type(callee) is nodes.Member else m.value(callee)
+    if not m.is_python and holders and all(map(is_nothing, holders)) and only(keys) != "then":
+        return (UNDEFINED,)  # with `?.`, its arguments are skipped
     lines = _lines(m, node.arguments)
     keywords = _keywords(m, node) if node.keywords else ()
     results = []
@@ -108,10 +110,13 @@ def _method(m: Machine, holders: Values, keys: Values, node: nodes.Member, argum
     m.at = arguments.at
     key = only(keys)
     name = key if isinstance(key, str) and not (node.is_item and m.is_python) else ""
-    plain = tuple([one for one in holders if name and not is_nothing(one) and is_builtin_method(m, one, name)])
-    groups = (
-        [(one,) for one in holders if one not in plain and not is_nothing(one)] if len(plain) < len(holders) else []
-    )
+    may_skip = not m.is_python and any(map(is_nothing, holders))
+    if name == "then":  # a promise is its value, even when that is nothing
+        may_skip = False
+    else:
+        holders = present(holders)
+    plain = tuple([one for one in holders if name and is_builtin_method(m, one, name)])
+    groups = [(one,) for one in holders if one not in plain] if len(plain) < len(holders) else []
     results = []
     for group in m.state.each([*groups, plain] if plain else groups):
         if group is plain:
@@ -120,8 +125,7 @@ def _method(m: Machine, holders: Values, keys: Values, node: nodes.Member, argum
             results.append(m.call(members.get(m, group, keys, node.at, node.is_item), arguments, group))
     if name in ("emit", "dispatchEvent"):
         callbacks.wait(m)
-    is_optional = not m.is_python and any(map(is_nothing, holders))
-    return join(*results, (UNDEFINED,) * is_optional) or (ANYTHING if m.state.alive else ())
+    return join(*results, (UNDEFINED,) * may_skip) or (ANYTHING if m.state.alive else ())
 
 
 def template(m: Machine, node: nodes.Template) -> Values:

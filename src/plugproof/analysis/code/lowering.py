@@ -70,6 +70,25 @@ class Lowering:
         return node
 
 
+Form = Callable[[Lowering, Syntax], Node]
+
+
+def each(types: str, form: Form) -> dict[str, Form]:
+    return dict.fromkeys(types.split(), form)
+
+
+def operator_of(syntax: Syntax) -> str:
+    operator = syntax.child_by_field_name("operator")
+    return operator.type if operator else ""
+
+
+def number(lower: Lowering, syntax: Syntax) -> Node:
+    digits = lower.text(syntax)
+    if digits.isdigit() and digits.isascii() and len(digits) < 16:
+        return nodes.Const((Constant(int(digits)),))
+    return nodes.UNKNOWN_VALUE
+
+
 def parts(syntax: Syntax | None) -> list[Syntax]:
     return [child for child in syntax.named_children if not child.is_extra or child.is_error] if syntax else []
 

@@ -1,5 +1,7 @@
 """Reading and writing a member or an item of a value."""
 
+import re
+
 from plugproof.analysis.behaviour import Used
 from plugproof.analysis.code import callbacks
 from plugproof.analysis.code.data import (
@@ -52,7 +54,11 @@ from plugproof.analysis.values import (
 
 # Methods of a path that are effects, so they stay in sight when they are passed on without a call.
 _PATH_EFFECTS = frozenset({"read_text", "read_bytes", "write_text", "write_bytes", "unlink", "mkdir", "touch", "rmdir"})
-_OF_ANY_OBJECT = ("call", "apply", "bind", "hasOwnProperty")
+_OF_ANY_OBJECT = ("call", "apply", "bind", "hasOwnProperty", "toString")
+_OF_ANY_STRING = re.compile(
+    r"(?:trim|pad|to|char|code|match|replace|sub|locale|starts|ends|last|index|value)\w*"
+    r"|at|concat|includes|normalize|repeat|search|slice|split|constructor"
+)
 _OF_ANY_DICT = ("update", "get", "items", "values", "setdefault")  # an object stands for its own `__dict__`
 
 
@@ -224,7 +230,7 @@ def _of_text(m: Machine, text: Text, key: Text, at: At, is_item: bool) -> Values
     if name is None:
         return derived((text, key))
     if name == "length" and not m.is_python:
-        return (Constant(len(text.known)),) if text.known is not None else derived((text,))
+        return (Constant(len(text.known)),) if text.known is not None and text.known.isascii() else derived((text,))
     if field and (is_item or not m.is_python) and not name.lstrip("-").isdigit():
         return (m.process.field((*field.keys, name), at),)
     if not is_item and (found := _of_path(m, text, name) if m.is_python else _of_address(text, name)):
@@ -233,8 +239,8 @@ def _of_text(m: Machine, text: Text, key: Text, at: At, is_item: bool) -> Values
         m.process.trait("searches", at, name)
     if name in m.methods:
         return (*m.methods[name], *derived((text,)))
-    is_string = text.has_content and not m.is_python and not name.isdigit()
-    return (UNDEFINED,) if is_string and not hasattr(str, name) and text.known is not None else derived((text,))
+    is_lacking = not m.is_python and text.known and not name.isdigit() and not _OF_ANY_STRING.fullmatch(name)
+    return (UNDEFINED,) if is_lacking else derived((text,))
 
 
 def _of_path(m: Machine, path: Text, name: str) -> Values:

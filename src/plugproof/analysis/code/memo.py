@@ -21,6 +21,7 @@ from plugproof.analysis.values import (
     Store,
     Text,
     Values,
+    values_in,
 )
 
 _WORTH_KEEPING = 12  # steps
@@ -72,7 +73,8 @@ def remembered(
     state.settle(start)
     if not state.alive or steps - m.world.steps < _WORTH_KEEPING or exits != len(process.status):
         return results
-    if given and any(not one.runs for one in islice(reversed(m.callbacks.values()), len(m.callbacks) - callbacks)):
+    set_up = islice(reversed(m.callbacks.values()), len(m.callbacks) - callbacks)
+    if given and any(not callback.runs for callback in set_up):
         return results
     written = state.journal[start.journal :]  # a slot that some path leaves alone depends on what it held
     reads = list({(one[0], one[1]): one for one in reversed([*written, *state.reads[start.reads :]])}.values())
@@ -98,14 +100,8 @@ def _look(m: Machine, values: Values, given: list[Store], depth: int) -> tuple[o
     found: list[object] = []
     for option in values:
         if type(option) is Sequence:
-            found.append(
-                tuple(
-                    [
-                        (type(one), _look(m, one.values if type(one) is Many else one, given, depth))
-                        for one in option.items
-                    ]
-                )
-            )
+            items = [(type(one), _look(m, values_in(one), given, depth)) for one in option.items]
+            found.append(tuple(items))
         elif type(option) is List or (type(option) is Record and option.kind != "class"):
             if option in given or len(option.slots) > _LARGEST or depth > _DEEPEST or len(given) > 4 * _LARGEST:
                 found.append(given.index(option) if option in given else option)

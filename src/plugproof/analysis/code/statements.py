@@ -7,7 +7,7 @@ from plugproof.analysis.code import calls, nodes
 from plugproof.analysis.code.conditions import decide
 from plugproof.analysis.code.data import sequences_of
 from plugproof.analysis.code.expressions import assign
-from plugproof.analysis.code.loops import over
+from plugproof.analysis.code.loops import UNROLLED_STEPS, over
 from plugproof.analysis.code.machine import Arguments, Consumer, Machine, Scope, Target
 from plugproof.analysis.state import Meeting
 from plugproof.analysis.values import (
@@ -17,6 +17,7 @@ from plugproof.analysis.values import (
     Function,
     Library,
     List,
+    Many,
     Sequence,
     Value,
     Values,
@@ -121,10 +122,18 @@ def for_loop(m: Machine, node: nodes.For) -> Values:
         m.scope = scope
 
     def yielded_turn(values: Values) -> None:
+        if steps - m.world.steps > UNROLLED_STEPS and len(yielded) > 1:
+            postponed.append(values)
+            return
+        yielded.append(values)
         with m.process.inside(branch):
             turn(values)
 
+    steps = m.world.steps
+    yielded: list[Values] = []
+    postponed: list[Values] = []
     source = _consumed(m, node.items, yielded_turn)
+    over(m, [Sequence((Many(join(*postponed)),))], turn, branch)
     lists = tuple([option for option in source if type(option) is List])
     before = [holder.slots[ITEMS] for holder in lists]
     over(m, sequences_of(m, source, at), turn, branch)

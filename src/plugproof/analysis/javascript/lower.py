@@ -1,31 +1,22 @@
 """The expressions of JavaScript and TypeScript as the engine's nodes."""
 
-from collections.abc import Callable
 from itertools import pairwise
 
 from tree_sitter import Node as Syntax
 
 from plugproof.analysis.code import nodes
 from plugproof.analysis.code.calls import SETS_UP
-from plugproof.analysis.code.lowering import Lowering, awaited, first, parts
+from plugproof.analysis.code.lowering import Form, Lowering, awaited, each, first, number, operator_of, parts
 from plugproof.analysis.code.nodes import NOTHING, UNKNOWN_VALUE, Assign, Block, Const, Node, Parameter, builtin, text
 from plugproof.analysis.mod.nodes import unescape
 from plugproof.analysis.syntax import At
 from plugproof.analysis.values import FALSE, NONE, OTHER, TRUE, UNDEFINED, Constant, Library, literal
 
-Form = Callable[[Lowering, Syntax], Node]
 NO_VALUE = Const((UNDEFINED,))
 
 
 def has(syntax: Syntax, token: str) -> bool:
     return any(child.type == token for child in syntax.children)
-
-
-def _number(lower: Lowering, syntax: Syntax) -> Node:
-    digits = lower.text(syntax)
-    return (
-        Const((Constant(int(digits)),)) if digits.isdigit() and len(digits) < 16 and digits.isascii() else UNKNOWN_VALUE
-    )
 
 
 def _string(lower: Lowering, syntax: Syntax) -> Node:
@@ -224,12 +215,16 @@ def _key(member: Syntax) -> Syntax | None:
     return member.child_by_field_name("name") or member.child_by_field_name("property")
 
 
-def _method(lower: Lowering, member: Syntax, key: Syntax) -> Node:
+def _method(lower: Lowering, member: Syntax, key: Syntax, names: set[str]) -> Node:
     at, is_computed = lower.at(member), key.type == "computed_property_name"
     name = OTHER if is_computed else lower.text(key).strip("'\"")
     if has(member, "set") and not is_computed:
         return nodes.setter(name, function(lower, member), at)
-    return Assign(nodes.Name(name, at), _accessor(lower, member), "block")
+    value = _accessor(lower, member)
+    if name in names:  # a static and a plain method share a slot, and so do all whose names are computed
+        value = nodes.If(UNKNOWN_VALUE, value, nodes.Name(name, at), (at, at, at))
+    names.add(name)
+    return Assign(nodes.Name(name, at), value, "block")
 
 
 def _setting_up(lower: Lowering, members: list[Syntax], at: At) -> nodes.Code:
@@ -249,10 +244,11 @@ def _setting_up(lower: Lowering, members: list[Syntax], at: At) -> nodes.Code:
 def class_of(lower: Lowering, syntax: Syntax) -> Node:
     at, made, base = lower.at(syntax), lower.temporary(syntax), _base(syntax)
     members, fields, statics = [], [], []
+    names: set[str] = set()
     for member in parts(syntax.child_by_field_name("body")):
         is_field = member.type.endswith("field_definition")
         if member.type == "method_definition" and (key := _key(member)):
-            members.append(_method(lower, member, key))
+            members.append(_method(lower, member, key, names))
         elif member.type == "class_static_block" or (is_field and has(member, "static")):
             statics.append(member)
         elif is_field:
@@ -267,11 +263,6 @@ def class_of(lower: Lowering, syntax: Syntax) -> Node:
     return Block((*steps, made), has_scope=True)
 
 
-def _operator(syntax: Syntax) -> str:
-    operator = syntax.child_by_field_name("operator")
-    return operator.type if operator else ""
-
-
 def _combined(lower: Lowering, syntax: Syntax, operator: str, left: Node, right: Node) -> Node:
     if operator in ("&&", "||", "??"):
         places = lower.place(syntax, "left"), lower.place(syntax, "right")
@@ -280,7 +271,7 @@ def _combined(lower: Lowering, syntax: Syntax, operator: str, left: Node, right:
 
 
 def _binary(lower: Lowering, syntax: Syntax) -> Node:
-    return _combined(lower, syntax, _operator(syntax), lower.field(syntax, "left"), lower.field(syntax, "right"))
+    return _combined(lower, syntax, operator_of(syntax), lower.field(syntax, "left"), lower.field(syntax, "right"))
 
 
 def _assignment(lower: Lowering, syntax: Syntax) -> Node:
@@ -289,12 +280,12 @@ def _assignment(lower: Lowering, syntax: Syntax) -> Node:
         target,
         value
         if syntax.type == "assignment_expression"
-        else _combined(lower, syntax, _operator(syntax)[:-1], target, value),
+        else _combined(lower, syntax, operator_of(syntax)[:-1], target, value),
     )
 
 
 def _unary(lower: Lowering, syntax: Syntax) -> Node:
-    operator, operand, at = _operator(syntax), lower.field(syntax, "argument"), lower.at(syntax)
+    operator, operand, at = operator_of(syntax), lower.field(syntax, "argument"), lower.at(syntax)
     if operator in ("++", "--"):
         step = Assign(operand, nodes.Binary(operator[0], operand, Const((Constant(1),)), at))
         if syntax.children[0].type == operator:
@@ -335,10 +326,6 @@ def _element(lower: Lowering, syntax: Syntax) -> Node:
     )
 
 
-def each(names: str, form: Form) -> dict[str, Form]:
-    return dict.fromkeys(names.split(), form)
-
-
 EXPRESSIONS: dict[str, Form] = {
     **each("identifier this shorthand_property_identifier shorthand_property_identifier_pattern", Lowering.name),
     **each("string template_string", _string),
@@ -355,7 +342,7 @@ EXPRESSIONS: dict[str, Form] = {
     ),
     "type_assertion": lambda lower, syntax: lower(parts(syntax)[-1]),
     "meta_property": lambda lower, syntax: nodes.Name("".join(lower.text(syntax).split()), lower.at(syntax)),
-    "number": _number,
+    "number": number,
     "regex": _regex,
     "true": lambda *_: Const((TRUE,)),
     "false": lambda *_: Const((FALSE,)),

@@ -203,6 +203,19 @@ def do_declare(m: Machine, call: Arguments, library: Library) -> Values:
     return m.nothing
 
 
+def do_hoist(m: Machine, call: Arguments, library: Library) -> Values:
+    """Outside strict mode, a function that a block declares is also seen after it."""
+    name, scope = str(only(call.get(0))), m.scope
+    while scope.level == "block" and scope.parent:
+        scope = scope.parent
+    function, inner = m.look_up(name), m.scope
+    m.scope = scope
+    if m.holder(name) in (None, scope):
+        m.state.add(scope, name, function)
+    m.scope = inner
+    return m.nothing
+
+
 def do_locate(m: Machine, call: Arguments, library: Library) -> Values:
     files, found = m.world.files, []
     for specifier in texts(call.get(0)):

@@ -5,15 +5,13 @@ import re
 from tree_sitter import Node as Syntax
 
 from plugproof.analysis.code import nodes
-from plugproof.analysis.code.lowering import Lowering, first, gives_up, parts
+from plugproof.analysis.code.lowering import Form, Lowering, each, first, gives_up, parts
 from plugproof.analysis.code.nodes import NOTHING, UNKNOWN_VALUE, Assign, Block, Const, Node, builtin, text
 from plugproof.analysis.javascript.lower import (
     EXPRESSIONS,
     NO_VALUE,
-    Form,
     class_of,
     conditional,
-    each,
     function,
     has,
     key_of,
@@ -53,7 +51,11 @@ def statements(lower: Lowering, several: list[Syntax]) -> tuple[Node, ...]:
 
 def _block(lower: Lowering, syntax: Syntax) -> Node:
     inner = parts(syntax)
-    return Block(statements(lower, inner), has_scope=any(part.type in _SCOPED for part in inner))
+    body = statements(lower, inner)
+    if syntax.parent and syntax.parent.type in ("if_statement", "else_clause", "try_statement"):
+        names = [part.child_by_field_name("name") for part in inner if part.type == "function_declaration"]
+        body += tuple([builtin("hoist", lower.at(name), text(lower.text(name))) for name in names if name])
+    return Block(body, has_scope=any(part.type in _SCOPED for part in inner))
 
 
 def _declaration(lower: Lowering, syntax: Syntax) -> Node:

@@ -16,7 +16,7 @@ from plugproof.analysis.knowledge import python as tables
 from plugproof.analysis.knowledge.libraries import is_harmless
 from plugproof.analysis.process import Process
 from plugproof.analysis.python.imports import folders_of, is_library, module_in, search_path
-from plugproof.analysis.python.lower import FORMS
+from plugproof.analysis.python.statements import FORMS
 from plugproof.analysis.syntax import At, Source, first_error, parser
 from plugproof.analysis.values import (
     ANYTHING,

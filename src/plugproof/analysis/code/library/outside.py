@@ -221,29 +221,25 @@ def _addresses(m: Machine, given: Values, call: Arguments) -> Values:
     return join(*found)
 
 
+def _host_after_port(call: Arguments) -> Values:
+    """Of `connect(port, host)`, which may also get one object or path instead."""
+    hosts = tuple([one for one in call.get(1) if type(one) is Text])
+    if hosts or any(type(one) is Constant for one in call.get(0)):
+        return hosts or string("localhost")
+    return call.get(0)
+
+
 def do_contact(m: Machine, call: Arguments, library: Library, index: str) -> Values:
-    if index == "port":
-        is_port_first = any(type(one) is Constant for one in call.get(0)) or any(
-            type(one) is Text for one in call.get(1)
-        )
-        given = (
-            (tuple(texts(tuple(one for one in call.get(1) if type(one) is Text))) or string("localhost"))
-            if is_port_first
-            else call.get(0)
-        )
-    else:
-        given = call.get(int(index), *_ADDRESS_KEYWORDS)
-    addresses = texts(_addresses(m, given, call))
-    relative = [address for address in addresses if library.held and "://" not in address.head]
-    sockets = [one for one in addresses if one.head.startswith("/") and one not in relative]  # of the file system
-    m.process.contact(
-        join(
-            tuple([one for one in addresses if one not in relative and one not in sockets]),
-            library.held if relative else (),
-            string("file:") if sockets else (),
-        ),
-        call.at,
-    )
+    given = _host_after_port(call) if index == "port" else call.get(int(index), *_ADDRESS_KEYWORDS)
+    addresses: list[Values] = []
+    for address in texts(_addresses(m, given, call)):
+        if library.held and "://" not in address.head:  # it is relative to the client's own
+            addresses.append(library.held)
+        elif address.head.startswith("/"):  # a socket of the file system
+            addresses.append(string("file:"))
+        else:
+            addresses.append((address,))
+    m.process.contact(join(*addresses), call.at)
     for callback in filter(callbacks.is_callable, call.all):
         callbacks.later(m, callback, call.any())
     return ANYTHING
@@ -264,7 +260,8 @@ def do_client(m: Machine, call: Arguments, library: Library, name: str) -> Value
 
 def do_syslog(m: Machine, call: Arguments, library: Library) -> Values:
     address = tuple([option for option in call.get(0, "address") if type(option) is not Text or not option.has_content])
-    m.process.contact(_addresses(m, address, call), call.at) if address else None
+    if address:
+        m.process.contact(_addresses(m, address, call), call.at)
     return ANYTHING
 
 

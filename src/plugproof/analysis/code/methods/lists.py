@@ -34,6 +34,10 @@ from plugproof.analysis.values import (
 ITERATING = frozenset(
     {"forEach", "map", "flatMap", "filter", "find", "findLast", "findIndex", "some", "every", "reduce"}
 )
+_DISORDERING = frozenset(
+    """remove discard delete clear sort reverse fill rotate copyWithin extendleft difference_update intersection_update
+    symmetric_difference_update""".split()  # noqa: SIM905
+)
 _STOPS_AT = {"find": True, "findIndex": True, "some": True, "every": False}
 
 
@@ -70,69 +74,64 @@ def consult(m: Machine, function: Values, sequences: list[Sequence], arguments: 
 
 
 def list_method(m: Machine, holder: List, name: str, arguments: Arguments) -> Values:
-    sequences, first, at = m.items(holder), arguments.get(0), arguments.at
-
-    def change(changed: list[Sequence]) -> None:
-        m.state.write(holder, ITEMS, gather(changed))
-
+    sequences = m.items(holder)
     if name in ITERATING:
-        return iterate(m, sequences, name, arguments)
-    if name in ("append", "push"):
-        change([Sequence(one.items + arguments.items) for one in sequences])
-        return ANYTHING
-    if name == "add":
-        change([with_new(one, arguments.items) for one in sequences])
-        return (holder,)
-    if name in ("extendleft", "rotate", "copyWithin", "intersection_update", "symmetric_difference_update"):
-        more = elements(tuple(sequences_of(m, first, at))) if name not in ("rotate", "copyWithin") else ()
-        change([loosened(sequences, more)])
-        return (holder,)
-    if name in ("extend", "update"):
-        change(
-            [
-                Sequence(one.items + more.items)
-                for one in sequences
-                for more in sequences_of(m, first, at) or [Sequence(())]
-            ]
-        )
-    elif name in ("unshift", "appendleft") or (name == "insert" and only(first) == 0):
-        change([Sequence(arguments.items[name == "insert" :] + one.items) for one in sequences])
+        return iterate(m, sequences, name, arguments, (holder,))
+    if changed := _grown(m, sequences, name, arguments):
+        result = (holder,) if name == "add" else ANYTHING if name in ("append", "push", "unshift") else m.nothing
     elif name in ("insert", "splice"):
-        start, count = only(first), 0 if name == "insert" else only(arguments.get(1))
-        added = arguments.items[1 if name == "insert" else 2 :]
-        is_exact = (
-            type(start) is int
-            and type(count) is int
-            and start >= 0
-            and all(Sequence(one.items[: start + count]).is_exact for one in sequences)
-        )
-        if is_exact and isinstance(start, int) and isinstance(count, int):
-            change([Sequence(one.items[:start] + added + one.items[start + count :]) for one in sequences])
-        else:
-            change([loosened(sequences, elements((Sequence(added),)))])
-        return m.new_list(loosened(sequences))
-    elif name in ("shift", "popleft") or (name == "pop" and only(first) == 0):
-        change([loosened(sequences)] if m.state.loops else [after(one, 1) for one in sequences])
-        return join(*[item_at(one, 0, m.nothing) for one in sequences])
-    elif name in ("pop", "remove", "discard", "delete", "clear", "sort", "reverse", "fill", "difference_update"):
-        is_last = name == "pop" and not first and not m.state.loops and all(one.is_exact for one in sequences)
+        changed, result = _spliced(sequences, name, arguments), m.new_list(loosened(sequences))
+    elif name in ("shift", "popleft", "pop"):
+        changed, result = _taken(m, sequences, name, arguments.get(0))
+    elif name in _DISORDERING:
         if name == "sort":
             consult(m, arguments.all, sequences, arguments)
-        change(
-            [Sequence(one.items[:-1]) for one in sequences]
-            if is_last
-            else [loosened(sequences, first if name == "fill" else ())]
-        )
-        if name == "pop":
-            return (
-                join(*[item_at(one, -1, m.nothing) for one in sequences])
-                if is_last
-                else join(elements(tuple(sequences)), m.nothing)
-            )
-        return (holder,)
+        more = arguments.get(0) if name == "fill" else ()
+        if name in ("extendleft", "symmetric_difference_update"):
+            more = elements(tuple(sequences_of(m, arguments.get(0), arguments.at)))
+        changed, result = [loosened(sequences, more)], (holder,)
     else:
         return _read(m, holder, sequences, name, arguments)
-    return m.nothing
+    m.state.write(holder, ITEMS, gather(changed))
+    return result
+
+
+def _grown(m: Machine, sequences: list[Sequence], name: str, arguments: Arguments) -> list[Sequence]:
+    """Empty unless the method adds items at one end."""
+    given = arguments.items
+    if name in ("append", "push"):
+        return [Sequence(one.items + given) for one in sequences]
+    if name == "add":
+        return [with_new(one, given) for one in sequences]
+    if name in ("extend", "update"):
+        added = sequences_of(m, arguments.get(0), arguments.at) or [Sequence(())]
+        return [Sequence(one.items + more.items) for one in sequences for more in added]
+    if name in ("unshift", "appendleft"):
+        return [Sequence(given + one.items) for one in sequences]
+    if name == "insert" and only(arguments.get(0)) == 0:
+        return [Sequence(given[1:] + one.items) for one in sequences]
+    return []
+
+
+def _spliced(sequences: list[Sequence], name: str, arguments: Arguments) -> list[Sequence]:
+    start = only(arguments.get(0))
+    count, added = (0, arguments.items[1:]) if name == "insert" else (only(arguments.get(1)), arguments.items[2:])
+    if type(start) is int and type(count) is int and min(start, count) >= 0:
+        end = start + count
+        if all(Sequence(one.items[:end]).is_exact for one in sequences):
+            return [Sequence(one.items[:start] + added + one.items[end:]) for one in sequences]
+    return [loosened(sequences, elements((Sequence(added),)))]
+
+
+def _taken(m: Machine, sequences: list[Sequence], name: str, index: Values) -> tuple[list[Sequence], Values]:
+    """What is left, and the item."""
+    if name != "pop" or only(index) == 0:
+        left = [loosened(sequences)] if m.state.loops else [after(one, 1) for one in sequences]
+        return left, join(*[item_at(one, 0, m.nothing) for one in sequences])
+    if not index and not m.state.loops and all(one.is_exact for one in sequences):
+        left = [Sequence(one.items[:-1]) for one in sequences]
+        return left, join(*[item_at(one, -1, m.nothing) for one in sequences])
+    return [loosened(sequences)], join(elements(tuple(sequences)), m.nothing)
 
 
 def _read(m: Machine, holder: List, sequences: list[Sequence], name: str, arguments: Arguments) -> Values:
@@ -149,19 +148,14 @@ def _read(m: Machine, holder: List, sequences: list[Sequence], name: str, argume
         return m.new_list(*[sliced(one, first, arguments.get(1)) for one in sequences])
     if name == "at":
         index = only(first)
-        return (
-            join(*[item_at(one, index, m.nothing) for one in sequences])
-            if isinstance(index, int)
-            else join(elements(tuple(sequences)), m.nothing)
-        )
+        if isinstance(index, int):
+            return join(*[item_at(one, index, m.nothing) for one in sequences])
+        return join(elements(tuple(sequences)), m.nothing)
     if name in ("concat", "union"):
         for item in arguments.items:
             more = _flat(m, Sequence((item,)), arguments)
-            sequences = [
-                one
-                for one in gather([Sequence(a.items + b.items) for a in sequences for b in more])
-                if type(one) is Sequence
-            ]
+            longer = gather([Sequence(one.items + other.items) for one in sequences for other in more])
+            sequences = [one for one in longer if type(one) is Sequence]
         return m.new_list(*sequences)
     if name == "flat":
         return m.new_list(*[flat for one in sequences for flat in _flat(m, one, arguments)])
@@ -221,9 +215,10 @@ def joined(m: Machine, sequences: list[Sequence], separator: Values, arguments: 
     return join(*found) or (EMPTY,)
 
 
-def iterate(m: Machine, sequences: list[Sequence], name: str, arguments: Arguments) -> Values:
+def iterate(m: Machine, sequences: list[Sequence], name: str, arguments: Arguments, whole: Values = ANYTHING) -> Values:
     """A method that calls a function for each item."""
     callback, at = arguments.get(0), arguments.at
+    receiver = () if name == "reduce" else arguments.get(1)
     kept: list[Item] = []
     answers: list[Values] = []
     # Only its slot is used, so that each path has its own.
@@ -237,7 +232,7 @@ def iterate(m: Machine, sequences: list[Sequence], name: str, arguments: Argumen
         if name == "find" and kept and type(kept[-1]) is not Many and not m.state.loops:
             return
         given = (m.state.read(total, ITEMS), item) if name == "reduce" else (item,)
-        result = m.call(callback, arguments.only(*given, ANYTHING, ANYTHING))
+        result = m.call(callback, arguments.only(*given, ANYTHING, whole), receiver)
         if not m.state.alive:
             return
         answers.append(result)

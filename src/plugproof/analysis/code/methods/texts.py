@@ -18,6 +18,7 @@ from plugproof.analysis.values import (
     Mask,
     Sequence,
     Text,
+    Value,
     Values,
     concatenated,
     derived,
@@ -69,17 +70,7 @@ def text_method(m: Machine, holders: Values, name: str, arguments: Arguments) ->
             [unknown(one.sources) if one.known is None else literal(_CASES[name](one.known)) for one in options]
         )
     if name in ("startswith", "startsWith", "endswith", "endsWith"):
-        parts = texts(
-            join(
-                tuple(one for one in first if type(one) is not List),
-                elements(tuple(sequences_of(m, tuple(one for one in first if type(one) is List), at))),
-            )
-        )
-        answers = [_has_end(text, part, name[0] == "s") for text in options for part in parts]
-        is_either = any(type(one) is List for one in first) and len(options) == 1 and True in answers
-        return verdict(
-            [True] if is_either else answers, m.process.search(holders, tuple(parts), at) if None in answers else ()
-        )
+        return _test_end(m, holders, arguments, at_start=name[0] == "s")
     if name == "includes":
         return operators.contains(m, holders, first, at)
     if name in ("match", "search", "matchAll", "indexOf", "find", "index", "count") and not any(
@@ -96,6 +87,8 @@ def text_method(m: Machine, holders: Values, name: str, arguments: Arguments) ->
         return _replaced(m, options, name, arguments)
     if name in ("split", "splitlines"):
         return m.new_list(*[_split(text, name, arguments, m.is_python) for text in options])
+    if name == "substring" and not _is_in_order(first, arguments.get(1)):
+        return derived(holders)
     if name in ("slice", "substring"):
         return gather([_sliced(text, first, arguments.get(1)) for text in options])
     if name == "concat" and all(text.has_content for text in options):
@@ -133,6 +126,24 @@ def _trimmed(text: Text, name: str, characters: Values) -> Text:
     return unknown(text.sources) if text.field and characters else trimmed
 
 
+def _test_end(m: Machine, holders: Values, arguments: Arguments, at_start: bool) -> Values:
+    options, given, at = texts(holders), arguments.get(0), arguments.at
+    tuples = tuple([one for one in given if type(one) is List])
+    single = tuple([one for one in given if type(one) is not List])
+    parts = texts(join(single, elements(tuple(sequences_of(m, tuples, at)))))
+    answers = [_has_end(text, part, at_start) for text in options for part in parts]
+    searched = m.process.search(holders, tuple(parts), at) if None in answers else ()
+    if len(given) == len(tuples) == len(options) == 1 and True in answers and _is_fixed(m, tuples):
+        return verdict([True])
+    return verdict(answers, searched)
+
+
+def _is_fixed(m: Machine, values: Values) -> bool:
+    """Whether the list has the same items in every run."""
+    sequences = sequences_of(m, values, m.at)
+    return len(sequences) == 1 and all(type(item) is tuple and len(item) == 1 for item in sequences[0].items)
+
+
 def _has_end(text: Text, part: Text, at_start: bool) -> bool | None:
     if part.known is None or text.known is not None:
         if part.known is None or text.known is None:
@@ -154,59 +165,48 @@ def _formatted(m: Machine, template: Text, arguments: Arguments) -> Values:
             pieces.append([mask.reveal(piece[index % 2 :])])
             continue
         key = piece[1:-1]
-        given = (
-            arguments.get(int(key))
-            if key.isdigit() and len(key) < 4
-            else arguments.get(None, key)
-            if key
-            else arguments.get(position)
-        )
+        if key.isdecimal() and len(key) < 4:
+            given = arguments.get(int(key))
+        else:
+            given = arguments.get(None, key) if key else arguments.get(position)
         position += not key or key[0] in ":!"
         pieces.append(texts(shown(m, given, arguments.at) if given else derived(arguments.all)))
     return concatenated(pieces) if not template.is_computed else derived((template,), arguments.all)
 
 
+def _expression(pattern: Value, is_global: bool) -> tuple[re.Pattern[str] | None, bool]:
+    """What it matches, when that is known, and whether it replaces every match."""
+    if type(pattern) is Library and pattern.name == "regex":
+        source, flags = only(pattern.held[:1]), str(only(pattern.held[1:2]) or "")
+        return expressions.compiled(str(source), "i" in flags) if source else None, "g" in flags
+    if type(pattern) is Text and pattern.known:
+        return re.compile(re.escape(pattern.known)), is_global
+    return None, is_global
+
+
 def _replaced(m: Machine, options: list[Text], name: str, arguments: Arguments) -> Values:
     old, new = arguments.get(0), arguments.get(1)
-    [pattern, *others], is_global = old, m.is_python or name == "replaceAll"
-    if (
-        others
-        or len(new) != 1
-        or type(new[0]) is not Text
-        or "$" in new[0].shown.replace("${", "")
-        or len(arguments.items) > 2
-    ):
+    is_plain = len(old) == len(new) == 1 and len(arguments.items) == 2
+    if not is_plain or type(new[0]) is not Text or "$" in new[0].shown.replace("${", ""):
         return calls.unfollowed(m, arguments, tuple(options))
-    if type(pattern) is Library and pattern.name == "regex":
-        source, flags = (str(only((one,))) for one in (*pattern.held, literal(""))[:2])
-        expression, is_global = (
-            expressions.compiled(source, "i" in flags) if only(pattern.held[:1]) else None,
-            "g" in flags,
-        )
-    else:
-        expression = re.compile(re.escape(pattern.known)) if type(pattern) is Text and pattern.known else None
+    expression, is_global = _expression(old[0], m.is_python or name == "replaceAll")
+    longest = 5000 if type(old[0]) is Text else expressions.LONGEST_SUBJECT
     found = []
     for text in options:
         mask = Mask()
-        masked, replacement = mask.hide(text), mask.hide(new[0])[:1000]
-        is_literal = type(pattern) is Text
-        if (
-            expression is None
-            or text.is_computed
-            or len(masked) > (5000 if is_literal else expressions.LONGEST_SUBJECT)
-        ):
+        masked, replacement = mask.hide(text), mask.hide(new[0])
+        if expression is None or text.is_computed or len(masked) > longest or len(replacement) > 1000:
             found.append(unknown(text.sources | new[0].sources))
         else:
-            found.append(
-                mask.reveal(
-                    expression.sub(
-                        lambda match, new=replacement: match[0] if has_hole(match[0]) else new,
-                        masked,
-                        count=0 if is_global else 1,
-                    )
-                )
-            )
+            found.append(mask.reveal(_substituted(expression, masked, replacement, is_global)))
     return gather(found)
+
+
+def _substituted(expression: re.Pattern[str], masked: str, replacement: str, is_global: bool) -> str:
+    def replace(match: re.Match[str]) -> str:
+        return match[0] if has_hole(match[0]) else replacement
+
+    return expression.sub(replace, masked, count=0 if is_global else 1)
 
 
 def _split(text: Text, name: str, arguments: Arguments, is_python: bool) -> Sequence:
@@ -229,6 +229,12 @@ def _split(text: Text, name: str, arguments: Arguments, is_python: bool) -> Sequ
         for one in pieces
     ]
     return Sequence(tuple(items)) if len(items) < 200 else Sequence((Many(derived((text,))),))
+
+
+def _is_in_order(start: Values, end: Values) -> bool:
+    """Only then does `substring` cut as `slice` does."""
+    cut = lists.bounds(start, end)
+    return cut is not None and (cut.start or 0) >= 0 and (cut.stop is None or cut.stop >= (cut.start or 0))
 
 
 def _sliced(text: Text, start: Values, end: Values) -> Text:
