@@ -12,6 +12,10 @@ HEADS = {
     "js": "const cp = require('child_process'), run = cp.spawnSync, A = process.env.A;\n",
 }
 PYTHON = [
+    "import enum\nclass E(str, enum.Enum): A = 'a'\nif E('a') == E.A: run(['p'])",
+    "class B:\n  @classmethod\n  def a(c): run(['p'])\nclass C(B):\n  @classmethod\n  def a(c): super().a()\nC.a()",
+    "from dataclasses import dataclass as d\n@d\nclass B: b: str\n@d\nclass C(B): c: str\n@d\nclass D(C): e: str\n"
+    "run([D('p', 'q', 'r').e])",
     "if not 'ab'.startswith(('a' if A else 'x', 'y')): run(['p'])",
     "s = set(); s.add('a'); s.add('a')\nif len(s) < 2: run(['x'])",
     "x = {'a': 'p'}; y = x\nx |= {'a': 'q'}\nrun([y['a']])",
@@ -66,6 +70,9 @@ PYTHON = [
     "l, a, b, c = [], 'p', 'p', 'p'\nfor _ in range(5): l = [*l, a]; a, b, c = b, c, 'q'\nrun([l[-1]])",
 ]
 JAVASCRIPT = [
+    "const f = async () => {}, pending = A ? f() : null; if (pending) run('p');",
+    "if (!new Set().size && ' a'.split(/\\s+/).length === 2) run('p');",
+    "let x = 'p'; (async () => { x = 'q'; await 0; x = 'r' })(); run(x);",
     "async function main() {} main().then(() => run('p'));",
     "const f = () => run('p'); (function () { 'use strict'; if (A) { function f() {} } f() })();",
     "const l = ['p']; l.forEach((x, i, all) => { all[i] = 'q' }); run(l[0]);",

@@ -129,15 +129,14 @@ def started(m: Machine, callee: Value, arguments: Arguments, start: Meeting) -> 
     state = m.state
     is_noted = any(one.is_started or _site(one.callee) is _site(callee) for one in m.running)
     callback = None if is_noted else later(m, callee, arguments)
-    replaced = _replaced(m, start)
+    now = state.watch()
+    for (store, key), before in _replaced(m, start).items():  # other code may find any value that it has had
+        state.restate(store, key, join(before, state.held_between((store, key), start.time, now), store.now(key)))
     if callback:
         callback.runs += 1
         callback.is_started, callback.is_handed_over = True, m.is_python
         _note_use(m, callback, start)
-    for (store, key), before in replaced.items():
-        state.restate(store, key, join(before, store.now(key)))
-    if callback:
-        callback.since = state.watch()
+        callback.since = now
 
 
 def _replaced(m: Machine, start: Meeting) -> dict[Slot, Values]:

@@ -2,7 +2,7 @@
 
 from plugproof.analysis.behaviour import Used
 from plugproof.analysis.code import callbacks, members
-from plugproof.analysis.code.data import without_missing
+from plugproof.analysis.code.data import PENDING, truth, without_missing
 from plugproof.analysis.code.machine import Arguments, Frame, Machine, Scope
 from plugproof.analysis.code.memo import remembered
 from plugproof.analysis.code.nodes import Assign, Code, Const, Name, Node, Parameter, Return
@@ -154,9 +154,8 @@ def initialise(m: Machine, constructor: Record, instance: Record, arguments: Arg
     if own:
         m.call(members.bound(instance, tuple(own)), arguments)
         return
-    names = [
-        name for parent in (*constructor.parents, constructor) if isinstance(parent, Record) for name in _fields(parent)
-    ]
+    classes = [*reversed(callbacks.ancestors(constructor)), constructor]
+    names = list(dict.fromkeys(name for owner in classes for name in _fields(owner)))
     for index, name in enumerate(names):
         if given := arguments.get(index, name):
             instance.slots[name] = given
@@ -206,10 +205,13 @@ def _start(m: Machine, function: Function, code: Code, arguments: Arguments, rec
     if not yields and (not code.is_async or arguments.form == "awaited"):
         return _enter(m, function, code, arguments, receiver)
     start, awaits = Meeting(m.state), m.awaits
+    m.state.watch()
     results = _enter(m, function, code, arguments, receiver)
     if m.state.alive and (yields or code.starts_late or m.awaits > awaits):
         callee = function if m.is_python or not receiver else Bound(function, receiver)
         callbacks.started(m, callee, arguments._replace(form="plain"), start)
+    if code.is_async and not m.is_python and any(truth(m, option) is False for option in results):
+        return join(results, (PENDING,))
     return results
 
 

@@ -44,11 +44,16 @@ from plugproof.analysis.values import (
 
 SHAPE = "\0shape"  # changes when a record gains a key, so that what went through its keys is followed again
 ENVIRONMENT = Library("environment")
+PENDING = Library("Promise.prototype")  # beside a false value that is not awaited yet, for its promise is true
 _MOST_ANSWERS = 24
 
 
 def without_missing(values: Values) -> Values:
     return tuple([option for option in values if option is not MISSING]) if MISSING in values else values
+
+
+def settled(values: Values) -> Values:
+    return tuple([option for option in values if option != PENDING])
 
 
 def entries(m: Machine, record: Record, at: At) -> list[tuple[Values, Values, bool]]:

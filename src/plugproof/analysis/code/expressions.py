@@ -2,7 +2,7 @@
 
 from plugproof.analysis.code import callbacks, calls, members, nodes, operators
 from plugproof.analysis.code.conditions import note_default
-from plugproof.analysis.code.data import copy_into, put, sequences_of, shown, without_missing
+from plugproof.analysis.code.data import copy_into, put, sequences_of, settled, shown, without_missing
 from plugproof.analysis.code.machine import Arguments, Machine, Scope
 from plugproof.analysis.code.methods import call_method, is_builtin_method
 from plugproof.analysis.knowledge.libraries import action_of, is_harmless
@@ -112,7 +112,7 @@ def _method(m: Machine, holders: Values, keys: Values, node: nodes.Member, argum
     name = key if isinstance(key, str) and not (node.is_item and m.is_python) else ""
     may_skip = not m.is_python and any(map(is_nothing, holders))
     if name == "then":  # a promise is its value, even when that is nothing
-        may_skip = False
+        holders, may_skip = settled(holders), False
     else:
         holders = present(holders)
     plain = tuple([one for one in holders if name and is_builtin_method(m, one, name)])
@@ -287,7 +287,7 @@ def invalid(m: Machine, node: nodes.Invalid) -> Values:
 
 
 def awaited(m: Machine, node: nodes.Await) -> Values:
-    values = m.value(node.value)
+    values = settled(m.value(node.value))
     m.awaits += 1
     callbacks.wait(m)
     return values

@@ -15,6 +15,7 @@ from plugproof.analysis.code.data import (
 )
 from plugproof.analysis.code.machine import Arguments, Machine, Scope
 from plugproof.analysis.code.nodes import SETTER
+from plugproof.analysis.code.places import of_address, of_path
 from plugproof.analysis.syntax import At
 from plugproof.analysis.values import (
     ANYTHING,
@@ -36,7 +37,6 @@ from plugproof.analysis.values import (
     Text,
     Value,
     Values,
-    concat,
     derived,
     elements,
     equals,
@@ -46,8 +46,6 @@ from plugproof.analysis.values import (
     join,
     literal,
     only,
-    paths,
-    string,
     texts,
     values_in,
 )
@@ -95,7 +93,7 @@ def _of_list(m: Machine, holder: List, key: Value, is_item: bool) -> Values:
         name = int(name)
     if isinstance(name, int):
         return join(*[item_at(sequence, name, () if m.is_python else (UNDEFINED,)) for sequence in sequences])
-    if name == "length":
+    if name in ("length", "size"):
         return length(sequences)
     if isinstance(name, str):
         return without_missing(m.state.read(holder, name)) or method_value(holder, name)
@@ -180,8 +178,8 @@ def _of_record(m: Machine, record: Record, key: Text, at: At, is_item: bool) -> 
                 others, m.call(bound(record, getters) if m.is_python else getters, Arguments((), at), (record,))
             )
     if m.is_python and not is_item and record.parents and not isinstance(record, Scope) and name not in record.slots:
-        return bound(record, values) if record.kind == "object" else _of_class(record, values)
-    return _of_class(record, values) if m.is_python and record.kind == "class" else values
+        return bound(record, values) if record.kind == "object" else of_class(record, values)
+    return of_class(record, values) if m.is_python and record.kind == "class" else values
 
 
 def _made(m: Machine, record: Record, key: Text, at: At) -> Values:
@@ -201,11 +199,11 @@ def bound(instance: Record, values: Values) -> Values:
         if type(option) is Function:
             found.append(Bound(option, (instance,)))
         else:
-            found += [one for owner in instance.parents[:1] or (instance,) for one in _of_class(owner, (option,))]
+            found += [one for owner in instance.parents[:1] or (instance,) for one in of_class(owner, (option,))]
     return tuple(found)
 
 
-def _of_class(owner: Value, values: Values) -> Values:
+def of_class(owner: Value, values: Values) -> Values:
     found: list[Value] = []
     for option in values:
         if type(option) is Library and option.name == "static":
@@ -233,7 +231,9 @@ def _of_text(m: Machine, text: Text, key: Text, at: At, is_item: bool) -> Values
         return (Constant(len(text.known)),) if text.known is not None and text.known.isascii() else derived((text,))
     if field and (is_item or not m.is_python) and not name.lstrip("-").isdigit():
         return (m.process.field((*field.keys, name), at),)
-    if not is_item and (found := _of_path(m, text, name) if m.is_python else _of_address(text, name)):
+    if not is_item and m.is_python and name in _PATH_EFFECTS:
+        return method_value(text, name)
+    if not is_item and (found := of_path(m, text, name) if m.is_python else of_address(text, name)):
         return found
     if text.origins and not name.isdigit() and any(type(origin) is Field for origin in text.origins):
         m.process.trait("searches", at, name)
@@ -241,37 +241,6 @@ def _of_text(m: Machine, text: Text, key: Text, at: At, is_item: bool) -> Values
         return (*m.methods[name], *derived((text,)))
     is_lacking = not m.is_python and text.known and not name.isdigit() and not _OF_ANY_STRING.fullmatch(name)
     return (UNDEFINED,) if is_lacking else derived((text,))
-
-
-def _of_path(m: Machine, path: Text, name: str) -> Values:
-    if name in _PATH_EFFECTS:
-        return method_value(path, name)
-    if name == "value" and path.has_content:  # of an enumeration
-        return (path,)
-    if name == "parent":
-        return (paths.split(path)[0],)
-    if name == "parents":
-        chain = [paths.split(path)[0]]
-        while len(chain) < 6:
-            chain.append(paths.split(chain[-1])[0])
-        return m.new_list(Sequence((*((folder,) for folder in chain), Many(derived((path,))))))
-    if name not in ("name", "stem", "suffix"):
-        return ()
-    base = paths.split(path)[1]
-    if name == "name" or base.known is None:
-        return (base,) if name == "name" else derived((path,))
-    stem, dot, suffix = base.known.rpartition(".")
-    return string((stem or base.known) if name == "stem" else (dot + suffix) * bool(stem))
-
-
-def _of_address(address: Text, name: str) -> Values:
-    """A URL is its text."""
-    if name == "href" or (name == "pathname" and address.token and address.token.is_set):
-        return (address,)
-    if name in ("hostname", "host", "origin") and ("://" in address.head or address.token):
-        host = paths.host_of(address)
-        return (concat(address.head.partition("://")[0], "://", host) if name == "origin" and address.head else host,)
-    return ()
 
 
 def of_library(m: Machine, library: Library, key: Text, at: At, is_item: bool = False) -> Values:

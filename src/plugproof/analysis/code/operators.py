@@ -194,7 +194,8 @@ def same(m: Machine, one: Value, other: Value, is_loose: bool = False) -> bool |
         return None
     if is_nothing(one) or is_nothing(other):
         return False
-    is_comparable = m.is_python and type(one) is type(other) and type(one) is not Function
+    is_instance = any(type(side) is Record and side.kind == "object" for side in (one, other))  # it may define `==`
+    is_comparable = m.is_python and (is_instance or (type(one) is type(other) and type(one) is not Function))
     return None if is_comparable or (is_loose and not m.is_python) or Bound in (type(one), type(other)) else False
 
 

@@ -157,6 +157,10 @@ def do_super(m: Machine, call: Arguments, library: Library) -> Values:
     bases = [members.prototype(m, base) for base in m.look_up("\0bases") if isinstance(base, Record)]
     for name, function in callbacks.methods_of(Record("object", parents=join(*bases))):
         view.slots.setdefault(name, (Bound(function, instances),))
+    for owner in callbacks.ancestors(Record("object", parents=join(*bases))):
+        for name, values in owner.slots.items():
+            if any(type(one) is Library and one.name in ("static", "class_method") for one in values):
+                view.slots.setdefault(name, members.of_class(join(instances, own)[0], values))
     for instance in instances if m.is_python else ():  # a class that is mixed in gets to those beside it
         line = callbacks.ancestors(instance) if isinstance(instance, Record) else []
         beside = list(dropwhile(lambda one: one not in own, line))[1:]

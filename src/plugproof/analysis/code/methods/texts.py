@@ -224,6 +224,8 @@ def _split(text: Text, name: str, arguments: Arguments, is_python: bool) -> Sequ
         return Sequence((Many((text,) if text.field and not text.field.keys else derived((text,))),))
     masked = mask.hide(text)
     pieces = masked.splitlines() if name == "splitlines" else masked.split(None if is_spaces else str(separator))
+    if is_spaces and not is_python:  # an empty piece is kept at either end
+        pieces = re.split(r"\s+", masked)
     items = [
         Many(join((mask.reveal(one),), derived((text,)))) if mask.reveal(one).is_computed else (mask.reveal(one),)
         for one in pieces
