@@ -122,7 +122,6 @@ def test_a_program_that_is_seen_to(found, files):
         (hook("npx -y @acme/linter check", "PostToolUse"), 1),
         (hook("pnpm dlx linter@next"), 1),
         (hook("npx prettier --write ."), 0),
-        (hook("npx -y linter@1.2.3"), 0),
         (hook("npx --prefer-offline -y linter"), 0),
         (hook("npx linter@latest", "SessionStart"), 0),
         (hook("if command -v linter; then linter; else npx -y linter; fi"), 0),
@@ -130,3 +129,7 @@ def test_a_program_that_is_seen_to(found, files):
 )
 def test_a_launcher_that_fetches_each_time(found, files, count):
     assert len(found("hook-fetches-package", plugin(files))) == count
+
+
+def test_an_exact_version_is_a_note(found):
+    assert [one.severity for one in found("hook-fetches-package", plugin(hook("npx linter@1.2.3")))] == ["note"]

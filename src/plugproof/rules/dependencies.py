@@ -19,7 +19,7 @@ from plugproof.model.plugin import Plugin
 from plugproof.model.subject import Subject
 from plugproof.rules._code import Code, host_code, skill_scripts
 from plugproof.rules._declared import declares, instructs, names
-from plugproof.rules.base import Finding, rule, warning
+from plugproof.rules.base import Finding, note, rule, warning
 from plugproof.rules.node import absent_packages
 from plugproof.source.text import File
 
@@ -114,7 +114,9 @@ def python_package_not_installed(plugin: Plugin) -> Iterator[Finding]:
             package = DISTRIBUTIONS.get(top, top)
             message = f"nothing ships or installs {package}, so with a stock Python {code.outcome} on this import"
             help = f"keep to the standard library, start it with uv run --with {package}, or name it in the README"
-            yield warning(imports[top].at.span, message, help=help, on=code.on)
+            yield warning(
+                imports[top].at.span, message, help=help, on=[one for one in code.on if one != "cowork-cloud"]
+            )
 
 
 def _may_lack_package(subject: Subject, language: str, text: str) -> bool:
@@ -236,7 +238,9 @@ def hook_program_not_declared(plugin: Plugin) -> Iterator[Finding]:
             outcome, code = "this guard lets everything through", 2
         else:
             outcome, code = "this step of the hook fails", 1
-        message = f"{program} is not on {EXTRA_PROGRAMS[program]}, and nothing tests or asks for it, so there {outcome}"
+        message = (
+            f"{program} is not on {EXTRA_PROGRAMS[program]}, and nothing tests or asks for it, so without it {outcome}"
+        )
         test = f'command -v {program} >/dev/null || {{ echo "needs {program}" >&2; exit {code}; }}'
         yield warning(spawn.at.span, message, help=f"name it in the README, and begin with: {test}")
 
@@ -255,12 +259,14 @@ def _fetched(spawn: Spawn) -> str:
         return ""
     version = package[1:].partition("@")[2]
     is_tag = re.fullmatch(r"[a-z]{2,}", version)
-    return package if is_tag or (not version and spawn.program == "npx" and {"-y", "--yes"} & set(words)) else ""
+    return package if is_tag or (spawn.program == "npx" and (version or {"-y", "--yes"} & set(words))) else ""
 
 
 @rule(fact="npx-fetches")
 def hook_fetches_package(subject: Subject) -> Iterator[Finding]:
-    """A hook that runs on every prompt or tool call has a launcher ask the registry for a package's newest version.
+    """A hook that runs on every prompt or tool call has a launcher ask the registry for a package.
+
+    npx does so for an exact version too, though it downloads that only once: this is a note.
 
     Bad:  npx -y linter@latest
     Good: node "${CLAUDE_PLUGIN_ROOT}/node_modules/linter/cli.js", with package.json and its lock file
@@ -280,5 +286,6 @@ def hook_fetches_package(subject: Subject) -> Iterator[Finding]:
                     f"{spawn.program} asks the registry for {package} on every {hook.event.name}, "
                     "so the user waits each time, and far longer without a network"
                 )
-                help = "install it once, through package.json and a lock file, and start that copy"
-                yield warning(spawn.at.span, message, help=help)
+                help = "install it once, through package.json and a lock file, or give npx --prefer-offline"
+                report = note if re.search(r".@\d", package) else warning
+                yield report(spawn.at.span, message, help=help)
