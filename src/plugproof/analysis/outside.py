@@ -140,6 +140,8 @@ def _input(process: Process, start: Start) -> Values:
 def _printed(process: Process, start: Start, name: str, arguments: list[str], mask: Mask) -> Values:
     at, words = start.at, tuple(map(mask.reveal, arguments))
     operands = tuple(mask.reveal(word) for word in arguments if not word.startswith("-"))
+    if name == "date" and any(re.search(r"%\d?N", word) for word in arguments):
+        return derived(_filtered(process, start, name, arguments, mask), also=NANOSECONDS)
     if name in FILTERS:
         return _filtered(process, start, name, arguments, mask)
     if name == "tee":
@@ -172,8 +174,6 @@ def _printed(process: Process, start: Start, name: str, arguments: list[str], ma
     if name == "find" and (listed := _listed(process, start, arguments, mask)):
         return listed
     asked = Probe("platform") if name in ("uname", "sw_vers") else None
-    if name == "date" and any(re.search(r"%\d?N", word) for word in arguments):
-        asked = NANOSECONDS
     return derived(words, start.stdin if start.stdin_at else (), also=asked)
 
 

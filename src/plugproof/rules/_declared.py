@@ -1,4 +1,4 @@
-"""Whether a subject tells its users that they need a program or a package."""
+"""Whether a subject tells its users that they need a program, a package, a version or a system."""
 
 import posixpath
 import re
@@ -7,7 +7,7 @@ from functools import lru_cache
 from plugproof.analysis.instructions import pages
 from plugproof.host.needs import DISTRIBUTIONS, ORDINARY_WORDS, PROGRAM_PACKAGES
 from plugproof.model.subject import Subject
-from plugproof.source.tree import join
+from plugproof.source.tree import is_under, join
 
 _FOR_USERS = (
     r"(?i)(?:readme|install\w*|setup|requirements|prerequisites|dependencies|getting.started|quick.?start)[\w.-]*"
@@ -63,3 +63,25 @@ def declares(subject: Subject, name: str, path: str) -> bool:
 def instructs(subject: Subject, name: str) -> bool:
     """Whether its instructions name it, so that the model knows what to install."""
     return any(names(page.file.text, name) for page in pages(subject))
+
+
+def states(subject: Subject, path: str, pattern: str) -> bool:
+    """Whether it stands in the subject's own notes, or in the instructions that lead to the file at `path`.
+
+    A subject without a README is described by the nearest above it. Those further up speak of other plugins too.
+    """
+    tree, top = subject.tree, subject.root
+    with tree.not_loaded():
+        while top and not tree.is_file(join(top, "README.md")):
+            top = posixpath.dirname(top)
+    folders = [subject.path(".claude-plugin"), top]
+    folder = path
+    while folder and is_under(folder := posixpath.dirname(folder), subject.root):
+        folders.append(folder)
+    texts = [_notes_in(subject, folder) for folder in dict.fromkeys(folders) if tree.is_folder(folder)]
+    name = "" if path.endswith(".md") else posixpath.basename(path)
+    for one in subject.definitions:
+        is_holder = one.file.path == path or (one.kind == "skill" and is_under(path, one.folder))
+        if is_holder or (name and name in one.file.text):
+            texts.append(one.file.text)
+    return any(re.search(pattern, text) for text in texts)

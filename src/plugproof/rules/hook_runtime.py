@@ -36,14 +36,6 @@ def hook_opens_device(hook: Hook) -> Iterator[Finding]:
             yield warning(at.span, message, help=_INSTEAD[device], on=["cli", "cowork-cloud", "ssh"])
 
 
-@rule(fact="macos-bash")
-def hook_needs_newer_bash(hook: Hook) -> Iterator[Finding]:
-    """A script uses a feature of bash 4, and the bash of macOS is 3.2."""
-    for trait in behaviour_of(hook).traits("bash-4")[:1]:
-        message = f"the bash that comes with macOS does not have {trait.detail}, so the hook fails there"
-        yield note(trait.at.span, message, help="keep to bash 3.2, or use node or python3")
-
-
 @rule(fact="plugin-settings-file")
 def plugin_setting_ignored(subject: Subject) -> Iterator[Finding]:
     """A plugin's settings.json holds hooks, permissions or variables, which a plugin cannot set there."""

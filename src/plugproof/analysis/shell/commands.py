@@ -141,6 +141,8 @@ def assigned(shell: Shell, node: nodes.Assignment, keeps_array: bool = False) ->
     if not isinstance(node.value, nodes.Word):
         is_keyed = any(word.at.text.startswith("[") and "]=" in word.at.text for word in node.value)
         added = [_table(shell, node.value)] if is_keyed else expand.command_lines(shell, node.value)
+        if node.appends and any("read " in branch.condition.text for branch in shell.process.when.branches):
+            shell.read_into.add(node.name)
         before = sequences(_earlier(shell, node)) if node.appends else [Sequence(())]
         return tuple(expand.in_a_row([before, added]))
     values = expand.value(shell, node.value)

@@ -104,6 +104,7 @@ class Shell:
         self.may_stop_on_error = False  # on some path
         self.options: set[str] = set()  # those of `shopt` that may be on, nounset and pipefail
         self.exported = Store()
+        self.read_into: set[str] = set()  # arrays that a loop fills with what it reads
         self.converted: set[str] = set()  # variables that change what they are given, as after `declare -i`
         self.volatile: dict[str, Values] = {}  # what the handler of a signal may assign
         self.failure: Failure | None = None

@@ -64,5 +64,8 @@ def note_list(shell: Shell, parameter: Parameter, values: Values) -> None:
     if parameter.operator or parameter.prefix or Sequence(()) not in values:
         return
     before = parameter.at.source.between(0, parameter.at.start)
+    is_iterated = re.search(r'\bin +"?$', before[-10:])
+    if parameter.name in shell.read_into and not is_iterated:
+        return  # whoever passes on what a loop has read counts on there being some
     if not re.search(rf"\$\{{(?:#{parameter.name}\[|{parameter.name}\[[^]]*\]:?[-+])", before):
         shell.process.trait("empty-array", parameter.at, parameter.name)

@@ -1,0 +1,119 @@
+"""Shell scripts that following did not get through, such as a large one or one behind a dispatcher.
+
+Each function and each top-level command that a rule cares about is followed by itself, for any arguments.
+"""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from plugproof.analysis.behaviour import Behaviour, When
+from plugproof.analysis.follow import Effort, Following, memory_of
+from plugproof.analysis.process import Process, Start
+from plugproof.analysis.shell import nodes
+from plugproof.analysis.shell.parser import parse
+from plugproof.analysis.shell.reader import read_shell
+from plugproof.analysis.syntax import Source
+from plugproof.analysis.values import ANYTHING, Many, Probe, Sequence
+from plugproof.model.subject import Subject
+from plugproof.source import limits
+from plugproof.source.text import File
+
+_EFFORT = Effort(*limits.PART_STEPS, 0, passes_flat=False)
+_ASKS_PLATFORM = r"\buname\b|OSTYPE"
+_FOR_ONE_PLATFORM = r"(?i)linux|darwin|mac_?os|(?<![a-z])(?:mac|osx|gnu|bsd|wsl)(?![a-z])"
+_TESTS = r"(?:^|/)(?:tests?|__tests__|fixtures|examples?)/"
+
+
+def is_shell(text: str) -> bool:
+    """A first line may overrule a file's name."""
+    return not text.startswith("#!") or "sh" in text[:100].partition("\n")[0]
+
+
+def shell_texts_of(subject: Subject) -> dict[str, str]:
+    """Of the shell scripts that it ships, tests aside."""
+    memory, tree = memory_of(subject), subject.tree
+    if "shell texts" not in memory:
+        with tree.not_loaded():
+            files = tree.files(subject.path(".claude")) if subject.kind == "project" else subject.shipped
+            paths = [path for path in files if path.endswith((".sh", ".bash"))]
+            memory["shell texts"] = {
+                path: (tree.read_bytes(path, limits.SCRIPT_BYTES) or b"").decode(errors="replace")
+                for path in paths
+                if not re.search(_TESTS, subject.relative(path))
+            }
+    texts: dict[str, str] = memory["shell texts"]
+    return texts
+
+
+def named_from(subject: Subject, first: Iterable[str], command_lines: str) -> dict[str, str]:
+    """These scripts, those that the command lines name, and those that any of them names in turn, with their code."""
+    texts = shell_texts_of(subject)
+    by_name: dict[str, list[str]] = {}
+    for path in texts:
+        by_name.setdefault(posixpath.basename(path), []).append(path)
+
+    def named_in(code: str, folder: str) -> Iterator[str]:
+        for name in dict.fromkeys(re.findall(r"(?<![\w.-])[\w.-]+\.(?:ba)?sh\b", code)):
+            paths = by_name.get(name, [])
+            yield from paths if len(paths) == 1 else (path for path in paths if path.startswith(folder + "/"))
+
+    found: dict[str, str] = {}
+    waiting = [*(path for path in first if path in texts), *named_in(command_lines, subject.root)]
+    for path in waiting:  # grows
+        if path not in found:
+            found[path] = re.sub(r"(?m)^[ \t]*(?:#|echo ).*", "", texts[path])
+            waiting += named_in(found[path], posixpath.dirname(path))
+    return found
+
+
+def parts_of(subject: Subject, path: str, named: dict[str, str], cares: Callable[[str], object]) -> Iterator[Behaviour]:
+    """What any of the `named` scripts defines or looks for counts as tested, since their order is not known."""
+    memory = memory_of(subject)
+    if ("parts", path) not in memory:
+        file = File(path, shell_texts_of(subject)[path])
+        memory["parts", path] = file, parse(Source(file.snippet(), in_bytes=False))
+    file, script = memory["parts", path]
+    tested = _looked_for(subject, named)
+    knows_platform = bool(re.search(_FOR_ONE_PLATFORM, subject.relative(path)))
+    if any(feature.version > 3 for feature in script.features):
+        yield _follow(subject, file, script._replace(body=script.body._replace(commands=())), When())
+    for node in script.body.commands:
+        name = node.name if isinstance(node, nodes.Definition) else ""
+        if cares(node.at.text) and (not name or sum(code.count(name) for code in named.values()) > 1):
+            if ("part", node.at) not in memory:
+                is_chosen = knows_platform or re.search(_FOR_ONE_PLATFORM, name)
+                when = When(tested=tested | {Probe("platform")} if is_chosen else tested)
+                body = nodes.Block((node.body if isinstance(node, nodes.Definition) else node,), node.at)
+                memory["part", node.at] = _follow(subject, file, nodes.Script(body, []), when)
+            yield memory["part", node.at]
+        knows_platform = knows_platform or (not name and "exit" in node.at.text and _asks_platform(node))
+
+
+def _asks_platform(node: nodes.Node) -> bool:
+    return bool(re.search(_ASKS_PLATFORM, node.at.text))
+
+
+def _looked_for(subject: Subject, named: dict[str, str]) -> frozenset[Probe]:
+    memory = memory_of(subject)
+    if "looked for" not in memory:
+        pattern = r"\b(?:command -v|which|type|hash) +([\w-]+)|(?<![\w-])([\w-]+) ?\(\)"
+        names = {"".join(found) for code in named.values() for found in re.findall(pattern, code)}
+        memory["looked for"] = frozenset(Probe("program", name) for name in names)
+    probes: frozenset[Probe] = memory["looked for"]
+    return probes
+
+
+def _follow(subject: Subject, file: File, script: nodes.Script, when: When) -> Behaviour:
+    following = Following(subject, _EFFORT)
+    following.enters_scripts = False
+    launcher = "" if re.match(r"#!.*\b[zk]?sh\b", file.text) else "bash"
+    set_elsewhere = dict.fromkeys(re.findall(r"\$\{?([a-z_]\w*)", script.body.at.text), ANYTHING)
+
+    def run(process: Process) -> None:
+        process.when = when
+        read_shell(process, script, script.body.at, launcher, variables=set_elsewhere)
+
+    behaviour = following.whole(Start(Sequence((Many(ANYTHING),)), script.body.at), run)
+    behaviour.files = {file.path: file}
+    return behaviour

@@ -1,0 +1,245 @@
+"""Programs, and ways to call them, that work on only one of macOS and Linux."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from plugproof.analysis.behaviour import NANOSECONDS, Behaviour, Spawn, When, Wrapping
+from plugproof.analysis.follow import QUICK
+from plugproof.analysis.instructions import body_page
+from plugproof.analysis.markdown import shell_texts
+from plugproof.analysis.skill_code import follow_step, following_for
+from plugproof.analysis.syntax import At
+from plugproof.analysis.values import Sequence, texts, values_in
+from plugproof.host import unix
+from plugproof.model.subject import Subject
+from plugproof.rules._code import Code
+from plugproof.rules._declared import states
+from plugproof.rules._shell_code import holds_any, shell_code_of
+from plugproof.rules.base import Finding, rule, warning
+
+_ALONE = r"(?<!and )(?<!or )(?<![,&+] )(?<!/)\b{}\b(?!,| and| or| ?[/&+])"
+_LINUX, _MAC = _ALONE.format("linux"), _ALONE.format("mac(?: ?os)?")
+_FOR_THE_OTHER = {
+    "macOS": rf"(?i){_LINUX}\W{{1,3}}only|(?:only (?:\w+ ){{0,2}}|requires? ){_LINUX}"
+    r"|\bGNU (?:sed|grep|date|awk|find|tools|userland)|coreutils|util-linux",
+    "Linux": rf"(?i){_MAC}\W{{1,3}}only|\b(?:only|requires?|for|on|your|on a) {_MAC}|(?m:^\W*(?:platform\W+)?{_MAC})",
+}
+_IS_LABELLED = r"(?i)#.*\b(?:linux|mac ?os|gnu|bsd|bad|wrong|never|don't)\b"  # as for one system, or as a mistake
+# They only look at what another program printed, or at a status.
+_NO_ALTERNATIVE = ("cat", "cut", "tr", "head", "tail", "grep", "sed", "awk", "jq", "rm", "mkdir", "wc", "sort", "date")
+
+
+class _Call(NamedTuple):
+    program: str
+    words: list[str]
+    at: At
+    when: When
+
+
+class _Fault(NamedTuple):
+    system: unix.System
+    is_absent: bool
+    finding: Finding
+
+
+def _calls(behaviour: Behaviour) -> list[_Call]:
+    """Each under its first word. Without those behind a runner that brings its own programs."""
+    runners = {one.at for one in behaviour.spawns if one.program in ("uv", "poetry", "pipenv", "pdm", "hatch", "rye")}
+    started: list[Spawn | Wrapping] = [*behaviour.all(Wrapping), *(s for s in behaviour.spawns if s.at not in runners)]
+    calls = [(_words(one.argv), one) for one in started]
+    return [_Call(words[0], words[1:], one.at, one.when) for words, one in calls if words]
+
+
+def _words(argv: Sequence) -> list[str]:
+    """A word that may be several things is none in particular."""
+    options = [texts(values_in(item)) for item in argv.items]
+    return [word[0].shown if len(word) == 1 else "?" for word in options]
+
+
+def _holds(outer: At, inner: At) -> bool:
+    return outer.source is inner.source and outer.start <= inner.start and inner.end <= outer.end
+
+
+def _fallbacks(call: _Call, calls: list[_Call]) -> list[_Call]:
+    """What is started in place of it: after `||`, in an `else`, or in a handler."""
+    found = []
+    for other in calls:
+        for condition, body, _, handles_error in other.when.branches:
+            if _holds(condition, call.at) and not _holds(body, call.at):
+                between = condition.source.between(condition.end, body.start)
+                if handles_error or re.search(r"\|\|[\s\\]*$|\bel(?:se|if)\s*$", between):
+                    found.append(other)
+    return found
+
+
+def _is_fallback(call: _Call, calls: list[_Call], programs: list[str]) -> bool:
+    """Whether one of the programs was tried before it."""
+    tried = [one.at for one in calls if one.program in programs and one.at != call.at]
+    return any(_holds(branch.condition, at) for branch in call.when.branches for at in tried)
+
+
+def _absent(call: _Call, calls: list[_Call]) -> bool:
+    """Whether nothing makes up for the program's absence."""
+    absent = unix.ABSENT[call.program]
+    others = absent.others.split()
+    if any(map(call.when.has_looked_for, (call.program, *others))):
+        return False
+    if any(one.program in others and one.at.path == call.at.path for one in calls):
+        return False
+    if call.program == "python" and re.search(r"activate\b|venv|\bconda\b", call.at.source.snippet.text):
+        return False
+    is_tried = call.when.may_fail or re.match(r"[^\n;]*\|\|", call.at.source.between(call.at.end, call.at.end + 200))
+    if is_tried and (absent.is_nicety or call.at.path.endswith((".py", ".js", ".cjs", ".mjs", ".ts"))):
+        return False
+    return all(one.program in _NO_ALTERNATIVE for one in _fallbacks(call, calls))
+
+
+def _unanswered(call: _Call, calls: list[_Call]) -> Iterator[unix.Usage]:
+    for usage in unix.usages(call.program, call.words):
+        same = [one for one in calls if one.program == call.program and one.at.path == call.at.path]
+        if _prints_before_failing(call, same):
+            what = "prints the file system's status for -f before it fails, which spoils the value"
+            yield usage._replace(what=what, instead="try stat -c first, and then stat -f")
+            continue
+        has_both = any(other.system != usage.system for one in same for other in unix.usages(one.program, one.words))
+        is_chosen = call.when.has_looked_for(f"g{call.program}") or _is_fallback(call, calls, [call.program])
+        if not (has_both or is_chosen or _fallbacks(call, calls)):
+            yield usage
+
+
+def _prints_before_failing(call: _Call, same: list[_Call]) -> bool:
+    """As in `$(stat -f %m x || stat -c %Y x)`, where both print into one value."""
+    if call.program != "stat" or call.words[:1] != ["-f"] or _is_fallback(call, same, ["stat"]):
+        return False
+    between = [call.at.source.between(call.at.end, one.at.start) for one in _fallbacks(call, same)]
+    return not re.search(r"(?<!2)>", call.at.text) and any(
+        re.fullmatch(r"[\s\\]*\|\|[\s\\]*", text) for text in between
+    )
+
+
+def _surfaces(code: Code, system: unix.System) -> list[str]:
+    if system == "macOS":
+        return [surface for surface in code.on_own_computer if surface != "cli-windows"]
+    return [surface for surface in code.on if surface == "cli" or surface not in code.on_own_computer]
+
+
+def _knows_platform(when: When) -> bool:
+    """Also through a variable that other code has set."""
+    named = r"(?i)linux|darwin|(?<![a-z])(?:mac(?:os)?|os|platform|gnu|bsd)(?![a-z])"
+    return when.knows_platform or any(re.search(named, branch.condition.text[:200]) for branch in when.branches)
+
+
+def _faults_in(code: Code) -> Iterator[_Fault]:
+    calls = _calls(code.behaviour)
+    cuts = [gap.at for gap in code.behaviour.gaps if gap.kind == "limit"]
+    for call in calls:
+        is_cut_short = any(cut.source is call.at.source and abs(cut.start - call.at.end) < 400 for cut in cuts)
+        if _knows_platform(call.when) or is_cut_short:  # its fallback may not have been reached
+            continue
+        if call.program in unix.ABSENT and _absent(call, calls):
+            system, instead, *_ = unix.ABSENT[call.program]
+            machine = "macOS before 15" if call.program in unix.IN_NEWER_MACOS else system
+            message = f"{machine} has no {call.program}, so this command fails there"
+            yield _Fault(system, True, warning(call.at.span, message, help=instead))
+        elif call.program in unix.PROGRAMS:
+            for system, what, instead in _unanswered(call, calls):
+                message = f"on {system}, {call.program} {what}, so this command goes wrong there"
+                yield _Fault(system, False, warning(call.at.span, message, help=instead))
+    for _, _, at, when in code.behaviour.traits("nanoseconds"):
+        if not when.knows_platform and NANOSECONDS not in when.tested and not when.has_looked_for("gdate"):
+            message = "on macOS, date may print a letter for %N, so this arithmetic fails there"
+            yield _Fault("macOS", False, warning(at.span, message, help="count whole seconds, with date +%s"))
+
+
+def _is_suspect(text: str) -> bool:
+    first_words = r"(?m)(?:^|[|(){;&!`]|\b(?:then|if|exec|nohup) )[ \t]*+(?:\w+=\S* )*+([a-z][\w-]*+)(?![=:])"
+    may_differ = holds_any(text, unix.SUSPECTS) or not unix.ABSENT.keys().isdisjoint(re.findall(first_words, text))
+    return may_differ and not _is_for_linux(text)
+
+
+def _is_for_linux(text: str) -> bool:
+    return bool(re.search(unix.MARKS_OF_THE_OTHER["macOS"], text))
+
+
+def _steps(subject: Subject) -> Iterator[Code]:
+    """The fenced steps of a skill or command. Those in agents and references are mostly samples."""
+    for definition in subject.definitions:
+        if definition.kind == "agent" or not re.search(unix.COMMON_OPTION, definition.file.text):
+            continue
+        page = body_page(definition)
+        if not holds_any(page.file.text, unix.COMMON_SUSPECTS) or _is_for_linux(page.file.text):
+            continue
+        for step in shell_texts(page.file, page.start):
+            text = step.snippet.text
+            if step.form == "fence" and holds_any(text, unix.COMMON_SUSPECTS) and not re.search(_IS_LABELLED, text):
+                files = following_for(page.definition, QUICK).files
+                yield Code("script", follow_step(page, step, QUICK, into_scripts=False), files)
+
+
+def _is_meant_for_the_other(subject: Subject, fault: _Fault) -> bool:
+    span = fault.finding.span
+    is_marked = re.search(unix.MARKS_OF_THE_OTHER[fault.system], span.file.text)
+    return bool(is_marked) or states(subject, span.path, _FOR_THE_OTHER[fault.system])
+
+
+@lru_cache(maxsize=1)
+def _faults(subject: Subject) -> list[_Fault]:
+    """Each fault once for a file, and one for a command."""
+    if subject.kind == "policy":  # it is deployed to machines that its author knows
+        return []
+    found: dict[tuple[str, str], _Fault] = {}
+    for code in (*shell_code_of(subject, _is_suspect), *_steps(subject)):
+        for fault in _faults_in(code):
+            finding = fault.finding._replace(on=tuple(_surfaces(code, fault.system)))
+            found.setdefault((finding.span.path, finding.message), fault._replace(finding=finding))
+    by_place = {(one.finding.span.path, one.finding.span.start): one for one in reversed(found.values())}
+    return [fault for fault in by_place.values() if not _is_meant_for_the_other(subject, fault)]
+
+
+def _findings(subject: Subject, system: unix.System, is_absent: bool) -> Iterator[Finding]:
+    return (fault.finding for fault in _faults(subject) if fault[:2] == (system, is_absent))
+
+
+@rule(fact="macos-programs")
+def program_not_on_macos(subject: Subject) -> Iterator[Finding]:
+    """Code starts a program that Linux has and a stock Mac lacks, such as timeout or flock.
+
+    Code that tests for the program or the platform, or falls back on another, is left alone. So is a plugin whose
+    README asks for Linux or GNU coreutils. Hiding the failure is no fallback: the work is still not done.
+
+    Bad:  timeout 5 git fetch || exit 0
+    Good: if command -v timeout >/dev/null; then timeout 5 git fetch; else git fetch; fi
+    """
+    yield from _findings(subject, "macOS", is_absent=True)
+
+
+@rule(fact="macos-programs")
+def gnu_only_usage(subject: Subject) -> Iterator[Finding]:
+    """Code calls sed, date, stat, grep or the like in a way that only their GNU versions take, and macOS has BSD's.
+
+    Bad:  sed -i 's/a/b/' notes.txt
+    Good: sed -i.bak 's/a/b/' notes.txt && rm notes.txt.bak
+    """
+    yield from _findings(subject, "macOS", is_absent=False)
+
+
+@rule(fact="linux-programs")
+def program_not_on_linux(subject: Subject) -> Iterator[Finding]:
+    """Code starts a program that only macOS has, and nothing says that the plugin is for macOS.
+
+    Bad:  afplay done.aiff
+    Good: if command -v afplay >/dev/null; then afplay done.aiff; fi
+    """
+    yield from _findings(subject, "Linux", is_absent=True)
+
+
+@rule(fact="linux-programs")
+def bsd_only_usage(subject: Subject) -> Iterator[Finding]:
+    """Code calls sed, date or stat in a way that only the BSD versions of macOS take.
+
+    Bad:  changed=$(stat -f %m notes.txt)
+    Good: changed=$(date -r notes.txt +%s)
+    """
+    yield from _findings(subject, "Linux", is_absent=False)
