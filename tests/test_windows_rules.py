@@ -49,6 +49,8 @@ FIRES = {
     ],
     "windows-cannot-print": [
         ("py", 'print("✓ one")\nprint("→ two")'),
+        ("py", 'print("─" * 20)'),
+        ("py", 'import os\nprint("\\n".join([f"→ {name}" for name in os.listdir("/")]))'),
         ("py", 'import sys\ndef mark(x):\n    return f"\\u2713 {x}"\nsys.stdout.write(mark(sys.stdin.read()))'),
         ("py", 'import json\nprint(json.dumps({"systemMessage": "✓"}, ensure_ascii=False))'),
     ],

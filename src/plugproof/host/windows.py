@@ -52,7 +52,6 @@ NOT_IN_GIT_BASH = {
     "rsync": "use cp -R",
     "zip": "use tar",
     "rev": "use awk or ${name##*/}",
-    "shasum": "fall back to sha256sum",
     "setsid": "use nohup",
     "uuidgen": "use openssl rand -hex 16",
 }

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _NOT_FOR_WINDOWS = (
     r"(?i)windows\W+(?:is )?(?:not (?:yet |currently )?supported|unsupported)|not support(?:ed on)? (?:native )?windows"
-    r"|(?:requires?|needs?|via|use|under) wsl|(?:macos|linux|unix|posix)[ -]only"
+    r"|(?:requires?|needs?|via|use|under) wsl|(?:macos|linux|unix|posix)[ -]only|windows \(wsl"
 )
 
 

@@ -89,7 +89,7 @@ def _absent(subject: Subject, code: Code) -> Iterator[tuple[object, Finding]]:
         name = spawn.program
         if name not in NOT_IN_GIT_BASH or is_seen_to(spawn.when) or spawn.when.has_looked_for(name):
             continue
-        if not declares(subject, name, spawn.at.path):
+        if "2>/dev/null" not in spawn.at.text and not declares(subject, name, spawn.at.path):
             message = f'Git Bash on Windows has no {name}, so this ends in "command not found"'
             yield (
                 name,

@@ -113,6 +113,8 @@ def _sums(m: Machine, operator: str, left: Values, right: Values) -> Values:
     a, b = only(left), only(right)
     if type(a) is int and type(b) is int and not m.state.loops and abs(a) + abs(b) < 2**40:
         return (Constant(_SUMS[operator](a, b)),)
+    if m.is_python and operator == "*" and type(a) is str and type(b) is int and len(a) * abs(b) <= 200:
+        return (literal(a * b),)
     return derived(left, right)
 
 

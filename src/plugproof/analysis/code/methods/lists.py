@@ -19,6 +19,7 @@ from plugproof.analysis.values import (
     Text,
     Values,
     after,
+    concat,
     concatenated,
     derived,
     elements,
@@ -210,6 +211,9 @@ def joined(m: Machine, sequences: list[Sequence], separator: Values, arguments: 
         pieces: list[list[Text]] = []
         for item in sequence.items[:60] + ((Many(ANYTHING),) if len(sequence.items) > 60 else ()):
             options = texts(derived(item.values) if isinstance(item, Many) else shown(m, item, arguments.at))
+            if isinstance(item, Many):  # a character beyond ASCII stays in sight, for the rules about encodings
+                symbols = [one for one in item.values if type(one) is Text and not (one.head + one.tail).isascii()]
+                options += [concat(one, *options) for one in symbols[:1]]
             pieces += [texts(separator), options] if pieces else [options]
         found.append(concatenated(pieces))
     return join(*found) or (EMPTY,)
