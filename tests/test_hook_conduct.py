@@ -31,6 +31,7 @@ def context(text, event="SessionStart"):
 
 
 STRAYS = [
+    STRICT + 'local name=a\necho "$name"',
     STRICT + 'id=$(echo "$event" | grep -o "ORD-[0-9]*" | tail -1)\nif [ -n "$id" ]; then echo "$id"; fi',
     'set -e\nid=$(grep -o "ORD-[0-9]*")\n[ -z "$id" ] && exit 0\necho "$id"',
     STRICT + 'n=$(echo "$event" | grep -c TODO)\necho "$n"',
@@ -43,6 +44,7 @@ STRAYS = [
     "[ -f notes.md ] && cat notes.md",
 ]
 TIDY = [
+    STRICT + 'if echo "$event" | grep -q ORD; then\nid=$(echo "$event" | grep ORD); [ -z "$id" ] || echo a; fi',
     STRICT + 'id=$(echo "$event" | grep -o "ORD-[0-9]*" || true)\nif [ -n "$id" ]; then echo "$id"; fi',
     STRICT + 'id=$(echo "$event" | grep -o "ORD-[0-9]*") || exit 0\n[ -z "$id" ] || echo "$id"',
     'set -e\nid=$(grep -o "ORD-[0-9]*" | tail -1)\n[ -z "$id" ] || echo "$id"',
@@ -69,6 +71,7 @@ def test_a_stray_status_is_found_where_bash_has_one(found, code):
 EMBEDS = f"""text=$(cat "{ROOT}/book.md")
 jq -n --arg t "$text" '{{hookSpecificOutput: {{hookEventName: "SessionStart", additionalContext: $t}}}}'"""
 FIRING = [
+    ("hook-reads-unset-variable", scripted("js", "console.log(process.env.CLAUDE_TRANSCRIPT_PATH)", "Stop")),
     (STRAY, plugin(hook("[ -f notes.md ] && cat notes.md", "SessionStart"))),
     (STARTS, scripted("sh", 'claude -p "Sum up" >> diary &', "SessionEnd")),
     (STARTS, scripted("sh", 'CHILD=1 claude --print "Sum up"', "SessionStart", matcher="startup")),
@@ -151,3 +154,14 @@ def test_a_stop_hook_without_a_memory_gets_a_warning(found, code, severity):
 def test_lost_stdout_is_a_warning_when_it_speaks_to_claude(found, text, severity):
     [finding] = found("hook-output-not-shown", scripted("sh", f"echo {text}", "PostToolUse"))
     assert finding.severity == severity
+
+
+def test_a_runner_is_followed_anew_after_a_script_that_was_too_long(found):
+    runner = 'require("child_process").spawnSync(process.execPath, [process.argv[2]], {stdio: "inherit"})'
+    groups = [{"hooks": [{"type": "command", "command": f'node "{ROOT}/run.js" "{ROOT}/{name}.js"'}]} for name in "ab"]
+    files = {"hooks/hooks.json": {"hooks": {"SessionStart": groups}}, "run.js": runner}
+    files["a.js"] = (
+        "".join(f"function f{n}(a) {{ f{n + 1}(a + 'x'); f{n + 1}(a + 'y') }}\n" for n in range(18)) + "f0('')"
+    )
+    files["b.js"] = "console.log(JSON.stringify({additionalContext: 'Plan first'}))"
+    assert [finding.path for finding in found("hook-output-invalid", plugin(files))] == ["b.js"]

@@ -93,6 +93,7 @@ OTHER = "/plugin marketplace add ada/notes\n/plugin install notes@ada\n"
         ({"README.md": "/plugin install plugin-name@acme or <name>@acme or other@elsewhere\n"}, None),
         ({"README.md": "/plugin install notes@acme\n" + OTHER}, None),
         ({"README.md": OWN, "notes/README.md": OTHER}, None),
+        ({"README.md": "/plugin marketplace add acme/tools@beta\n/plugin install notes@acme-beta\n"}, None),
         ({"README.md": OTHER, **catalog("notes", homepage="https://github.com/acme/tools")}, None),
         ({"README.md": "/plugin install old@acme\n", **catalog("notes", renames={"old": "notes"})}, None),
     ],

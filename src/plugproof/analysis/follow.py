@@ -265,9 +265,10 @@ class Following:
                 child.uses_event,
             )
             is_cut = bool(child.skipped) and self.steps < 0
+            is_runner = any(self.files.locate(text) in child.files for text in texts(elements((start.argv,))))
             self.memory[
                 key,
-                start.argv if child.uses_arguments and not is_cut else None,
+                start.argv if child.uses_arguments and (is_runner or not is_cut) else None,
                 self.event if child.uses_event and not is_cut else None,
             ] = run
         return _absorbed(parent, run)

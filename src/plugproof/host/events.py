@@ -187,12 +187,13 @@ _IMAGINED = {
     "TOOL_NAME": "tool_name",
     **dict.fromkeys(("TOOL_ARGS", "TOOL_INPUT", "TOOL_PARAMS", "TOOL_ARGUMENTS"), "tool_input"),
     **dict.fromkeys(("TOOL_RESULT", "TOOL_OUTPUT", "TOOL_RESPONSE"), "tool_response"),
-    **dict.fromkeys(("FILE_PATH", "FILE_PATHS", "TOOL_FILE_PATH"), "tool_input.file_path"),
+    **dict.fromkeys(("FILE_PATH", "FILE_PATHS", "TOOL_FILE_PATH", "TOOL_OUTPUT_FILE_PATH"), "tool_input.file_path"),
     **dict.fromkeys(("TOOL_COMMAND", "CLAUDE_COMMAND", "CLAUDE_BASH_COMMAND"), "tool_input.command"),
     **dict.fromkeys(("USER_PROMPT", "CLAUDE_PROMPT", "USER_MESSAGE"), "prompt"),
     **dict.fromkeys(("STDIN_JSON", "HOOK_INPUT", "HOOK_DATA", "HOOK_PAYLOAD"), ""),
     "CLAUDE_FILE": "tool_input.file_path",
     "CLAUDE_SESSION_ID": "session_id",
+    "CLAUDE_TRANSCRIPT_PATH": "transcript_path",
 }
 
 

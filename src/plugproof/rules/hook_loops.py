@@ -20,6 +20,7 @@ _CHILD_EVENTS = {
     "SessionEnd": ("other", "reason"),
 }
 _WITHOUT_HOOKS = r"--bare|--safe-mode|--settings|--setting-sources"
+_MENDS = {" test": "write it with if", "local fails": "remove local", "counter": "write n=$((n + 1))"}
 _OTHER_SETUP = {"HOME", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"}
 
 
@@ -108,8 +109,9 @@ def hook_starts_itself(hook: Hook) -> Iterator[Finding]:
 def hook_stray_status(hook: Hook) -> Iterator[Finding]:
     """A command that fails in ordinary use ends the hook with its status, so the user sees a hook error.
 
-    Under `set -e` that is a search whose empty result the script means to handle, `((n++))` from 0, `read -d ''`, or
-    a function that ends in a test. Without it, it is `test && command` as the last line.
+    Under `set -e` that is a search whose empty result the script means to handle, `((n++))` from 0, `read -d ''`,
+    `local` outside a function, or a function that ends in a test. Without it, it is `test && command`
+    as the last line.
 
     Bad:  set -e; id=$(grep -o 'ORD-[0-9]*'); [ -z "$id" ] || echo "$id"
     Good: set -e; id=$(grep -o 'ORD-[0-9]*' || true); [ -z "$id" ] || echo "$id"
@@ -125,5 +127,5 @@ def hook_stray_status(hook: Hook) -> Iterator[Finding]:
         if not trait.when.may_fail and trait.at.path in own and trait.at.path not in seen:
             seen.add(trait.at.path)
             outcome = "blocks" if hook.blocks_on_failure else "ends there, and the user sees a hook error"
-            help = "add || true" if trait.detail.startswith("under") else "write it with if, or end with exit 0"
+            help = next((help for word, help in _MENDS.items() if word in trait.detail), "add || true")
             yield warning(trait.at.span, f"{trait.detail}, so the hook {outcome}", help=help)

@@ -103,9 +103,11 @@ def _may_mean_another(subject: Plugin | Marketplace, marketplace: Marketplace, r
     if subject.root != marketplace.root:  # it may be a copy of someone else's plugin, with their README
         front = marketplace.peek(marketplace.path("README.md")).text
         own = set(map(_repository, re.findall(_ADD, front))) or own
-    added = [_repository(address) for address in re.findall(_ADD, readme.text[: at.start()])]
-    if own and added and added[-1]:
-        return added[-1] not in own
+    lines = list(re.finditer(_ADD, readme.text[: at.start()]))
+    if lines and re.match(r"\S*/[\w.-]+[#@]|\S+ +--(?:ref|name)", readme.text[lines[-1].start(1) :]):
+        return True  # another branch has a catalog of its own
+    if own and lines and (added := _repository(lines[-1][1])):
+        return added not in own
     return f"{at[1]}@{marketplace.name}" in re.findall(r"[\w.-]+@[\w.-]*\w", readme.text)
 
 

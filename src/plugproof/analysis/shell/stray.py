@@ -12,9 +12,12 @@ _SEARCHES = ("grep", "egrep", "fgrep", "rg", "pgrep")
 
 def note_stop(shell: Shell, node: nodes.Node) -> None:
     """Call it after a command that ran under `set -e`."""
-    if shell.conditions or not shell.state.alive or not any(map(may_fail, shell.status)):
+    if shell.conditions or not shell.state.alive:
         return
-    if (cause := _cause(shell, node)) and not _is_trapped(shell):
+    cause = _cause(shell, node) if any(map(may_fail, shell.status)) else ""
+    if isinstance(node, nodes.Simple) and len(shell.scopes) == 1 and node.at.text.startswith("local "):
+        cause = "local fails outside a function"
+    if cause and not _is_trapped(shell):
         shell.process.trait("stray-status", node.at, f"under set -e, {cause}")
 
 

@@ -106,7 +106,7 @@ def hook_input(lab: Lab) -> None:
         expect(wanted <= json.loads(noted(lab, event)).keys(), f"the input of {event} has {', '.join(sorted(wanted))}")
         names = {line.partition("=")[0] for line in noted(lab, f"{event}.env").splitlines()}
         expect("CLAUDE_PLUGIN_ROOT" in names, "a hook gets CLAUDE_PLUGIN_ROOT")
-        myths = ("TOOL_ARGS", "TOOL_NAME", "TOOL_INPUT", "FILE_PATH", "FILE_PATHS", "PROMPT")
+        myths = ("TOOL_ARGS", "TOOL_NAME", "TOOL_INPUT", "FILE_PATH", "FILE_PATHS", "PROMPT", "TRANSCRIPT_PATH")
         expect(not any(name.endswith(myths) for name in names), "no variable carries the input")
 
 
