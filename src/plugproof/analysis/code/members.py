@@ -259,7 +259,8 @@ def of_library(m: Machine, library: Library, key: Text, at: At, is_item: bool = 
     assigned = m.state.read(m.shared, f"{library.name}.{name}")
     if MISSING not in assigned:
         return assigned
-    if not m.is_python and name in ("call", "apply", "bind") and library.name != "Reflect":
+    is_listed = library.name == "Reflect" or f"{library.name}.{name}" in m.language.values  # such as $.mcp.call
+    if not m.is_python and name in ("call", "apply", "bind") and not is_listed:
         return method_value(library, name)
     if not m.is_python and name in ("default", "__esModule"):
         return (library,) if name == "default" else (UNDEFINED,)
