@@ -159,6 +159,11 @@ def test_gaps(read, suffix, text):
     assert read(suffix, text).gaps
 
 
+def test_lists_that_multiply_use_up_the_steps(read):
+    found = read("js", "let l = ['a', 'b'];" + "if (x()) l = l.slice(); l.reverse();" * 40)
+    assert [gap.kind for gap in found.gaps] == ["limit"]
+
+
 def test_harmless_packages_are_no_gap(read):
     assert not read("py", "import yaml\nyaml.safe_load(x)").gaps
     assert not read("js", "require('chalk').red('x')").gaps

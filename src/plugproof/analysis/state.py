@@ -4,6 +4,7 @@ One path is followed at a time. Each write goes into a journal, so that a path c
 with others where they meet.
 """
 
+from bisect import bisect
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
@@ -122,10 +123,17 @@ class State:
         paths, meeting.paths = meeting.paths, []
         self.waiting -= len(paths)
         self.alive = bool(paths)
-        for slot in {slot: None for path in paths for slot in path.changes}:
-            store, key = slot
-            before = store.slots.get(key, ABSENT)
-            values = join(*[path.changes.get(slot, before) for path in paths if store.born < path.time])
+        times = [path.time for path in paths]
+        changed: dict[Slot, list[Values]] = {}
+        for path in paths:
+            for slot, values in path.changes.items():
+                changed.setdefault(slot, []).append(values)
+        for (store, key), several in changed.items():
+            before = store.now(key)
+            oldest = bisect(times, store.born)  # of the paths that know this store
+            if len(several) < len(paths) - oldest:
+                several.insert(1 if (store, key) in paths[oldest].changes else 0, before)
+            values = join(*several)
             if values is not before:
                 self.write(store, key, values)
 

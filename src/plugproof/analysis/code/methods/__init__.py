@@ -35,7 +35,7 @@ def call_method(m: Machine, holders: Values, name: str, arguments: Arguments) ->
         return m.call(arguments.get(0), arguments.only(holders))
     texts = tuple([holder for holder in holders if type(holder) is Text])
     others = [holder for holder in holders if type(holder) is not Text]
-    m.world.steps -= 2 * len(others[1:])
+    m.world.steps -= len(others) * (len(others) - 1) // 4  # each has its own path, and all of those are joined
     results = []
     for holder in m.state.each([*others, *texts[:1]]):
         if type(holder) is Text:
