@@ -70,7 +70,12 @@ def test_a_stray_status_is_found_where_bash_has_one(found, code):
 
 EMBEDS = f"""text=$(cat "{ROOT}/book.md")
 jq -n --arg t "$text" '{{hookSpecificOutput: {{hookEventName: "SessionStart", additionalContext: $t}}}}'"""
+BOOK = {"book.md": "word " * 2100}
+PYTHON_READS = 'from pathlib import Path\ntext = (Path(__file__).parent / "book.md").read_text()\n'
+NODE_READS = 'const text = require("fs").readFileSync(__dirname + "/book.md", "utf8")\n'
 FIRING = [
+    (LONG, scripted("py", PYTHON_READS + "print(text)", "SessionStart", BOOK)),
+    (LONG, scripted("js", NODE_READS + "console.log(text)", "SessionStart", BOOK)),
     ("hook-reads-unset-variable", scripted("js", "console.log(process.env.CLAUDE_TRANSCRIPT_PATH)", "Stop")),
     (STRAY, plugin(hook("[ -f notes.md ] && cat notes.md", "SessionStart"))),
     (STARTS, scripted("sh", 'claude -p "Sum up" >> diary &', "SessionEnd")),
@@ -82,9 +87,9 @@ FIRING = [
     (MISSES, scripted("sh", says({"systemMessage": "You must run the tests."}), "SessionStart")),
     (MISSES, scripted("sh", says({"systemMessage": "No.", "hookSpecificOutput": DENY}), "PreToolUse")),
     (MISSES, scripted("sh", "echo 'Ask the user before you go on' >&2", "PreToolUse")),
-    (LONG, scripted("sh", f'cat "{ROOT}/book.md"', "SessionStart", {"book.md": "word " * 2100})),
+    (LONG, scripted("sh", f'cat "{ROOT}/book.md"', "SessionStart", BOOK)),
     (LONG, scripted("sh", says(context("word " * 2100)), "SessionStart")),
-    (LONG, scripted("sh", EMBEDS, "SessionStart", {"book.md": "word " * 2100})),
+    (LONG, scripted("sh", EMBEDS, "SessionStart", BOOK)),
     (MISSES, scripted("js", "console.log(JSON.stringify({continue: true, message: 'Plan first'}))", "SessionStart")),
     (LATE, scripted("sh", GUARD, "PostToolUse")),
     ("hook-token-not-expanded", plugin(hook("node", args=["a.js", "$(pwd)"]))),
@@ -97,6 +102,9 @@ subprocess.run(["claude", "-p", "Review"], env={**os.environ, "CHILD": "1"})"""
 NODE_MARK = """if (process.env.CHILD) process.exit(0)
 require("child_process").spawn("claude", ["-p", "hi"], {env: {...process.env, CHILD: "1"}})"""
 QUIET = [
+    (LONG, scripted("py", PYTHON_READS + "print(text[:9000])", "SessionStart", BOOK)),
+    (LONG, scripted("js", NODE_READS + "console.log(text.slice(0, 9000))", "SessionStart", BOOK)),
+    (LONG, scripted("sh", f'cat "{ROOT}/book.md" | head -20', "SessionStart", BOOK)),
     (STRAY, scripted("sh", STRAYS[0], "UserPromptSubmit", tail="; exit 0")),
     (STRAY, scripted("sh", STRAYS[0], "UserPromptSubmit", tail=" || true")),
     (STRAY, scripted("sh", STRAYS[-1], "Stop", **{"async": True})),
@@ -119,7 +127,7 @@ QUIET = [
     (MISSES, scripted("sh", says({"systemMessage": "Tell the user.", **context("Tell the user.")}), "SessionStart")),
     (MISSES, scripted("sh", "echo 'Ask the user first' >&2; exit 2", "PreToolUse")),
     (LONG, scripted("sh", f'cat "{ROOT}/book.md"', "SessionStart", {"book.md": "word " * 1900})),
-    (LONG, scripted("sh", f'head -c 9000 "{ROOT}/book.md"', "SessionStart", {"book.md": "word " * 2100})),
+    (LONG, scripted("sh", f'head -c 9000 "{ROOT}/book.md"', "SessionStart", BOOK)),
     (LATE, scripted("sh", GUARD, "PreToolUse")),
     (LATE, scripted("sh", "npm test || { echo 'Blocked: tests fail' >&2; exit 2; }", "PostToolUse")),
     (LATE, scripted("sh", GUARD.replace("tool_input.command", "tool_response"), "PostToolUse")),

@@ -15,13 +15,17 @@ from plugproof.analysis.hook_code import (
     speaks_to_model,
 )
 from plugproof.analysis.hooks import behaviour_of, files_of
-from plugproof.analysis.values import Probe, elements, paths, texts
+from plugproof.analysis.values import Probe, paths
 from plugproof.analysis.values.json_text import Partly
 from plugproof.host.outcomes import CONTEXT_CHARACTERS, json_decision
 from plugproof.model.hook import Hook
 from plugproof.rules.base import Finding, rule, warning
 
-_CUTTERS = ("head", "tail", "cut", "sed", "awk", "grep", "wc", "perl", "python3", "node")
+_PASSING = ("cat", "jq", "dirname", "basename", "date", "mkdir")
+_CUTTING = (  # in any of the languages: the analysis knows where a text comes from, but not how much of it is left
+    r"\[[^][\n]*:[^][\n]*\]|\$\{\w+(?::\d|[%#])|\bread -|\bre\.|\b(?:for|while|len)\b|\.read\([^)]"
+    r"|\.(?:slice|substr|split|match|replace|partition|readline|length|exec|includes)"
+)
 _PREVENTED = r"(?i)(?<![\w-])(?:blocked|denied|refus(?:ed|ing)|prevented|not (?:allowed|permitted)|forbidden)\b"
 
 
@@ -85,17 +89,19 @@ def _context_length(hook: Hook, output: Output) -> int:
 
 
 def _page_length(hook: Hook, output: Output) -> int:
-    """The longest page that `cat` puts into the output, in a script that has nothing to cut it with."""
-    spawns = [spawn for spawn in behaviour_of(hook).spawns if spawn.at.path == output.at.path]
-    is_whole = ":0:" not in output.at.source.snippet.text and not any(spawn.program in _CUTTERS for spawn in spawns)
-    lengths = [0]
-    for spawn in spawns:
-        if spawn.program == "cat" and (spawn.at == output.at or is_whole):
-            for name in texts(elements((spawn.argv,))):
-                path = files_of(hook).locate(name)
-                is_source = Probe("contents", paths.as_typed(name).shown) in output.text.origins
-                if path and path.endswith((".md", ".txt")) and is_source:
-                    lengths.append(len(hook.owner.peek(path, 2**20).text.strip()))
+    """The longest page that goes into the output by a plain `cat`, or in a script that has nothing to cut it with."""
+    behaviour, lengths = behaviour_of(hook), [0]
+    for effect in behaviour.effects:
+        if effect.kind != "read" or Probe("contents", paths.as_typed(effect.target).shown) not in output.text.origins:
+            continue
+        path = files_of(hook).locate(effect.target)
+        if not path or not path.endswith((".md", ".txt")) or effect.at.path != output.at.path:
+            continue
+        spawns = [spawn for spawn in behaviour.spawns if spawn.at.path == output.at.path]
+        is_direct = any(spawn.program == "cat" and spawn.at == output.at == effect.at for spawn in spawns)
+        may_cut = any(spawn.program not in _PASSING for spawn in spawns)
+        if is_direct or not (may_cut or re.search(_CUTTING, output.at.source.snippet.text)):
+            lengths.append(len(hook.owner.peek(path, 2**20).text.strip()))
     return max(lengths)
 
 
