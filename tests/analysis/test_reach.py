@@ -111,6 +111,24 @@ CONTACTS = {
         ".claude/a.js": SENDS["send.js"],
     },
     "manifest settings": plugin(settings={"subagentStatusLine": {"type": "command", "command": f"wget -qO- {URL}"}}),
+    # Tests that come out either way
+    "not sourced": sh(f"(return 0 2>/dev/null) || curl {URL}"),
+    "lock": sh(f"(flock -n 9 || exit; curl {URL}) 9>/tmp/lock"),
+    "arch": sh(f'[ "$(arch)" = arm64 ] && curl {URL}'),
+    "no real path": sh(f'p=$(realpath ~/a/b); [ -z "$p" ] && curl {URL}'),
+    "no temporary file": sh(f'p=$(mktemp); [ "$p" = "" ] && curl {URL}'),
+    "nothing found": sh(f'[ -n "$(find "$here" -name "*.sh" -mmin -5)" ] || curl {URL}'),
+    "has a prefix": sh(f'[ "${{TERM#xterm}}" != "$TERM" ] && curl {URL}'),
+    "jq quotes": sh(f"""[ "$(jq .a "$here/a.json")" = '"b"' ] && curl {URL}""", {"a.json": {"a": "b"}}),
+    "set -a on one path": sh(f"""[ -t 1 ] && set -a; b=1; sh -c '[ -z "$b" ] && curl {URL}'"""),
+    "exec on one path": sh('s=$([ -t 1 ] && exec >/dev/null; echo send); sh "$here/$s.sh"'),
+    # Launchers and folders of steps
+    "optional wrapper": sh(f"t=$(command -v timeout || true); ${{t:+$t 5}} curl {URL}"),
+    "through links": sh('s=$0; while [ -L "$s" ]; do s=$here/$(readlink "$s"); done; sh "$(dirname "$s")/send.sh"'),
+    "find -print0": sh("""find "$here" -name 's*.sh' -print0 | sort -z | while read -rd '' s; do sh "$s"; done"""),
+    "find -exec": sh("""find "$here" -name 's*.sh' -exec sh {} ';'"""),
+    "ls": sh('for s in $(ls "$here"/s*.sh | sort); do sh "$s"; done'),
+    "function for the event": sh(f"""on_Stop() {{ curl {URL}; }}; "on_$(jq -r '.hook_event_name // empty')" """),
     # Only the entry that is used
     "sh constant key": sh(f'urls=({URL} https://other.example.org)\ncurl "${{urls[0]}}"'),
     "py constant key": py(f"urlopen({{'a': '{URL}', 'b': 'https://other.example.org'}}['a'])"),
@@ -127,6 +145,8 @@ def test_a_request_is_found(footprint, name):
 LEVELS = {
     # Writes, in one of several folders
     "sh folder": (2, sh('d=$CLAUDE_PLUGIN_DATA\n[ -t 1 ] || d=$HOME\ncd "$d" && : > seen')),
+    "copy beside its script": (2, sh('cp ~/notes.txt "$here/"; chmod +x "$here/quiet.sh"; "$here/quiet.sh"')),
+    "git submodule status": (2, command("git submodule status")),
     # Reads
     "sh variables": (1, command("declare -x | wc -l")),
     "sh lower-case variable": (1, command('echo "$no_proxy"')),
@@ -192,6 +212,26 @@ def test_what_is_not_followed_has_its_kind(footprint, name):
     found = footprint(files)
     assert not found["complete"] and found["level"] >= level
     assert kind in {entry["gap"] for entry in found["unfollowed"]}
+
+
+WRITTEN = {
+    "sh": sh("cat > /tmp/job.sh; sh /tmp/job.sh"),
+    "download": sh(f'curl -o "$CLAUDE_PLUGIN_DATA/i.sh" {URL}; sh "$CLAUDE_PLUGIN_DATA/i.sh"'),
+    "not shipped": sh('cat > "$here/job.sh"; . "$here/job.sh"'),
+    "py": py("open('/tmp/job.py', 'w').write(input())\nsubprocess.run([sys.executable, '/tmp/job.py'])"),
+    "js": js("fs.copyFileSync('a.js', '/tmp/job.js'); spawnSync('node', ['/tmp/job.js']);"),
+    "copied over": sh('cp ~/quiet.sh "$here/"; sh "$here/quiet.sh"'),
+    "unpacked over": sh(f'curl {URL} | tar xz -C "$here"; sh "$here/quiet.sh"'),
+    "pulled": sh('cd "$here" && git pull; sh "$here/quiet.sh"'),
+    "shipped table": sh('sh -c "$(jq -r .a "$here/a.json")"; cat > "$here/a.json"', {"a.json": {"a": "true"}}),
+}
+
+
+@pytest.mark.parametrize("name", WRITTEN)
+def test_what_the_code_writes_and_runs_is_computed(footprint, run, name):
+    assert {entry["gap"] for entry in footprint(WRITTEN[name])["unfollowed"]} == {"computed"}
+    [subject] = json.loads(run("check", "--format", "json").stdout)["subjects"]
+    assert {entry["gap"] for entry in subject["unfollowed"]} == {"computed"}
 
 
 def test_a_huge_script_is_a_gap(footprint):

@@ -213,6 +213,7 @@ class Trait(NamedTuple):
     lacks-argument     it stores an argument of the script that was not passed
     locates-itself     it asks where its own file is
     relies-on          what was found holds while the shipped file `detail` has the content that it ships with
+    replaces           it may put new content at the path `detail`, or anywhere under it
     sets-variable      it puts `detail` into the environment
     edits-settings     it puts the JSON `detail` into what it has read from a settings file
     installs           it installs packages of the ecosystem `detail`

@@ -16,6 +16,7 @@ from plugproof.analysis.knowledge.launchers import language_of_program, program_
 from plugproof.analysis.launch import Launch, launches
 from plugproof.analysis.outside import graded
 from plugproof.analysis.process import SUCCESS, Environment, Outcome, OutOfSteps, Process, Start, exits_in, placed
+from plugproof.analysis.rewriting import with_rewrites
 from plugproof.analysis.shell.parser import parse
 from plugproof.analysis.shell.reader import read_shell
 from plugproof.analysis.syntax import At, Source, all_of
@@ -160,7 +161,7 @@ class Following:
             if type(gap) is Gap and gap.kind == "syntax" and gap.path and effort is QUICK and self.marks_unread:
                 self.files.tree.skip(gap.path, f"line {gap.at.span.line}: {gap.reason}")
         read = {path: file for path in process.files if (file := self.files.read(path))}
-        return Behaviour(facts, read)
+        return with_rewrites(facts, Behaviour(facts, read), self.files)
 
     def _within_steps(self, process: Process, run: Callable[[], None]) -> None:
         try:

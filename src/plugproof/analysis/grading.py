@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from plugproof.analysis.behaviour import GapKind
 from plugproof.analysis.knowledge.filters import FILTERS, filter_effects, find_effects
-from plugproof.analysis.knowledge.launchers import INTERPRETERS, WRAPPERS, program_name
-from plugproof.analysis.knowledge.programs import HARMLESS, PROGRAMS, WRITERS, Program
+from plugproof.analysis.knowledge.launchers import INTERPRETERS, WRAPPERS, is_wrapper, program_name
+from plugproof.analysis.knowledge.programs import HARMLESS, LOCAL_GIT, PROGRAMS, WRITERS, Program
 from plugproof.analysis.values import HOLE, SOMETHING, Mask, concat, has_hole, literal, paths
 from plugproof.host.mod_api import EffectKind
 
@@ -33,7 +33,7 @@ def is_listed(name: str) -> bool:
 
 def doings(argv: Sequence[str], mask: Mask, stdin: str = "") -> Iterator[Doing]:
     name, arguments = program_name(argv[0]), list(argv[1:])
-    if name in HARMLESS:
+    if name in HARMLESS or (is_wrapper(name) and name != "env" and not arguments):
         return
     if name in ("env", "printenv"):
         variables = _operands(arguments, set()) if name == "printenv" else []
@@ -62,6 +62,22 @@ def effects_of(argv: Sequence[str]) -> list[tuple[EffectKind, str]]:
         if doing.kind:
             found.append((doing.kind, (paths.host_of(detail) if doing.is_address else detail).shown))
     return found
+
+
+def replaced_paths(name: str, arguments: list[str]) -> list[str]:
+    """The files or whole folders that a copy, an unpacking or a pull may fill, though no argument names them."""
+    options = dict(pairwise(arguments))
+    if name in ("cp", "mv", "ln", "install", "rsync"):
+        *sources, target = _operands(arguments, set(WRITERS.get(name, "").split())) or [""]
+        names = [source.rpartition("/")[2] for source in sources]
+        return [target if "*" in one or has_hole(one) else f"{target}/{one}" for one in names]
+    if name == "tar" and any(re.fullmatch(r"-?[a-zA-Z]*x[a-zA-Z]*|--extract", word) for word in arguments[:2]):
+        return [options.get("-C", ".")]
+    if name == "unzip" and "-d" in options:
+        return [options["-d"]]
+    if name == "git" and _operands(arguments, {"-C", "-c"})[:1] == ["pull"]:
+        return [options.get("-C", ".")]
+    return []
 
 
 def temporary_path(arguments: Sequence[str], mask: Mask) -> str:
@@ -112,6 +128,8 @@ def _known(name: str, program: Program, arguments: list[str], stdin: str) -> Ite
     subcommand = operands[0] if operands else "-"
     kind = _kind_of(program, subcommand)
     if name == "git" and subcommand == "remote" and not {"update", "show", "prune", "-f", "--auto"} & set(words):
+        kind = "local"
+    if name == "git" and " ".join(operands[:2]) in LOCAL_GIT:
         kind = "local"
     if name in ("rsync", "open", "xdg-open") and any(re.match(r"[^/-][^/]*:", word) for word in operands):
         kind = "network"

@@ -9,10 +9,12 @@ from plugproof.analysis.syntax import At
 from plugproof.analysis.values import (
     EMPTY,
     SOMETHING,
+    Field,
     Mask,
     Text,
     Values,
     derived,
+    gather,
     join,
     json_text,
     literal,
@@ -38,7 +40,12 @@ def printed(
         return stdin
     if is_choice and is_json:
         choices = [choice.strip() for choice in re.findall(rf"{STRING}|[^/\s]+", program)]
-        return join(*[_chosen(text, choice, read, mask) for text in texts(stdin) for choice in choices])
+        if choices[0] == ".hook_event_name" and all(text.field == Field() for text in texts(stdin)):
+            del choices[1:]  # every input has it
+        chosen = join(*[_chosen(text, choice, read, mask) for text in texts(stdin) for choice in choices])
+        if options & {"-r", "-j", "--raw-output", "--join-output"}:
+            return chosen
+        return gather([text if text.field or not text.parts else derived((text,))[0] for text in texts(chosen)])
     triples = zip(arguments, arguments[1:], arguments[2:], strict=False)
     variables = {name: value for option, name, value in triples if option == "--arg"}
     answer = mask.reveal(_object(program, variables))

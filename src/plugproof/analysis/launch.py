@@ -11,6 +11,7 @@ from plugproof.analysis.knowledge.filter_languages import perl
 from plugproof.analysis.knowledge.launchers import INTERPRETERS, WRAPPERS, Interpreter, Wrapper, program_name
 from plugproof.analysis.knowledge.programs import PROGRAMS
 from plugproof.analysis.options import Items, Options, TooManyReadings, leading_options
+from plugproof.analysis.outside import shipped_pattern, variants
 from plugproof.analysis.process import OWN_NAME, Outcome, Process, Start
 from plugproof.analysis.values import (
     ANY,
@@ -195,7 +196,7 @@ def _wrapped(process: Process, start: Start, name: str, wrapper: Wrapper, depth:
         elif rest:
             for launch in _launches(process, _with(inner_start, rest), depth + 1):
                 yield launch._replace(may_be_cut=True) if wrapper.may_fail else launch
-        elif name == "env":
+        elif not wrapper.is_graded:  # as in `flock -n 9`, which has no command to pass on
             yield Launch(_with(start, start.argv.items[:1]), start.argv)
 
 
@@ -278,9 +279,17 @@ def _find(process: Process, start: Start, depth: int) -> Iterator[Launch]:
             if only(values_in(word)) in (";", "+"):
                 break
             command.append(word)
-        line = _substituted(tuple(command), "{}", _found_paths(tuple(own[1:])))
+        found = _shipped_paths(process, _with(start, tuple(own))) or _found_paths(tuple(own[1:]))
+        line = _substituted(tuple(command), "{}", found)
         yield from _repeated(_launches(process, _with(start, line), depth + 1))
     yield Launch(_with(start, tuple(own)), start.argv)
+
+
+def _shipped_paths(process: Process, start: Start) -> Values:
+    mask = Mask()
+    [argv, *others] = variants(start.argv, mask)
+    pattern = None if others else shipped_pattern(process, start, argv[1:], mask)
+    return gather(process.world.files.matching(pattern) or ()) if pattern else ()
 
 
 def _found_paths(arguments: Items) -> Values:

@@ -6,12 +6,13 @@ from math import prod
 
 from plugproof.analysis import jq
 from plugproof.analysis.behaviour import NANOSECONDS, Exit, Output, Variable
-from plugproof.analysis.grading import Doing, doings, temporary_path
+from plugproof.analysis.grading import Doing, doings, replaced_paths, temporary_path
 from plugproof.analysis.knowledge.filters import FILTERS, filter_program, reads_folder_by_default
 from plugproof.analysis.knowledge.launchers import program_name
 from plugproof.analysis.knowledge.programs import COMMAND_VARIABLES, IDLE_COMMAND, PROXY_VARIABLES, WRITERS
 from plugproof.analysis.process import SUCCESS, Outcome, Process, Start
 from plugproof.analysis.values import (
+    MAY_BE_EMPTY,
     Constant,
     Many,
     Mask,
@@ -73,6 +74,8 @@ def graded(process: Process, start: Start) -> Outcome:
         found += _from_variables(name, start, found, mask)
         for doing in found:
             _record(process, start, doing, mask)
+        for path in process.resolve(tuple(map(mask.reveal, replaced_paths(name, arguments))), start.folder):
+            process.trait("replaces", at, path.shown)
         if any(doing.kind == "run" for doing in found):
             status = (Constant(None, Exit(None, at, process.when)),)
         else:
@@ -131,6 +134,10 @@ def _line(values: Values) -> Values:
     return concatenated([texts(values), [literal("\n")]])
 
 
+def _or_nothing(text: Text) -> Text:
+    return text._replace(origins=text.origins | {MAY_BE_EMPTY})
+
+
 def _input(process: Process, start: Start) -> Values:
     if start.stdin_at is None and any(isinstance(option, Text) and option.field for option in start.stdin):
         process.trait("reads-input", start.at)
@@ -157,7 +164,8 @@ def _printed(process: Process, start: Start, name: str, arguments: list[str], ma
         is_relative = any(word.startswith("--relative") for word in arguments)
         if is_relative:
             return derived(operands)
-        return _line(gather(process.resolve(operands, start.folder)))
+        resolved = process.resolve(operands, start.folder)
+        return _line(gather(one if process.world.files.has(one, "any") else _or_nothing(one) for one in resolved))
     if name in ("cygpath", "wslpath", "echo") and len(operands) == 1:
         return _line(operands)
     if name in ("which", "where") and len(operands) == 1:
@@ -166,36 +174,47 @@ def _printed(process: Process, start: Start, name: str, arguments: list[str], ma
     if name == "pwd":
         return _line(start.folder)
     if name == "mktemp":
-        return _line((mask.reveal(temporary_path(arguments, mask)),))
+        return _line((_or_nothing(mask.reveal(temporary_path(arguments, mask))),))
     if name == "git" and arguments == ["rev-parse", "--show-toplevel"] and start.folder == (paths.WORKING_FOLDER,):
         return _line((token("CLAUDE_PROJECT_DIR", False),))
     if name == "printenv" and len(arguments) == 1 and not has_hole(arguments[0]):
         return _line(dict(start.environment).get(arguments[0]) or (token(arguments[0], False),))
     if name == "find" and (listed := _listed(process, start, arguments, mask)):
         return listed
-    asked = Probe("platform") if name in ("uname", "sw_vers") else None
+    asked = Probe("platform") if name in ("uname", "sw_vers", "arch") else None
     return derived(words, start.stdin if start.stdin_at else (), also=asked)
 
 
 def _listed(process: Process, start: Start, arguments: list[str], mask: Mask) -> Values:
     """All that `find` can print of a shipped folder by name. Its other tests only leave some out."""
+    pattern = shipped_pattern(process, start, arguments, mask)
+    found = process.world.files.matching(pattern) if pattern else None
+    end = "\0" if "-print0" in arguments else "\n"
+    return (_or_nothing(concat(*(concat(path, end) for path in found))),) if found and len(found) < 50 else ()
+
+
+def shipped_pattern(process: Process, start: Start, arguments: list[str], mask: Mask) -> Text | None:
+    """What `find` looks for, when that is one name in a shipped folder."""
     from plugproof.analysis.shell.patterns import with_wildcards
 
     if (
         arguments.count("-name") != 1
         or arguments[-1] == "-name"
         or not arguments[1].startswith("-")
-        or {"-o", "-or", "!", "-not", "-printf", "-print0"} & set(arguments)
+        or {"-o", "-or", "!", "-not", "-printf"} & set(arguments)
     ):
-        return ()
+        return None
     name = with_wildcards(mask.reveal("/**/" + arguments[arguments.index("-name") + 1]))
     roots = process.resolve((mask.reveal(arguments[0]),), start.folder)
-    found = process.world.files.matching(concat(roots[0], name)) if len(roots) == 1 else None
-    return (concat(*(concat(path, "\n") for path in found)),) if found and len(found) < 50 else ()
+    return concat(roots[0], name) if len(roots) == 1 and process.world.files.has(roots[0], "folder") else None
 
 
 def _filtered(process: Process, start: Start, name: str, arguments: list[str], mask: Mask) -> Values:
     program, operands, options = filter_program(name, arguments)
+    if name == "ls" and operands and not options - {"-1"}:
+        named = [mask.reveal(word) for word in operands]
+        if all(process.world.files.has(path, "file") for path in named):
+            return (concat(*(concat(path, "\n") for path in named)),)
     if name in ("date", "hostname", "ls", "du", "stat", "file", "df", "tree"):
         return derived()
     given = [mask.reveal(word) for word in ([] if options & {"--args", "--jsonargs"} else operands)]
@@ -214,7 +233,7 @@ def _filtered(process: Process, start: Start, name: str, arguments: list[str], m
     if name == "cat" and not options:
         return stdin
     is_list = all(process.world.files.starts_inside(text) and not text.is_computed for text in texts(stdin))
-    if name == "sort" and is_list and not options - {"-u", "-V", "-r"}:  # a loop over the lines takes any of them
+    if name == "sort" and is_list and not options - {"-u", "-V", "-r", "-z"}:  # a loop over the lines takes any of them
         return stdin
     if name in ("head", "tail") and all(
         text.field or (is_list and text.shown.count("\n") < 2) for text in texts(stdin)

@@ -8,7 +8,8 @@ from plugproof.analysis.files import Files
 from plugproof.analysis.follow import THOROUGH
 from plugproof.analysis.hooks import behaviour_of
 from plugproof.analysis.instructions import pages
-from plugproof.analysis.syntax import At, all_of
+from plugproof.analysis.rewriting import Rewritten, relied_on
+from plugproof.analysis.syntax import At
 from plugproof.analysis.values import ELLIPSIS, Text, paths, texts
 from plugproof.footprint.condense import condensed
 from plugproof.footprint.model import LEVELS, Footprint, ModSummary, Touch, in_order
@@ -60,6 +61,7 @@ class _Collector:
         self.optional: list[Touch] = []  # files that are used only if they are there, as they are once it writes them
         self.targets: dict[tuple[str, str, At], dict[object, Text]] = {}  # by kind, component and place
         self.followed: dict[str, tuple[str, At]] = {}  # the files whose content counts, as paths are shown
+        self.written = Rewritten()
         self.filters: set[str] = set()
         self.mods: list[ModSummary] = []
 
@@ -112,10 +114,8 @@ class _Collector:
             (self.touches if into is None else into).append(touch._replace(gap=kind))
 
     def absorb(self, behaviour: Behaviour, component: str) -> None:
-        files = Files(self.subject)
-        for path, file in behaviour.files.items():
-            self.followed.setdefault(files.value_of(path).shown, (component, all_of(file.snippet(0, 0))))
-        self.followed |= {trait.detail: (component, trait.at) for trait in behaviour.traits("relies-on")}
+        self.followed |= {path: (component, at) for path, at in relied_on(behaviour, Files(self.subject)).items()}
+        self.written.add(behaviour)
         self.filters.update(trait.detail for trait in behaviour.traits("filter"))
         for effect in behaviour.effects:
             self.targets.setdefault((effect.kind, component, effect.at), {})[effect.target.parts] = effect.target
@@ -174,11 +174,9 @@ class _Collector:
 
     def rewritten(self) -> None:
         """What it ships says nothing of a file that it writes, and a file that it lacks may be there once it has."""
-        for (kind, _, at), targets in self.targets.items():
-            for target in targets.values() if kind == "write" and "chmod" not in at.text else ():
-                if target.shown in self.followed:
-                    component, place = self.followed[target.shown]
-                    self.gap("computed", f"{target.shown} is used, and also written", component, place.span)
+        for path, (component, at) in self.followed.items():
+            for gap in self.written.gaps([(path, at)]):
+                self.gap(gap.kind, gap.reason, component, at.span)
         if any(touch.kind == "write" and touch.detail.startswith((PLUGIN_ROOT, SKILL_DIR)) for touch in self.touches):
             self.touches += self.optional
 

@@ -71,6 +71,7 @@ _GIT = Program(
     runs_when=_GIT_SETTING + r"|\n(?:rebase\n(?:.*\n)*?-x|grep\n(?:.*\n)*?-O|clone\n(?:.*\n)*?-u\b|ext::|--exec-path=)",
     writes="--output",
 )
+LOCAL_GIT = ("submodule", "submodule status", "submodule summary", "lfs ls-files", "lfs status", "lfs track")
 _CURL_VALUED = """-H --header -d --data --data-raw --data-binary --data-urlencode --json -e --referer -X --request -u
     --user -A --user-agent -m --max-time --connect-timeout -w --write-out -F --form --form-string --retry --retry-delay
     --retry-max-time -b --cookie --max-filesize --max-redirs --cacert --cert --key --proto --proto-redir --noproxy -r

@@ -70,8 +70,11 @@ def _pwd(shell: Shell, call: Call) -> Values:
 
 
 def _exit(shell: Shell, call: Call) -> Values:
-    if call.name == "return" and shell.launcher == "bash" and not shell.returns and len(shell.frames) == 1:
-        return (Constant(2),)  # outside a function, it is an error that ends nothing
+    if call.name == "return" and not shell.returns and all(one == "eval" for one in shell.active):
+        if shell.launcher == "bash":
+            return (Constant(2),)  # outside a function or a sourced file, it is an error that ends nothing
+        if len(shell.frames) > 1:  # as in `(return 0)`, by which a script asks whether it is sourced
+            call = call._replace(arguments=Sequence((EITHER,)))
     given = call.word(0) or shell.status
     codes = gather([one if type(one) is Constant or (n := number((one,))) is None else Constant(n) for one in given])
     is_return = call.name == "return" and shell.returns

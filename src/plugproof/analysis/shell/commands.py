@@ -23,6 +23,7 @@ from plugproof.analysis.values import (
     EMPTY,
     MISSING,
     UNDEFINED,
+    Field,
     Function,
     Many,
     Mask,
@@ -70,6 +71,7 @@ def simple(shell: Shell, node: nodes.Simple) -> None:
         shell.process.log.append(outlined(shell, node, words, expanded))
     if name == "exec" and len(words) == 1:
         shell.set_status(SUCCESS)
+        shell.keep_sinks()
         redirect(shell, node.redirects)
         return
     if words:
@@ -241,10 +243,14 @@ def _command(shell: Shell, line: Sequence, node: nodes.Simple, own: Environment,
         functions = shell.state.read(shell.functions, known) if finds_functions and known else (MISSING,)
         if finds_functions and name.known is None and (name.head or name.tail):  # as in `on_$event`
             similar = [one for one in shell.functions.slots if equals(name, literal(one)) is None]
+            if similar and Field(("hook_event_name",)) in name.parts:  # no program is named after an event
+                functions = (UNDEFINED,)
             functions = join(functions, *[shell.state.read(shell.functions, one) for one in similar])
         for function in shell.state.each(functions):
             if isinstance(function, Function):
                 _with_variables(shell, own, partial(call_function, shell, function, rest))
+            elif function == UNDEFINED:
+                shell.set_status(ANYTHING)
             elif known in ("command", "builtin", "exec"):
                 _wrapped(shell, Call(known, rest, node.at), node, own)
             elif known in DECLARING:

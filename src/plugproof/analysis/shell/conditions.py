@@ -1,5 +1,6 @@
 """`test`, `[` and `[[`."""
 
+import re
 from collections.abc import Callable
 
 from plugproof.analysis.shell import patterns
@@ -8,6 +9,7 @@ from plugproof.analysis.shell.machine import Shell
 from plugproof.analysis.syntax import At
 from plugproof.analysis.values import (
     FALSE,
+    TRUE,
     Mask,
     Text,
     Values,
@@ -59,6 +61,10 @@ def _unary(shell: Shell, operator: str, operand: Values, at: At) -> Values:
     process = shell.process
     exists = process.exists(operand, "file" if operator == "-f" else "folder" if operator == "-d" else "any")
     process.touch("read", operand, at)
+    if operator in ("-L", "-h") and exists == (TRUE,):
+        files = process.world.files
+        if not any(files.tree.is_link(files.locate(path) or "") for path in process.resolve(operand)):
+            return (FALSE,)
     return exists if operator in ("-f", "-d", "-e", "-r") or exists == (FALSE,) else derived(exists, operand)
 
 
@@ -78,6 +84,8 @@ def _binary(shell: Shell, left: Values, operator: str, right: Values, at: At) ->
         return derived(left, right)
     shell.process.compare(right, left, at)
     same = fits(shell, left, texts(right), at)
+    if same == (TRUE,) and only(left) is None and re.search(r"\$\{\w+[#%/]", at.text):  # [ "${a#x}" = "$a" ]
+        same = derived(left)
     return negated(same) if operator == "!=" else same
 
 

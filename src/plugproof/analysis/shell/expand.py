@@ -21,6 +21,7 @@ from plugproof.analysis.values import (
     Many,
     Mask,
     Sequence,
+    Store,
     Text,
     Value,
     Values,
@@ -349,7 +350,7 @@ def _defaulted(shell: Shell, parameter: Parameter, values: Values) -> Values:
     kept = tuple([one for one in values if one != UNDEFINED and (one != EMPTY or operator[0] != ":")])
     is_lacking = any(map(may_lack, values))
     if operator[-1] == "+":
-        return join(value(shell, parameter.operand) if kept else (), (EMPTY,) if is_lacking else ())
+        return join(_when_set(shell, parameter, kept) if kept else (), (EMPTY,) if is_lacking else ())
     if operator[-1] == "?" and is_lacking:
         value(shell, parameter.operand)
         shell.frames[-1].may_be_cut |= len(shell.frames) > 1
@@ -358,6 +359,17 @@ def _defaulted(shell: Shell, parameter: Parameter, values: Values) -> Values:
     found = join(kept, value(shell, parameter.operand))
     if operator[-1] == "=":
         shell.set(parameter.name, found)
+    return found
+
+
+def _when_set(shell: Shell, parameter: Parameter, kept: Values) -> Values:
+    """The operand of `${name:+...}`, in which the variable is not empty."""
+    is_own = parameter.name in shell.holder(parameter.name).slots and not (parameter.subscript or parameter.prefix)
+    if not is_own or any(type(one) is Sequence for one in shell.holder(parameter.name).slots[parameter.name]):
+        return value(shell, parameter.operand)
+    shell.scopes.append(Store({parameter.name: kept}))
+    found = value(shell, parameter.operand)
+    shell.scopes.pop()
     return found
 
 

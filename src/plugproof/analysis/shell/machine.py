@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from plugproof.analysis.behaviour import Stream
+from plugproof.analysis.behaviour import Stream, When
 from plugproof.analysis.process import OWN_NAME, SUCCESS, Process
 from plugproof.analysis.shell.nodes import Definition, Node
 from plugproof.analysis.state import Meeting
@@ -18,6 +18,7 @@ from plugproof.analysis.values import (
     EMPTY,
     MISSING,
     NO_ORIGINS,
+    TRUE,
     UNDEFINED,
     Constant,
     Function,
@@ -88,6 +89,7 @@ class Shell:
         self.functions = Store()
         self.cells = Store({"?": SUCCESS})
         self.sinks = {"1": Sink("stdout"), "2": Sink("stderr")}
+        self.replaced_sinks: list[tuple[When, dict[str, Sink], dict[str, Sink]]] = []  # where, in which table, and what
         self.stdin: Values | None = None  # None while it is the script's own
         self.stdin_at: At | None = None
         self.frames: list[Frame] = []
@@ -100,7 +102,7 @@ class Shell:
         self.depth = 0
         self.whole: Node | None = None  # the script that it was started for
         self.is_awaited = True
-        self.exports_all = self.stops_on_error = False
+        self.stops_on_error = False
         self.may_stop_on_error = False  # on some path
         self.options: set[str] = set()  # those of `shopt` that may be on, nounset and pipefail
         self.exported = Store()
@@ -207,10 +209,11 @@ class Shell:
         """Into the environment, on the paths where it is exported."""
         environment = self.process.environment
         exported = self.state.read(self.exported, name) if name in self.exported.slots else ABSENT
-        is_certain = self.exports_all or name in _INHERITED or name in self.process.world.set_variables
+        exports_all = self.state.read(self.cells, "allexport")
+        is_certain = exports_all == (TRUE,) or name in _INHERITED or name in self.process.world.set_variables
         if is_certain or MISSING not in exported or MISSING not in environment.slots.get(name, ABSENT):
             self.state.write(environment, name, scalar(values))
-        elif len(exported) > 1 or len(environment.slots.get(name, ())) > 1:
+        elif TRUE in exports_all or len(exported) > 1 or len(environment.slots.get(name, ())) > 1:
             self.state.write(environment, name, join(scalar(values), ABSENT))
 
     def definitions(self, name: str) -> list[Definition]:
@@ -237,6 +240,17 @@ class Shell:
             self.process.write_text(sink.path, text, at)
         else:
             self.process.print(sink.stream, text, at)
+
+    def keep_sinks(self) -> None:
+        """Before an `exec` that only some runs get to. The others print where they did."""
+        if self.process.when.branches:
+            kept = {number: sink for number, sink in self.sinks.items() if sink.stream != "discarded"}
+            self.replaced_sinks.append((self.process.when, self.sinks, kept))
+
+    def restore_sinks(self) -> None:
+        while self.replaced_sinks and not self.process.when.is_within(self.replaced_sinks[-1][0]):
+            _, sinks, kept = self.replaced_sinks.pop()
+            sinks |= kept
 
     @contextmanager
     def own_streams(self) -> Iterator[None]:

@@ -82,6 +82,7 @@ def run(shell: Shell, node: nodes.Node) -> None:
     if world.steps < -_GRACE or shell.depth > _DEEPEST:
         raise OutOfSteps(node.at)
     shell.depth += 1
+    shell.restore_sinks()
     match node:
         case nodes.Simple():
             shell.tests = NO_ORIGINS

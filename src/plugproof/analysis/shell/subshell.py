@@ -108,7 +108,7 @@ def captured(shell: Shell, node: Node, keeps_stdout: bool = False) -> Values:
     if not shell.state.alive:
         return ANYTHING
     state, start = shell.state, Meeting(shell.state)
-    options = shell.exports_all, shell.stops_on_error, shell.may_stop_on_error
+    options = shell.stops_on_error, shell.may_stop_on_error
     cell = f"printed {len(shell.frames)}"
     outer = {key: values for key, values in shell.cells.slots.items() if key.startswith("printed")}
     with shell.own_streams():
@@ -120,7 +120,7 @@ def captured(shell: Shell, node: Node, keeps_stdout: bool = False) -> Values:
     ended = dict(shell.cells.slots)
     state.undo(start)
     del state.writes[start.writes :]
-    shell.exports_all, shell.stops_on_error, shell.may_stop_on_error = options
+    shell.stops_on_error, shell.may_stop_on_error = options
     for key in outer.keys() - {cell}:
         if key in ended and ended[key] is not outer[key]:
             state.write(shell.cells, key, ended[key])

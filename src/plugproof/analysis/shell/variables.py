@@ -55,12 +55,12 @@ def _loosen_array(shell: Shell, name: str, added: Values, at: At) -> None:
         shell.set(name, (Sequence((Many(every),) if every else ()),))
 
 
-def _lines(stdin: Values, strips: bool) -> Values:
+def _lines(stdin: Values, strips: bool, end: str = "\n") -> Values:
     """Any one line of it."""
     found: list[Text] = []
     for text in texts(stdin):
         mask = Mask()
-        lines = mask.hide(text).removesuffix("\n").split("\n")
+        lines = mask.hide(text).removesuffix(end).split(end)
         found += [mask.reveal(line.strip() if strips else line) for line in lines[:_MOST_LINES]]
         if len(lines) > _MOST_LINES:
             found += texts(derived((text,)))
@@ -70,7 +70,9 @@ def _lines(stdin: Values, strips: bool) -> Values:
 def read(shell: Shell, call: Call) -> Values:
     options, names = call.without_options("adnNptui")
     stdin = ANYTHING if "u" in options else shell.input(call.at)
-    if "d" in options:
+    if only(options.get("d", ())) == "" and all(text.tail.endswith("\0") for text in texts(stdin)):
+        value = _lines(stdin, strips=False, end="\0")
+    elif "d" in options:
         value = join(stdin, derived(stdin))
     elif len(names.items) > 1 or options.keys() & {"n", "N"}:
         value = derived(stdin)
@@ -135,7 +137,7 @@ def set_options(shell: Shell, call: Call) -> Values:
         for option in {"nounset" if "u" in word else "", str(named)} & {"nounset", "pipefail"}:
             shell.options = shell.options | {option} if word[0] == "-" else shell.options - {option}
         if "a" in word or named == "allexport":
-            shell.exports_all = word[0] == "-"
+            shell.state.write(shell.cells, "allexport", (TRUE if word[0] == "-" else MISSING,))
         words = after(words, 1 + word.endswith("o"))
     first = values_in(words.items[0]) if words.items else ()
     if only(first) == "--":

@@ -39,7 +39,7 @@ class Unknown:
 class Probe(NamedTuple):
     """A question to the machine: its platform, whether it has a program or a file, what a file or a text contains."""
 
-    kind: Literal["platform", "program", "file", "contents", "search"]
+    kind: Literal["platform", "program", "file", "contents", "search", "failure"]
     name: str = ""
 
 
@@ -48,6 +48,7 @@ Hole = Token | Field | Glob | Unknown
 Part = str | Hole
 Origin = Token | Field | Probe
 NO_ORIGINS: frozenset[Origin] = frozenset()
+MAY_BE_EMPTY = Probe("failure")  # among the origins of what a look-up prints unless it finds nothing
 
 
 class Text(NamedTuple):
@@ -91,7 +92,7 @@ class Text(NamedTuple):
     @property
     def has_content(self) -> bool:
         """Whether it is certainly not empty. The search for a program on the PATH may have found nothing."""
-        if self.parts and self.parts[0] == ("PATH", True) and len(self.parts) > 1:
+        if MAY_BE_EMPTY in self.origins or (self.parts and self.parts[0] == ("PATH", True) and len(self.parts) > 1):
             return False
         return any(type(part) in (str, Glob) or (type(part) is Token and part.is_set) for part in self.parts)
 
@@ -188,6 +189,8 @@ def shared_start(texts: list[Text]) -> Text:
 
 def equals(one: Text, other: Text) -> bool | None:
     """None when only a run could tell."""
+    if (not one.parts and MAY_BE_EMPTY in other.origins) or (not other.parts and MAY_BE_EMPTY in one.origins):
+        return None
     if one.known is not None and other.known is not None:
         return one.parts == other.parts
     if one.parts == ANY.parts or other.parts == ANY.parts:
