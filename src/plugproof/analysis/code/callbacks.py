@@ -161,8 +161,10 @@ def _news(m: Machine, callback: Callback, since: int, until: int) -> dict[Slot, 
     """The slots that it uses, and that held something in that time which it has not met."""
     found = {}
     for slot in filter(m.state.history.__contains__, callback.seen):
-        known = join(callback.seen[slot], callback.wrote.get(slot, ()))
         held = m.state.held_between(slot, since, until)
+        if not held:
+            continue
+        known = join(callback.seen[slot], callback.wrote.get(slot, ()))
         if widen(known, held, 1) is not known:
             found[slot] = held
     return found
