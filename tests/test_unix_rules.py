@@ -151,6 +151,7 @@ def test_no_fix_where_a_library_may_read_annotations(found):
         (bash("declare -A a"), "Needs Bash 4+.", "Needs bash."),
         (bash("timeout 1 ls"), "Linux only.", "macOS and Linux only."),
         (bash("sed -i s/a/b/ f"), "brew install coreutils", "GNU General Public License"),
+        (bash("date -d now"), "Requires GNU date.", "We try GNU date first."),
         (bash("osascript -e beep"), "Requires macOS.", "Works on macOS and Linux."),
         (python("import tomllib"), "Needs Python >= 3.11.", "Needs Python 3.8+."),
     ],

@@ -19,7 +19,7 @@ from plugproof.model.subject import Subject
 from plugproof.source import limits
 from plugproof.source.text import File
 
-_EFFORT = Effort(*limits.PART_STEPS, 0, passes_flat=False)
+IN_PARTS = Effort(*limits.PART_STEPS, 0, passes_flat=False)
 _ASKS_PLATFORM = r"\buname\b|OSTYPE"
 _FOR_ONE_PLATFORM = r"(?i)linux|darwin|mac_?os|(?<![a-z])(?:mac|osx|gnu|bsd|wsl)(?![a-z])"
 _TESTS = r"(?:^|/)(?:tests?|__tests__|fixtures|examples?)/"
@@ -105,7 +105,7 @@ def _looked_for(subject: Subject, named: dict[str, str]) -> frozenset[Probe]:
 
 
 def _follow(subject: Subject, file: File, script: nodes.Script, when: When) -> Behaviour:
-    following = Following(subject, _EFFORT)
+    following = Following(subject, IN_PARTS)
     following.enters_scripts = False
     launcher = "" if re.match(r"#!.*\b[zk]?sh\b", file.text) else "bash"
     set_elsewhere = dict.fromkeys(re.findall(r"\$\{?([a-z_]\w*)", script.body.at.text), ANYTHING)

@@ -128,7 +128,7 @@ PROGRAMS = frozenset({*_OPTIONS, "find", "awk"})
 
 # A word, and a pattern for what follows it. Text with none of these is not worth following.
 COMMON_SUSPECTS = {
-    "date -": r"(?:u -)?[dvj-](?![^\n]*\|\| *date -)",
+    "date -": r"(?:u -)?[dvj-](?![^\n]{0,300}\|\| *date -)",
     "stat -": r"[cf-]",
     "grep -": r"[a-zA-Z]*P|-perl",
     "head -": r"[nc] *-\d",
@@ -143,10 +143,10 @@ SUSPECTS = {
     **dict.fromkeys(("readlink -", "realpath -"), "[ems-]"),
     **dict.fromkeys(("cp -", "mv -", "ln -"), "[a-z]*[tTu-]|sf?r|rs"),
     **dict.fromkeys(("du -", "df -"), r"\w*[bB-]"),
-    "base64 -": r"[wD-](?![^\n]*\bbase64 )",
-    **dict.fromkeys(("ps ", "ls ", "du "), r"[^\n|]*--"),
+    "base64 -": r"[wD-](?![^\n]{0,300}\bbase64 )",
+    **dict.fromkeys(("ps ", "ls ", "du "), r"[^\n|]{0,300}--"),
     "xargs -": "[da]",
-    "match(": r"[^\n]*, *\w+\)",
+    "match(": r"[^\n]{0,300}, *\w+\)",
 }
 
 
@@ -212,7 +212,7 @@ def _sed(words: list[str], options: dict[str, list[str]], operands: list[str]) -
 
 
 def _sed_script(script: str, is_extended: bool) -> Iterator[Usage]:
-    script = script.replace("\\\\", "..")
+    script = script[:2_000].replace("\\\\", "..")
     plain = re.sub(r"\[\^?\]?(?:\[:\w+:\]|[^]\n]){0,200}\]", ".", script)
     for pattern, instead in _SED_SYNTAX:
         if found := re.search(pattern, plain):

@@ -25,7 +25,7 @@ _BASH_SUSPECT = {
     **dict.fromkeys(("EPOCHSECONDS", "EPOCHREALTIME", "BASHPID", "[[ -v", "[[ ! -v", "[-1]}", "@Q}", "read -N"), ""),
     **dict.fromkeys(("declare -", "local -", "typeset -", "readonly -"), r"[a-z]*[Anglu]"),
     ":0:-": "",
-    "read -": r"[^\n]*\d\.\d",
+    "read -": r"[^\n]{0,300}\d\.\d",
 }
 _BASH_INSTEAD = {
     "mapfile": "fill the array in a loop: while IFS= read -r line",
@@ -121,7 +121,7 @@ def _may_be_newer(language: str, text: str) -> bool:
     if language != "python":
         return False
     if " | " in text or "|None" in text:
-        where = r"(?:^\w+ = |isinstance\()[^\n\"'#]*" if "import annotations" in text else ""
+        where = r"(?:^\w+ = |isinstance\()[^\n\"'#]{0,200}" if "import annotations" in text else ""
         if re.search(rf"(?m){where}\| ?(?:None|str|int|float|bool|list|dict|tuple|Path)\b", text):
             return True
     if any(word in text for word in ("tomllib", "StrEnum", "pairwise", "batched", "TypeAlias", "slots=", "kw_only=")):
@@ -130,8 +130,8 @@ def _may_be_newer(language: str, text: str) -> bool:
         "UTC": r"import [\w, ]*\bUTC\b|[et]\.UTC\b",
         "Self": r"import [\w, ]*\bSelf\b",
         "Required": r"import [\w, ]*Required\b",
-        "strict=": r"zip\(.*strict=",
-        " case ": r"\bmatch .*:\n\s+case ",
+        "strict=": r"zip\(.{0,200}strict=",
+        " case ": r"\bmatch .{0,200}:\n\s+case ",
     }
     return any(word in text and re.search(pattern, text) for word, pattern in patterns.items())
 

@@ -6,9 +6,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from plugproof.analysis.behaviour import NANOSECONDS, Behaviour, Spawn, When, Wrapping
-from plugproof.analysis.follow import QUICK
 from plugproof.analysis.instructions import body_page
 from plugproof.analysis.markdown import shell_texts
+from plugproof.analysis.shell_parts import IN_PARTS
 from plugproof.analysis.skill_code import follow_step, following_for
 from plugproof.analysis.syntax import At
 from plugproof.analysis.values import Sequence, texts, values_in
@@ -23,7 +23,8 @@ _ALONE = r"(?<!and )(?<!or )(?<![,&+] )(?<!/)\b{}\b(?!,| and| or| ?[/&+])"
 _LINUX, _MAC = _ALONE.format("linux"), _ALONE.format("mac(?: ?os)?")
 _FOR_THE_OTHER = {
     "macOS": rf"(?i){_LINUX}\W{{1,3}}only|(?:only (?:\w+ ){{0,2}}|requires? ){_LINUX}"
-    r"|\bGNU (?:sed|grep|date|awk|find|tools|userland)|coreutils|util-linux",
+    r"|(?m:^[ *|-]+|(?:requir|need|install|assum|depend).{0,60})\bGNU[ -](?:sed|grep|date|awk|find|tools|userland)"
+    r"|coreutils|util-linux",
     "Linux": rf"(?i){_MAC}\W{{1,3}}only|\b(?:only|requires?|for|on|your|on a) {_MAC}|(?m:^\W*(?:platform\W+)?{_MAC})",
 }
 _IS_LABELLED = r"(?i)#.*\b(?:linux|mac ?os|gnu|bsd|bad|wrong|never|don't)\b"  # as for one system, or as a mistake
@@ -174,8 +175,8 @@ def _steps(subject: Subject) -> Iterator[Code]:
         for step in shell_texts(page.file, page.start):
             text = step.snippet.text
             if step.form == "fence" and holds_any(text, unix.COMMON_SUSPECTS) and not re.search(_IS_LABELLED, text):
-                files = following_for(page.definition, QUICK).files
-                yield Code("script", follow_step(page, step, QUICK, into_scripts=False), files)
+                files = following_for(page.definition, IN_PARTS).files
+                yield Code("script", follow_step(page, step, IN_PARTS, into_scripts=False), files)
 
 
 def _is_meant_for_the_other(subject: Subject, fault: _Fault) -> bool:

@@ -11,7 +11,7 @@ YAML_ALIASES = 16
 SCRIPT_BYTES = 1_000_000  # a larger script is a bundle, and gets only a flat pass
 CHECK_SCRIPT_BYTES = 400_000
 # Steps of the analysis: for one command, for all of a subject, and for one command when those are used up
-PART_STEPS = 20_000, 100_000, 500  # for the functions of a script that is followed in parts
+PART_STEPS = 20_000, 100_000, 500  # for a skill's steps, and the parts of a script that was not followed
 CHECK_STEPS = 130_000, 130_000, 1_500
 FOOTPRINT_STEPS = 200_000, 260_000, 1_500
 MOD_BYTES = 2 * 2**20
