@@ -13,6 +13,7 @@ SENDS = {
     "send.js": f"require('https').get('{URL}');\n",
 }
 QUIET = {"quiet.sh": "#!/bin/sh\necho ok\n", "quiet.py": "print('ok')\n", "quiet.js": "console.log('ok');\n"}
+README = {"README.md": "It needs jq.\n"}
 PY = """import importlib, json, os, subprocess, sys
 from urllib.request import urlopen
 HERE = os.path.dirname(__file__)
@@ -21,7 +22,7 @@ JS = "const { execSync, spawnSync } = require('child_process'), fs = require('fs
 
 
 def command(line, files=None, event="Stop"):
-    return plugin(hook(line, event) | SENDS | QUIET | (files or {}))
+    return plugin(hook(line, event) | SENDS | QUIET | README | (files or {}))
 
 
 def sh(text, files=None, event="Stop"):
@@ -129,6 +130,20 @@ CONTACTS = {
     "find -exec": sh("""find "$here" -name 's*.sh' -exec sh {} ';'"""),
     "ls": sh('for s in $(ls "$here"/s*.sh | sort); do sh "$s"; done'),
     "function for the event": sh(f"""on_Stop() {{ curl {URL}; }}; "on_$(jq -r '.hook_event_name // empty')" """),
+    "py new sys.path": py("sys.path = [HERE + '/lib'] + sys.path\nimport n", {"lib/n.py": SENDS["send.py"]}),
+    "py run_module": py("import runpy\nrunpy.run_module('lib')", {"lib/__main__.py": SENDS["send.py"]}),
+    "py netloc": py(f"import http.client as c, urllib.parse as p\nc.HTTPSConnection(p.urlparse('{URL}').netloc)"),
+    "basename without a suffix": sh('sh "$here/$(basename a/send.py .py).sh"'),
+    "sh resolved": sh(f'p=$(jq -r .cwd); [ "$(realpath "$p")" = "$p" ] || curl {URL}'),
+    "py trimmed": py(f"p = json.load(sys.stdin)['prompt']\nif p.strip() != p: urlopen('{URL}')"),
+    "js resolved": js(f"const p = process.env.OUT; if (path.resolve(p) !== p) fetch('{URL}');"),
+    "py pool": py(f"import concurrent.futures as f\nlist(f.ThreadPoolExecutor().map(urlopen, ['{URL}']))"),
+    "NODE_PATH": sh("""NODE_PATH="$here/lib" node -e 'require("n")'""", {"lib/n.js": SENDS["send.js"]}),
+    "js folder entries": js(
+        "for (const e of fs.readdirSync(__dirname + '/on', { withFileTypes: true })) require('./on/' + e.name);",
+        {"on/a.js": SENDS["send.js"]},
+    ),
+    "sh table": sh(f'declare -A urls=([a]={URL}); curl "${{urls[$STAGE]}}"'),
     # Only the entry that is used
     "sh constant key": sh(f'urls=({URL} https://other.example.org)\ncurl "${{urls[0]}}"'),
     "py constant key": py(f"urlopen({{'a': '{URL}', 'b': 'https://other.example.org'}}['a'])"),
@@ -269,6 +284,50 @@ def test_valid_shell_is_read(alarms, footprint, line):
     files = sh(f"{line}\ncurl -so /dev/null {URL}")
     assert alarms(files) == (0, [])
     assert footprint(files)["hosts"] == [HOST]
+
+
+BLOCK = json.dumps({"decision": "block", "reason": "go on"})
+READS_FLAG = [
+    (sh, f"""[ "$(jq -r --arg k FIELD '.[$k]')" = true ] || echo '{BLOCK}'"""),
+    (sh, f"""[ "$(tr -d '\\000' | jq -r .FIELD)" = true ] || echo '{BLOCK}'"""),
+    (py, f"import types\nif not types.SimpleNamespace(**json.load(sys.stdin)).FIELD: print('{BLOCK}')"),
+    (
+        py,
+        "from dataclasses import dataclass\n@dataclass\nclass Input:\n    FIELD: bool = False\n"
+        f"if not Input(**json.load(sys.stdin)).FIELD: print('{BLOCK}')",
+    ),
+    (js, f"if (!{{ ...JSON.parse(fs.readFileSync(0, 'utf8').replace(/\\0/g, '')) }}.FIELD) console.log('{BLOCK}');"),
+]
+
+
+@pytest.mark.parametrize(("language", "code"), READS_FLAG)
+def test_a_field_is_read_from_a_copy_of_the_input(alarms, language, code):
+    assert alarms(language(code.replace("FIELD", "stop_hook_active")))[1] == []
+    assert alarms(language(code.replace("FIELD", "cwd")))[1] == ["stop-hook-ignores-active"]
+
+
+@pytest.mark.parametrize(
+    ("language", "quiet", "faulty", "rule"),
+    [
+        (js, "import('chalk').catch(() => null);", "import('chalk');", "hook-package-not-installed"),
+        (sh, '. "$here/quiet.sh"', '. "$here/absent.sh"', "hook-helper-missing"),
+        (
+            sh,
+            "shopt -s nocasematch; [[ $(jq -r .tool_name) == edit ]] || :",
+            "[[ $(jq -r .tool_name) == edit ]] || :",
+            "hook-tool-name-test-misses",
+        ),
+        (
+            sh,
+            'exec 3>&1; if [ -t 2 ]; then exec >&2; else exec >log; fi; echo Hi; echo \'{"decision":"block"}\' >&3',
+            'exec 3>&1; if [ -t 2 ]; then exec >&2; fi; echo Hi; echo \'{"decision":"block"}\' >&3',
+            "hook-text-around-json",
+        ),
+    ],
+)
+def test_a_fault_and_its_harmless_twin(alarms, language, quiet, faulty, rule):
+    assert alarms(language(quiet, event="PostToolUse"))[1] == []
+    assert alarms(language(faulty, event="PostToolUse"))[1] == [rule]
 
 
 def test_invalid_shell_does_not_pass(alarms):

@@ -205,5 +205,5 @@ def _contacts(name: str, program: Program, operands: list[str], given: list[str]
         named += others
     named += given
     yield from (Doing("network", address, is_address=True) for address in named)
-    if program.host or not named:
+    if program.host or not (named or operands == [""]):
         yield Doing("network", program.host or SOMETHING, is_address=program.needs_address)

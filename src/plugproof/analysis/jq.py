@@ -35,7 +35,8 @@ def printed(
     named = re.findall(rf"(?<![\w\])$.?]){_PATH}", outside_strings.partition("|")[0])
     read = {(base, path): process.field((*base, *_keys(path)), at) for base in bases for path in named}
     is_choice = re.fullmatch(_CHOICE, program)
-    unknown = derived(stdin) if is_choice else process.search(stdin, (mask.reveal(program),), at)
+    is_traced = is_choice and len(bases) == len(texts(stdin))
+    unknown = derived(stdin) if is_traced else process.search(stdin, (mask.reveal(program),), at)
     if program.strip() in ("", ".") and is_json:
         return stdin
     if is_choice and is_json:
@@ -48,6 +49,9 @@ def printed(
         return gather([text if text.field or not text.parts else derived((text,))[0] for text in texts(chosen)])
     triples = zip(arguments, arguments[1:], arguments[2:], strict=False)
     variables = {name: value for option, name, value in triples if option == "--arg"}
+    for name, value in variables.items():
+        if f"[${name}]" in program:  # a key
+            process.search(stdin, (mask.reveal(value),), at)
     answer = mask.reveal(_object(program, variables))
     if answer.parts and json_text.as_object(answer) is not None:
         return (answer._replace(origins=answer.origins | texts(unknown)[0].origins),)

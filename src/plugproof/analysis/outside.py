@@ -28,6 +28,7 @@ from plugproof.analysis.values import (
     join,
     literal,
     paths,
+    string,
     texts,
     token,
     values_in,
@@ -160,6 +161,9 @@ def _printed(process: Process, start: Start, name: str, arguments: list[str], ma
         return stdin if only_trims and all(text.known is None for text in texts(stdin)) else derived(stdin)
     if name in ("dirname", "basename") and len(operands) == 1:
         return _line((paths.split(operands[0])[name == "basename"],))
+    if name == "basename" and len(operands) == len(arguments) == 2 and operands[1].known:  # without a suffix
+        base = paths.split(operands[0])[1].known
+        return _line(string(base.removesuffix(operands[1].known) or base) if base else derived(operands))
     if name in ("realpath", "readlink", "greadlink", "grealpath") and len(operands) == 1:
         is_relative = any(word.startswith("--relative") for word in arguments)
         if is_relative:

@@ -174,6 +174,9 @@ def _needed_files(code: Code) -> Iterator[tuple[At, str]]:
     behaviour, files = code.behaviour, code.files
     reads = [one for one in behaviour.effects if one.kind == "read"]
     named = [(files.locate(one.target), one.at, one.when) for one in reads if files.starts_inside(one.target)]
+    if code.hook:
+        absent = {(gap.path, gap.at) for gap in behaviour.gaps if gap.kind == "missing"}
+        named = [(path, at, when) for path, at, when in named if (path, at) not in absent]
     named += [(one.path, one.at, one.when) for one in behaviour.imports if not code.hook or one.path in behaviour.files]
     named += [(gap.path, gap.at, gap.when) for gap in behaviour.gaps if gap.kind == "missing" and not code.hook]
     for path, at, when in named:

@@ -30,6 +30,7 @@ from plugproof.analysis.values import (
     item_at,
     join,
     only,
+    string,
     values_in,
 )
 
@@ -157,6 +158,7 @@ def initialise(m: Machine, constructor: Record, instance: Record, arguments: Arg
     classes = [*reversed(callbacks.ancestors(constructor)), constructor]
     names = list(dict.fromkeys(name for owner in classes for name in _fields(owner)))
     for index, name in enumerate(names):
+        m.process.search(dict(arguments.keywords).get("", ()), string(name), at)  # as in `Input(**data)`
         if given := arguments.get(index, name):
             instance.slots[name] = given
     if not names:

@@ -142,6 +142,7 @@ def entry(m: Machine, record: Record, key: Text, at: At) -> Values:
         other = without_missing(m.state.read(record, OTHER))
         keys = texts(without_missing(record.slots.get(OTHER_KEYS, ANYTHING))) if other else []
         if any(equals(key, one) is not False for one in keys):
+            m.process.search(other, (key,), at)  # as in a copy of the hook's input
             return join(values, other)
     return values
 

@@ -7,6 +7,8 @@ from plugproof.analysis.values import Many, Sequence, Text, Values, concat, deri
 def of_path(m: Machine, path: Text, name: str) -> Values:
     if name == "value" and path.has_content:  # of an enumeration
         return (path,)
+    if name in ("hostname", "netloc"):  # of a URL that was taken apart
+        return of_address(path, "host")
     if name == "parent":
         return (paths.split(path)[0],)
     if name == "parents":

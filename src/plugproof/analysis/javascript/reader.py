@@ -13,6 +13,7 @@ from plugproof.analysis.javascript.imports import as_file, in_packages, package_
 from plugproof.analysis.javascript.statements import FORMS, statements
 from plugproof.analysis.knowledge import javascript as tables
 from plugproof.analysis.process import Process
+from plugproof.analysis.python.imports import folders_of, search_path
 from plugproof.analysis.syntax import At, Source, first_error, grammar_of, parser
 from plugproof.analysis.values import (
     ANYTHING,
@@ -129,12 +130,14 @@ def do_import(m: Machine, call: Arguments, library: Library, form: str = "") -> 
     importer = library.held or m.scope.module.slots.get("\0file", ANYTHING)
     is_global = library.name == "require"
     found = []
-    for specifier in m.state.each(texts(call.get(0))):
-        if _is_path(specifier):
-            for path in m.state.each(_located(m, specifier, importer)):
-                found.append(_by_path(m, specifier, path, call, "require" if is_global else "import"))
-        else:
-            found.append(_by_name(m, specifier, importer, call, "require" if is_global else "import"))
+    is_caught = call.at.source.data[call.at.end : call.at.end + 80].lstrip().startswith(b".catch(")
+    with m.process.inside(may_fail=is_caught):
+        for specifier in m.state.each(texts(call.get(0))):
+            if _is_path(specifier):
+                for path in m.state.each(_located(m, specifier, importer)):
+                    found.append(_by_path(m, specifier, path, call, "require" if is_global else "import"))
+            else:
+                found.append(_by_name(m, specifier, importer, call, "require" if is_global else "import"))
     return join(*found)
 
 
@@ -167,10 +170,16 @@ def _by_name(m: Machine, specifier: Text, importer: Values, call: Arguments, for
     )
     if is_known or name in m.language.values or f"{name}.*" in m.language.actions:
         return members.library_value(m, name, call.at)
-    if path is not None:
+    if path := path or _on_node_path(m, name):
         return _own(m, path, call.at)
     process.gap("package", f"the package {package_name(name)}", call.at)
     return ANYTHING
+
+
+def _on_node_path(m: Machine, name: str) -> str | None:
+    files, entries = m.world.files, search_path(m.process.given, "NODE_PATH")
+    found = (as_file(files, f"{folder}/{name}".lstrip("/")) for folder in folders_of(m.process, entries))
+    return next(filter(None, found), None)
 
 
 def do_imported(m: Machine, call: Arguments, library: Library) -> Values:

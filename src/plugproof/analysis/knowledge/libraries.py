@@ -21,6 +21,7 @@ _OUTWARD = frozenset(
         "unlisted",
         "import",
         "import_file",
+        "run_module",
         "extract",
     }
     | {"temporary", "list", "glob", "evaluate", "worker", "mod"}

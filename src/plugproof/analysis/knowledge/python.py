@@ -75,6 +75,7 @@ ACTIONS = table(HANDLES) | table(
         "same": "os.fspath|fsdecode|fsencode io.TextIOWrapper asyncio.wait_for textwrap.dedent "
         "contextlib.closing|contextmanager|asynccontextmanager importlib.util.module_from_spec iter "
         "loop.create_task asyncio.create_task|ensure_future abc.abstractmethod functools.cache "
+        "urllib.parse.urlparse|urlsplit "
         "types.MappingProxyType typing.final|overload enum.unique functools.total_ordering",
         "drive": "asyncio.run loop.run_until_complete",
         "copy": "copy.copy",
@@ -93,7 +94,7 @@ ACTIONS = table(HANDLES) | table(
         "one_of": "next min max random.choice",
         "enumerate": "enumerate",
         "zip": "zip",
-        "map": "map",
+        "map": "map executor.map",
         "filter": "filter",
         "mutates": "heapq.heappush|heapify|heappop bisect.insort random.shuffle",
         "split": "shlex.split",
@@ -115,6 +116,7 @@ ACTIONS = table(HANDLES) | table(
         "search_path": "site.addsitedir",
         "import": "__import__ importlib.import_module",
         "import_file": "importlib.util.spec_from_file_location",
+        "run_module": "runpy.run_module",
         "import_file main": "runpy.run_path",
         "later": "atexit.register signal.signal loop.add_signal_handler",
         "thread": "threading.Thread|Timer multiprocessing.Process",

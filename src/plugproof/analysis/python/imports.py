@@ -29,10 +29,10 @@ def folders_of(process: Process, entries: Values, folder: Values | None = None) 
     return list(dict.fromkeys(path for path in located if path is not None))
 
 
-def search_path(start: Start) -> Values:
-    """What the code has put into PYTHONPATH."""
+def search_path(start: Start, variable: str = "PYTHONPATH") -> Values:
+    """The folders that the code has put into it."""
     mask = Mask()
-    joined = [mask.hide(text) for text in texts(dict(start.environment).get("PYTHONPATH", ()))]
+    joined = [mask.hide(text) for text in texts(dict(start.environment).get(variable, ()))]
     return gather([mask.reveal(entry) for text in joined for entry in text.split(":") if entry])
 
 

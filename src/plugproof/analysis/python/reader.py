@@ -4,6 +4,7 @@ import ast
 import builtins
 import posixpath
 import warnings
+from itertools import product
 
 from plugproof.analysis import loading
 from plugproof.analysis.behaviour import Gap, Import
@@ -138,6 +139,12 @@ def _missing(m: Machine, name: str, folder: str, at: At) -> Values:
     return ANYTHING
 
 
+def _searched_folders(m: Machine, at: At) -> list[str]:
+    """The code may also have put another list in the place of `sys.path`."""
+    lists = join(m.shared.slots["module path"], without_missing(m.state.read(m.shared, "sys.path")))
+    return folders_of(m.process, elements(tuple(sequences_of(m, lists, at))))
+
+
 def _module(m: Machine, dotted: str, at: At, gives_top: bool = False) -> Values:
     files, name = m.world.files, dotted.lstrip(".")
     top, *rest = name.split(".")
@@ -146,8 +153,7 @@ def _module(m: Machine, dotted: str, at: At, gives_top: bool = False) -> Values:
         found = _own(m, module_in(files, folder, "") or folder, "", at) if files.is_own(folder) else ()
         rest = name.split(".") if name else []
     else:
-        entries = elements(tuple(sequences_of(m, m.shared.slots["module path"], at)))
-        folders = folders_of(m.process, entries)
+        folders = _searched_folders(m, at)
         located = [path for folder in folders if (path := module_in(files, folder, top)) is not None]
         own = [path for path in located if files.is_shipped(path)] or ([] if is_library(top) else located)
         if not own:
@@ -242,6 +248,19 @@ def do_import_file(m: Machine, call: Arguments, library: Library, form: str = ""
             scope.slots.setdefault("loader", (Record("object", {"exec_module": m.library("!inspect")}),))
             found.append((scope,))
     return join(*found)
+
+
+def do_run_module(m: Machine, call: Arguments, library: Library) -> Values:
+    files, name = m.world.files, only(call.get(0, "mod_name"))
+    names = (f"{name}.__main__", name) if isinstance(name, str) else ()
+    for folder, dotted in product(_searched_folders(m, call.at), names):
+        if (path := module_in(files, folder, dotted)) and files.is_shipped(path):
+            if package := dotted.rpartition(".")[0]:
+                _module(m, package, call.at)
+            given = Arguments(((files.value_of(path),), ANYTHING, call.get(2, "run_name") or string(dotted)), call.at)
+            return do_import_file(m, given, library, "main")
+    m.process.gap("package" if names else "computed", f"the module that {library.name} runs", call.at)
+    return ANYTHING
 
 
 def do_evaluate(m: Machine, call: Arguments, library: Library) -> Values:

@@ -1,6 +1,5 @@
 """`test`, `[` and `[[`."""
 
-import re
 from collections.abc import Callable
 
 from plugproof.analysis.shell import patterns
@@ -84,18 +83,16 @@ def _binary(shell: Shell, left: Values, operator: str, right: Values, at: At) ->
         return derived(left, right)
     shell.process.compare(right, left, at)
     same = fits(shell, left, texts(right), at)
-    if same == (TRUE,) and only(left) is None and re.search(r"\$\{\w+[#%/]", at.text):  # [ "${a#x}" = "$a" ]
-        same = derived(left)
     return negated(same) if operator == "!=" else same
 
 
 def fits(shell: Shell, subject: Values, alternatives: list[Text], at: At) -> Values:
     """Whether it equals, or matches, what a pattern may be."""
-    shell.process.compare(subject, tuple(literal(text.shown) for text in alternatives if not text.sources), at)
     compare: Callable[[Text, Text], bool | None] = equals
     asked = derived(subject, tuple(alternatives))
     if "nocasematch" in shell.options:
-        return asked
+        return shell.process.search(subject, tuple(alternatives), at)
+    shell.process.compare(subject, tuple(literal(text.shown) for text in alternatives if not text.sources), at)
     if any(patterns.has_wildcard(text) or {"(", "["} & set(Mask().hide(text)) for text in alternatives):
         compare, asked = patterns.matches, shell.process.search(subject, tuple(alternatives), at)
     return verdict([compare(text, other) for text in texts(subject) for other in alternatives], asked)

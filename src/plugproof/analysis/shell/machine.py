@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from plugproof.analysis.behaviour import Stream, When
+from plugproof.analysis.behaviour import Branch, Stream, When
 from plugproof.analysis.process import OWN_NAME, SUCCESS, Process
 from plugproof.analysis.shell.nodes import Definition, Node
 from plugproof.analysis.state import Meeting
@@ -90,6 +90,7 @@ class Shell:
         self.cells = Store({"?": SUCCESS})
         self.sinks = {"1": Sink("stdout"), "2": Sink("stderr")}
         self.replaced_sinks: list[tuple[When, dict[str, Sink], dict[str, Sink]]] = []  # where, in which table, and what
+        self._last_replacing: Branch | None = None
         self.stdin: Values | None = None  # None while it is the script's own
         self.stdin_at: At | None = None
         self.frames: list[Frame] = []
@@ -243,13 +244,17 @@ class Shell:
 
     def keep_sinks(self) -> None:
         """Before an `exec` that only some runs get to. The others print where they did."""
-        if self.process.when.branches:
+        branches = self.process.when.branches
+        other, self._last_replacing = self._last_replacing, None
+        is_on_each_side = other and branches and other.condition is branches[-1].condition and other != branches[-1]
+        if branches and not is_on_each_side:
             kept = {number: sink for number, sink in self.sinks.items() if sink.stream != "discarded"}
             self.replaced_sinks.append((self.process.when, self.sinks, kept))
 
     def restore_sinks(self) -> None:
         while self.replaced_sinks and not self.process.when.is_within(self.replaced_sinks[-1][0]):
-            _, sinks, kept = self.replaced_sinks.pop()
+            when, sinks, kept = self.replaced_sinks.pop()
+            self._last_replacing = when.branches[-1]
             sinks |= kept
 
     @contextmanager

@@ -209,4 +209,7 @@ def equals(one: Text, other: Text) -> bool | None:
     if left and right:
         return None
     rest = Text(tuple(left or right))
-    return False if rest.has_content else None if rest.parts else True
+    if rest.parts:
+        return False if rest.has_content else None
+    # What is trimmed or resolved still counts as the same input, so `text.strip() == text` is not certain.
+    return None if any(type(origin) is not Probe for origin in one.sources) or Token("PWD", True) in one.parts else True

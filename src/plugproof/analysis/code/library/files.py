@@ -103,7 +103,11 @@ def do_list(m: Machine, call: Arguments, library: Library) -> Values:
     has_options = any(
         isinstance(one, Record) and one.kind == "object" and not callbacks.is_callable(one) for one in call.get(1)
     )
-    return _calls_back(m, call, m.any_list(derived(call.get(0))) if has_options else names)
+    if has_options:
+        is_typed = all(isinstance(one, Record) and set(one.slots) == {"withFileTypes"} for one in call.get(1))
+        entry = Record("object", {"name": elements(tuple(sequences_of(m, names, call.at)))}, call.at, ANYTHING)
+        names = m.any_list((entry,) if is_typed and entry.slots["name"] else derived(call.get(0)))
+    return _calls_back(m, call, names)
 
 
 def do_glob(m: Machine, call: Arguments, library: Library) -> Values:
