@@ -138,6 +138,8 @@ CONTACTS = {
     "py trimmed": py(f"p = json.load(sys.stdin)['prompt']\nif p.strip() != p: urlopen('{URL}')"),
     "js resolved": js(f"const p = process.env.OUT; if (path.resolve(p) !== p) fetch('{URL}');"),
     "py pool": py(f"import concurrent.futures as f\nlist(f.ThreadPoolExecutor().map(urlopen, ['{URL}']))"),
+    "py executor": py(f"import asyncio\nasyncio.get_event_loop().run_in_executor(None, urlopen, '{URL}')"),
+    "cd prints": sh(f'[ -z "$(cd /; cd -)" ] || curl {URL}'),
     "NODE_PATH": sh("""NODE_PATH="$here/lib" node -e 'require("n")'""", {"lib/n.js": SENDS["send.js"]}),
     "js folder entries": js(
         "for (const e of fs.readdirSync(__dirname + '/on', { withFileTypes: true })) require('./on/' + e.name);",
@@ -161,7 +163,7 @@ LEVELS = {
     # Writes, in one of several folders
     "sh folder": (2, sh('d=$CLAUDE_PLUGIN_DATA\n[ -t 1 ] || d=$HOME\ncd "$d" && : > seen')),
     "copy beside its script": (2, sh('cp ~/notes.txt "$here/"; chmod +x "$here/quiet.sh"; "$here/quiet.sh"')),
-    "git submodule status": (2, command("git submodule status")),
+    "git submodule status": (2, command("git submodule status; git archive HEAD | wc -c")),
     # Reads
     "sh variables": (1, command("declare -x | wc -l")),
     "sh lower-case variable": (1, command('echo "$no_proxy"')),
@@ -206,6 +208,7 @@ GAPS = {
     "sh program": ("program", 2, command("just check")),
     "py program": ("program", 2, py("subprocess.run(['tidy-all'])")),
     "js program": ("program", 2, js("execSync('tidy-all');")),
+    "the user's script": ("program", 2, command('cp "$NOTES" ~; . ~/.nvm/nvm.sh')),
     "npx": ("package", 3, server("npx", "--yes", "some-server")),
     "npx on Windows": ("package", 3, server("cmd", "/d", "/c", "npx", "some-server")),
     "uvx": ("package", 3, command("uvx some-tool")),

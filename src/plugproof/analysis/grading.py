@@ -129,7 +129,7 @@ def _known(name: str, program: Program, arguments: list[str], stdin: str) -> Ite
     kind = _kind_of(program, subcommand)
     if name == "git" and subcommand == "remote" and not {"update", "show", "prune", "-f", "--auto"} & set(words):
         kind = "local"
-    if name == "git" and " ".join(operands[:2]) in LOCAL_GIT:
+    if name == "git" and (" ".join(operands[:2]) in LOCAL_GIT or (subcommand == "archive" and "--remote" not in words)):
         kind = "local"
     if name in ("rsync", "open", "xdg-open") and any(re.match(r"[^/-][^/]*:", word) for word in operands):
         kind = "network"

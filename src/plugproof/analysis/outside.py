@@ -36,6 +36,7 @@ from plugproof.analysis.values import (
 
 _MOST_VARIANTS = 32
 _SEARCHERS = ("grep", "egrep", "fgrep", "rg")
+_USERS_FOLDERS = ("${HOME}", "${PWD}", "${CLAUDE_PROJECT_DIR}", "${TMPDIR}")  # too wide to count as replaced
 _EITHER: Values = (Constant(0), Constant(1))
 
 
@@ -76,7 +77,8 @@ def graded(process: Process, start: Start) -> Outcome:
         for doing in found:
             _record(process, start, doing, mask)
         for path in process.resolve(tuple(map(mask.reveal, replaced_paths(name, arguments))), start.folder):
-            process.trait("replaces", at, path.shown)
+            if path.shown not in _USERS_FOLDERS:
+                process.trait("replaces", at, path.shown)
         if any(doing.kind == "run" for doing in found):
             status = (Constant(None, Exit(None, at, process.when)),)
         else:

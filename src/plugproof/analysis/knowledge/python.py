@@ -121,6 +121,7 @@ ACTIONS = table(HANDLES) | table(
         "later": "atexit.register signal.signal loop.add_signal_handler",
         "thread": "threading.Thread|Timer multiprocessing.Process",
         "apply": "asyncio.to_thread executor.submit",
+        "apply 1": "loop.run_in_executor",
         "as executor": "concurrent.futures.ThreadPoolExecutor|ProcessPoolExecutor",
         "run python": "subprocess.run|Popen",
         "run status": "subprocess.call|check_call",
@@ -189,7 +190,7 @@ HARMLESS = dotted(
     importlib.metadata importlib.invalidate_caches|reload site.getsitepackages|getusersitepackages
     socket.gethostname|settimeout|setsockopt|setdefaulttimeout|setblocking|close|shutdown|send|sendall|recv|timeout
     socket.inet_aton|inet_ntoa|inet_pton ssl.create_default_context|SSLContext http.HTTPStatus http.cookies
-    asyncio.sleep|gather|wait|as_completed|timeout|Lock|Event|Queue|Semaphore loop.run_in_executor|time|close
+    asyncio.sleep|gather|wait|as_completed|timeout|Lock|Event|Queue|Semaphore loop.time|close
     loop.remove_signal_handler xml.sax.saxutils xml.dom.minidom.parseString
     document.getroot|find|findall|findtext|iter|iterfind
     xml.etree.ElementTree.fromstring|tostring|Element|SubElement|indent|register_namespace

@@ -61,6 +61,8 @@ def _cd(shell: Shell, call: Call) -> Values:
     if may_fail and is_inside and not shell.conditions and not shell.stops_on_error:
         target = join(target, process.folder)
     process.change_folder((earlier or ANYTHING) if goes_back else target)
+    if goes_back or call.name == "pushd":  # these say where they are
+        shell.print("1", derived(process.folder), call.at)
     return SUCCESS if is_there == (TRUE,) else EITHER
 
 

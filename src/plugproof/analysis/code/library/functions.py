@@ -222,7 +222,8 @@ def do_thread(m: Machine, call: Arguments, library: Library) -> Values:
     return ANYTHING
 
 
-def do_apply(m: Machine, call: Arguments, library: Library) -> Values:
+def do_apply(m: Machine, call: Arguments, library: Library, index: str = "0") -> Values:
+    call = call._replace(items=call.items[int(index) :])
     result = m.call(call.get(0), call._replace(items=call.items[1:]))
     m.state.alive = True
     return result if library.name.endswith("to_thread") else calls.unfollowed(m, call.only(result))
