@@ -49,7 +49,8 @@ def surfaces_page() -> Iterator[str]:
     yield "\n".join(rows)
     yield "## Facts"
     yield (
-        "A fact is `measured` on the real Claude Code, `documented` by Anthropic, or `reported` by others. "
+        "A fact is `measured` on the real Claude Code, `documented` by the maker of the program that it is about, or "
+        "`reported` by others. "
         "For a measured fact, the link leads to the page on that topic, which may say less or differ."
     )
     for cited in map(fact, fact_ids()):

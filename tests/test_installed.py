@@ -47,6 +47,7 @@ def test_a_versioned_path_is_saved(found, files, count):
         (command("```bash\njq . ~/.claude/settings.json\n```"), 1),
         (hook("cat .claude/settings.json"), 0),
         (hook("cat ~/.claude/my-own-state"), 0),
+        (hook("cat ~/.claude/todos/a.json"), 0),
     ],
 )
 def test_the_config_folder_is_fixed(found, files, count):

@@ -48,7 +48,6 @@ def test_fires(check, rule, server):
         node(f"{ROOT}/server/main.js", f"{ROOT}/state.js"),
         {"command": "npx", "args": ["-y", "@scope/server.js"]},
         {"command": "uv", "args": ["--directory", ROOT, "run", "server/main.js"]},
-        {"command": "sh", "args": ["-c", "exec server $API_KEY"]},
         {"command": "${HOME}/My App/server"},
         {"type": "http", "url": ""},
         {"type": "streamable-http", "url": URL, "headers": {"Authorization": "Bearer ${TOKEN}"}},
@@ -56,6 +55,11 @@ def test_fires(check, rule, server):
 )
 def test_is_quiet(check, server):
     assert [f.rule for f in check(served(server, "workspace")).findings if f.severity != "note"] == []
+
+
+def test_a_shell_expands_variables_and_is_absent_only_on_windows(check):
+    findings = check(served({"command": "sh", "args": ["-c", "exec server $API_KEY"]}, "workspace")).findings
+    assert [f.rule for f in findings if f.severity != "note"] == ["windows-cannot-start-server"]
 
 
 def test_only_a_plugin_may_omit_the_wrapper(found):

@@ -92,6 +92,34 @@ def test_shell_in_a_hook(rules, rule, bad, good):
     assert rules(bash(good)) == []
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "readlink -f a; realpath a",
+        "sed -E 's/a+/b/' f; sed -r 's/a|b/c/' f",
+        "sort -V f | xargs -r echo",
+        "date -Iseconds; date -r f +%s",
+        "open report.html",  # on Debian, it is xdg-open
+    ],
+)
+def test_what_both_systems_take(rules, code):
+    assert rules(bash(code)) == []
+
+
+@pytest.mark.parametrize(
+    ("rule", "code", "words"),
+    [
+        (GNU, "base64 -w0 < f", "has no -w before macOS 15,"),
+        (GNU, "grep -P a f", "has no -P,"),
+        (GNU, "echo $(($(date +%s%N) / 1000))", "macOS before 15.4"),
+        (NOT_MAC, "sha256sum f", "macOS before 15 "),
+    ],
+)
+def test_the_release_of_macos_that_brought_it_is_named(found, rule, code, words):
+    [finding] = found(rule, bash(code))
+    assert words in finding.message
+
+
 @pytest.mark.parametrize(("rule", "bad"), [row[:2] for row in SHELL])
 def test_the_search_that_spares_scripts_spares_no_fault(rules, rule, bad):
     assert rules(of_skill("x.sh", f"#!/bin/bash\n{bad}")) == [rule.replace("hook-", "script-")]

@@ -1,10 +1,11 @@
 """What a user's machine lacks until someone installs it, and where Claude Code keeps its own files."""
 
 # Programs that come with neither Claude Code nor a stock system, and where they are absent.
-_EVERYWHERE = "yq rg fd ag sd gron dasel jo bun bunx deno uv uvx pipx poetry tsx ts-node gawk gsed ggrep sponge"
+_EVERYWHERE = "yq rg fd ag sd gron dasel jo bun bunx deno uv uvx pipx poetry tsx ts-node gsed ggrep sponge"
 EXTRA_PROGRAMS = {
     **dict.fromkeys(_EVERYWHERE.split(), "a stock machine"),
-    "jq": "stock Linux, Windows or macOS before 15",
+    "gawk": "stock macOS",
+    "jq": "Windows, macOS before 15 or many Linux systems",
 }
 # What else a README may call a program: the package that it comes in.
 PROGRAM_PACKAGES = {"rg": "ripgrep", "bunx": "bun", "uvx": "uv", "sponge": "moreutils", "gsed": "gnu-sed"}
@@ -59,5 +60,5 @@ SOMETIMES_STANDARD = frozenset(
 # What Claude Code itself keeps in ~/.claude. All of it moves with CLAUDE_CONFIG_DIR.
 CONFIG_ENTRIES = frozenset(
     """settings.json .credentials.json CLAUDE.md keybindings.json history.jsonl stats-cache.json projects plugins skills
-    agents commands rules output-styles plans todos tasks teams file-history shell-snapshots""".split()  # noqa: SIM905
+    agents commands rules output-styles plans tasks teams file-history shell-snapshots""".split()  # noqa: SIM905
 )

@@ -44,7 +44,6 @@ ABSENT = {
     **dict.fromkeys(("xclip", "xsel", "wl-copy"), Absent("macOS", _CLIPBOARD, "pbcopy pbpaste", is_nicety=True)),
     **dict.fromkeys(("paplay", "aplay"), Absent("macOS", _TEST, "afplay", is_nicety=True)),
     "osascript": Absent("Linux", _FOR_MACOS, "notify-send", is_nicety=True),
-    "open": Absent("Linux", _OPEN, "xdg-open", is_nicety=True),
     **dict.fromkeys(("pbcopy", "pbpaste"), Absent("Linux", _CLIPBOARD, "xclip xsel wl-copy wl-paste", is_nicety=True)),
     **dict.fromkeys(("afplay", "say"), Absent("Linux", _TEST, "paplay aplay espeak spd-say", is_nicety=True)),
     "md5": Absent("Linux", "use shasum or cksum", "md5sum shasum cksum sha256sum"),
@@ -60,7 +59,7 @@ MARKS_OF_THE_OTHER = {
     "macOS": r"(?m)^[ \t]*(?:sudo +)?(?:systemctl|journalctl|apt-get|apt|yum|dnf|nvidia-smi) |\bsudo -u ",
     "Linux": r"(?:~|HOME\}?)/Library/|/Applications/|\b(?:diskutil|xcodebuild|xcrun) ",
 }
-IN_NEWER_MACOS = ("md5sum", "sha1sum", "sha256sum", "sha512sum")
+IN_NEWER_MACOS = ("md5sum", "sha1sum", "sha256sum", "sha512sum", "base64 -w", "base64 --wrap")  # from 15
 
 
 class Usage(NamedTuple):
@@ -168,7 +167,9 @@ def _with_options(program: str, words: list[str]) -> Iterator[Usage]:
     systems: tuple[tuple[System, dict[str, str]], ...] = (("macOS", table.gnu), ("Linux", table.bsd))
     for system, lacking in systems:
         for names, instead in lacking.items():
-            yield from (Usage(system, f"has no {name}", instead) for name in names.split() if name in options)
+            for name in (name for name in names.split() if name in options):
+                until = " before macOS 15" if f"{program} {name}" in IN_NEWER_MACOS else ""
+                yield Usage(system, f"has no {name}{until}", instead)
     if program == "stat" and "%" in "".join(options.get("-f", ())) and "-c" not in options:
         yield Usage("Linux", "takes -f to mean the file system", "use wc -c or date -r FILE +%s, or try stat -c first")
     elif program == "head" and any(re.fullmatch(r"-\d+", count) for given in options.values() for count in given):

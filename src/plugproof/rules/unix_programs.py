@@ -150,7 +150,7 @@ def _faults_in(code: Code) -> Iterator[_Fault]:
                 yield _Fault(system, False, warning(call.at.span, message, help=instead))
     for _, _, at, when in code.behaviour.traits("nanoseconds"):
         if not when.knows_platform and NANOSECONDS not in when.tested and not when.has_looked_for("gdate"):
-            message = "on macOS, date may print a letter for %N, so this arithmetic fails there"
+            message = "on macOS before 15.4, date prints a letter for %N, so this arithmetic fails there"
             yield _Fault("macOS", False, warning(at.span, message, help="count whole seconds, with date +%s"))
 
 
