@@ -46,7 +46,7 @@ def test_no_call_of_a_mod_is_lost(traced):
 
 
 def test_two_plugins_are_told_apart(traced):
-    first = at_start("git status; git status; getent hosts one.example.com; true", "one")
+    first = at_start("git status; git status; $(echo tneteg | rev) hosts one.example.com; true", "one")
     second = {
         **mod("await $.process.run(['curl', 'https://two.example.com'])", "two"),
         ".mcp.json": {"s": {"command": "sh", "args": ["-c", "echo > srv"]}},
@@ -55,10 +55,11 @@ def test_two_plugins_are_told_apart(traced):
     one, two = traced(files, code=1)["plugins"]
     assert counts(one) == {
         ("run", "git status"): 2,
+        ("run", "rev"): 1,
         ("run", "getent hosts one.example.com"): 1,
         ("network", "one.example.com"): 1,
     }
-    assert list(counts(one, "undeclared")) == [("network", "one.example.com")]
+    assert list(counts(one, "undeclared")) == [("network", "one.example.com"), ("run", "getent hosts one.example.com")]
     by = {(seen["kind"], seen["detail"]): seen["by"] for seen in two["observed"]}
     assert by == {
         ("run", "curl https://two.example.com"): ["mod"],
