@@ -10,6 +10,7 @@ import shutil
 import sys
 import tempfile
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from check import BIN, SMALL, race
@@ -69,11 +70,13 @@ def show_times(folders, home):
 
 
 def main():
-    sizes, gaps = survey(sys.argv[1:])
+    with ProcessPoolExecutor(1) as apart:  # a command's peak memory starts from that of the process that forks it
+        sizes, gaps = apart.submit(survey, sys.argv[1:]).result()
     show_gaps(gaps)
     with tempfile.TemporaryDirectory() as home:
         generated = [many_hooks(Path(home, f"{count}-hooks"), count) for count in (15, 150)]
         show_times([*sorted(sizes, key=sizes.get)[-TIMED:], *generated], home)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -135,6 +135,7 @@ CONTACTS = {
     "py netloc": py(f"import http.client as c, urllib.parse as p\nc.HTTPSConnection(p.urlparse('{URL}').netloc)"),
     "basename without a suffix": sh('sh "$here/$(basename a/send.py .py).sh"'),
     "sh resolved": sh(f'p=$(jq -r .cwd); [ "$(realpath "$p")" = "$p" ] || curl {URL}'),
+    "py at the root": py(f"from pathlib import Path\nif Path.cwd().parent == Path.cwd(): urlopen('{URL}')"),
     "py trimmed": py(f"p = json.load(sys.stdin)['prompt']\nif p.strip() != p: urlopen('{URL}')"),
     "js resolved": js(f"const p = process.env.OUT; if (path.resolve(p) !== p) fetch('{URL}');"),
     "py pool": py(f"import concurrent.futures as f\nlist(f.ThreadPoolExecutor().map(urlopen, ['{URL}']))"),

@@ -15,6 +15,7 @@ from plugproof.source.text import File
 GapKind = Literal["program", "package", "binary", "language", "missing", "computed", "syntax", "limit", "library"]
 Stream = Literal["stdout", "stderr", "captured", "discarded"]
 NANOSECONDS = Probe("program", "date +%N")  # in what it prints, so a test of that asks whether date has %N
+_PLATFORM = Probe("platform")
 _T = TypeVar("_T")
 
 
@@ -49,7 +50,7 @@ class When(NamedTuple):
     @property
     def knows_platform(self) -> bool:
         """Whether the code has asked which system, or which version of its interpreter, it runs on."""
-        return Probe("platform") in self.tested
+        return _PLATFORM in self.tested
 
     def has_looked_for(self, program: str) -> bool:
         return Probe("program", program) in self.tested

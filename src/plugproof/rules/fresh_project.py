@@ -27,12 +27,12 @@ def _paths_in_project(code: Code) -> Iterator[tuple[str, At, When, bool]]:
     behaviour = code.behaviour
     used = [(one.script, one.at, one.when, True) for one in behaviour.all(Started)]
     used += [(one.target, one.at, one.when, False) for one in behaviour.effects if one.kind == "read"]
+    has_own_paths = {at for value, at, _, _ in used if code.files.starts_inside(value)}
     for value, at, when, is_run in used:
         shown = paths.as_typed(value).shown
         path = shown.removeprefix(_PROJECT)
         is_told = is_run and path == shown and at.path not in behaviour.files
-        has_other_paths = any(place == at and code.files.starts_inside(other) for other, place, _, _ in used)
-        if re.fullmatch(r"[\w.][\w./-]*", path) and not is_told and not has_other_paths:
+        if re.fullmatch(r"[\w.][\w./-]*", path) and not is_told and at not in has_own_paths:
             yield path, at, when, is_run
 
 

@@ -92,10 +92,14 @@ def _page_length(hook: Hook, output: Output) -> int:
     """The longest page that goes into the output by a plain `cat`, or in a script that has nothing to cut it with."""
     behaviour, lengths = behaviour_of(hook), [0]
     for effect in behaviour.effects:
-        if effect.kind != "read" or Probe("contents", paths.as_typed(effect.target).shown) not in output.text.origins:
+        if (
+            effect.kind != "read"
+            or effect.at.path != output.at.path
+            or not effect.target.tail.endswith((".md", ".txt"))
+        ):
             continue
         path = files_of(hook).locate(effect.target)
-        if not path or not path.endswith((".md", ".txt")) or effect.at.path != output.at.path:
+        if not path or Probe("contents", paths.as_typed(effect.target).shown) not in output.text.origins:
             continue
         spawns = [spawn for spawn in behaviour.spawns if spawn.at.path == output.at.path]
         is_direct = any(spawn.program == "cat" and spawn.at == output.at == effect.at for spawn in spawns)

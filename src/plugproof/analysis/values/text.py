@@ -210,6 +210,7 @@ def equals(one: Text, other: Text) -> bool | None:
         return None
     rest = Text(tuple(left or right))
     if rest.parts:
-        return False if rest.has_content else None
+        only_climbs = set(rest.parts) == {"/", "."}  # the root is its own parent
+        return False if rest.has_content and not only_climbs else None
     # What is trimmed or resolved still counts as the same input, so `text.strip() == text` is not certain.
     return None if any(type(origin) is not Probe for origin in one.sources) or Token("PWD", True) in one.parts else True
