@@ -34,6 +34,8 @@ def test_a_python_package_that_nothing_installs(found, files, package):
     "files",
     [
         python_hook("import json, tomllib, cgi\n"),
+        python_hook("import importlib.util\nif not importlib.util.find_spec('yaml'):\n    exit()\nimport yaml\n"),
+        python_hook("import yaml\n", f"python3 -c 'import yaml' || exit 0; {RUN}"),
         python_hook("import yaml\n", **{"yaml/__init__.py": ""}),
         python_hook("import yaml\n", **{"README.md": "Run pip install pyyaml.\n"}),
         python_hook("import requests\n", **{"README.md": "## Requirements\n\n- requests\n"}),
@@ -93,6 +95,7 @@ def test_npx_installs_nothing_for_a_script(found, first, count):
         ({**GUARDED, "g.sh": GUARD}, "lets everything through"),
         ({**GUARDED, "g.sh": "set -e\n" + GUARD}, "lets everything through"),
         ({**hook(f'bun "{ROOT}/g.js"'), "g.js": "if (Math.random()) process.exit(2)"}, "lets everything through"),
+        ({**GUARDED, "g.sh": GUARD.replace(")\n", ") || exit 2\n", 1)}, "step of the hook fails"),
         (hook("jq -r .prompt; jq .", "Stop"), "step of the hook fails"),
     ],
 )
@@ -108,6 +111,10 @@ def test_a_program_that_nothing_asks_for(found, files, outcome):
         {"g.sh": "jq --version >/dev/null || exit 2\n" + GUARD},
         {"g.sh": GUARD, "README.md": "You need `jq`.\n"},
         {"g.sh": "in=$(cat)\nx=$(echo $in | jq -r .a || echo $in | python3 -c 'print(1)')\n"},
+        {"g.sh": '[ -z "$(which jq)" ] && exit 2\n' + GUARD},
+        {"g.sh": "echo {} | jq . >/dev/null || { echo 'jq is required' >&2; exit 2; }\n" + GUARD},
+        {"g.sh": "if [ -f bun.lockb ]; then bun run lint; else npm run lint; fi\n"},
+        {**hook(f'node "{ROOT}/a.js"', "Stop"), "a.js": "try { require('child_process').execSync('bun x') } catch {}"},
         {"g.sh": "grep -q secret && exit 2\n"},
     ],
 )

@@ -92,6 +92,8 @@ FIRING = [
     (LONG, scripted("sh", EMBEDS, "SessionStart", BOOK)),
     (MISSES, scripted("js", "console.log(JSON.stringify({continue: true, message: 'Plan first'}))", "SessionStart")),
     (LATE, scripted("sh", GUARD, "PostToolUse")),
+    (LATE, scripted("sh", GUARD.replace("Blocked", "Forbidden"), "PostToolUse")),
+    (STARTS, scripted("sh", 't=$(jq -r .transcript_path)\n[ -f "$t" ] || exit 0\nclaude -p hi < "$t"', "SessionEnd")),
     ("hook-token-not-expanded", plugin(hook("node", args=["a.js", "$(pwd)"]))),
     ("hook-token-not-expanded", plugin(hook("node", args=["a.js", "${LEVEL:-info}"]))),
 ]
@@ -101,7 +103,19 @@ if os.environ.get("CHILD"):
 subprocess.run(["claude", "-p", "Review"], env={**os.environ, "CHILD": "1"})"""
 NODE_MARK = """if (process.env.CHILD) process.exit(0)
 require("child_process").spawn("claude", ["-p", "hi"], {env: {...process.env, CHILD: "1"}})"""
+SKIPS_SHORT = 't=$(jq -r .transcript_path)\n[ "$(wc -l < "$t")" -lt 50 ] && exit 0\nclaude -p hi'
+NODE_CLAIMS = 'require("fs").openSync("/tmp/a", "wx")\nrequire("child_process").execSync("claude -p hi")'
+PYTHON_LOCKS = 'import fcntl, os\nfcntl.flock(open("a"), 6)\nos.system("claude -p hi")'
+REVIEWS = "jq -r .tool_input.content | grep -q eval && { echo 'eval is not allowed: remove it' >&2; exit 2; }\nexit 0"
 QUIET = [
+    (STARTS, scripted("sh", "mkdir /tmp/a.lock || exit 0\nclaude -p hi", "Stop")),
+    (STARTS, scripted("sh", SKIPS_SHORT, "SessionEnd")),
+    (STARTS, scripted("js", NODE_CLAIMS, "Stop")),
+    (STARTS, scripted("py", PYTHON_LOCKS, "Stop")),
+    (LATE, scripted("sh", REVIEWS, "PostToolUse")),
+    (LONG, scripted("py", PYTHON_READS + "print(text.count('#'))", "SessionStart", BOOK)),
+    (LONG, scripted("py", PYTHON_READS + "import textwrap\nprint(textwrap.shorten(text, 90))", "SessionStart", BOOK)),
+    (LONG, scripted("sh", f'text=$(cat "{ROOT}/book.md")\necho "size ${{#text}}"', "SessionStart", BOOK)),
     (LONG, scripted("py", PYTHON_READS + "print(text[:9000])", "SessionStart", BOOK)),
     (LONG, scripted("js", NODE_READS + "console.log(text.slice(0, 9000))", "SessionStart", BOOK)),
     (LONG, scripted("sh", f'cat "{ROOT}/book.md" | head -20', "SessionStart", BOOK)),

@@ -144,6 +144,13 @@ def test_a_skill_names_a_script(found, body, files, count):
     assert len(found("skill-script-missing", plugin({**skill(body + "\n"), **files}))) == count
 
 
+@pytest.mark.parametrize(("other", "count"), [("draw", 0), ("paint", 1)])
+def test_a_skill_in_a_group_names_the_script_of_another(found, other, count):
+    files = skill("Use the draw skill: run `python3 scripts/a.py`.\n", folder="skills/office-skills/")
+    files |= {"skills/office-skills/greet/scripts/b.py": "", f"skills/{other}/scripts/a.py": ""}
+    assert len(found("skill-script-missing", plugin(files, skills="./skills/office-skills"))) == count
+
+
 @pytest.mark.parametrize(
     ("files", "count"),
     [

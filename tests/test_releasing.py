@@ -138,6 +138,7 @@ def test_a_reserved_word_in_a_skills_name(found):
         (".mcp.json", '{"mcpServers": {"a": {\n"command": "a",\n"command": "b"}}}', [2]),
         (MANIFEST, '{"name": "demo",\n"version": "2.0.0",\n"version": "1.0.0"}', [2]),
         (MANIFEST, '{"name": "demo", "name":  "demo", "//": "a", "//": "b"}', []),
+        (MANIFEST, '{"name": "demo", "_note": "a", "_note": "b"}', []),
     ],
 )
 def test_a_repeated_key(found, name, text, lines):

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from functools import lru_cache
 
-from plugproof.analysis.behaviour import Behaviour, Import, Spawn
+from plugproof.analysis.behaviour import Behaviour, Import, Spawn, When
 from plugproof.analysis.hook_code import blocks
 from plugproof.analysis.hooks import behaviour_of
 from plugproof.analysis.instructions import pages_with
@@ -58,6 +58,16 @@ def _is_tried(file: File, at: At) -> bool:
     return any(node.lineno <= at.span.line <= (node.end_lineno or 0) for node in tries)
 
 
+def _looked_for(behaviour: Behaviour) -> set[str]:
+    """The packages that it asks after, with `find_spec` or with a Python that does nothing but import them."""
+    found = {top for file in behaviour.files.values() for top in re.findall(r"find_spec\(.(\w+)", file.text)}
+    for made in behaviour.imports:
+        is_trial = not made.at.path.endswith(".py") and re.fullmatch(r"import [\w., ]+", made.at.source.snippet.text)
+        if is_trial:
+            found.add(made.name.partition(".")[0])
+    return found
+
+
 def _outside_imports(code: Code) -> dict[str, Import]:
     """The packages that every run imports and nothing catches, by their top name."""
     behaviour, found = code.behaviour, dict[str, Import]()
@@ -72,7 +82,8 @@ def _outside_imports(code: Code) -> dict[str, Import]:
         is_elsewhere = top not in DISTRIBUTIONS and top not in BROUGHT_ALONG and "sys.path" in file.text
         if not is_elsewhere and top not in _own_modules(code.files.owner) and not _is_tried(file, made.at):
             found[top] = made
-    return found
+    looked_for = _looked_for(behaviour) if found else set()
+    return {top: made for top, made in found.items() if top not in looked_for}
 
 
 def _brings_packages(behaviour: Behaviour) -> bool:
@@ -174,13 +185,32 @@ def _asks_for_version(spawn: Spawn) -> bool:
     return _words(spawn)[1:] in (["--version"], ["-V"], ["-v"])
 
 
+def _follows_failure(when: When, spawn: Spawn) -> bool:
+    """Whether the place comes after `PROGRAM ... ||`."""
+    return any(
+        condition.source is spawn.at.source
+        and condition.start <= spawn.at.start < condition.end
+        and condition.source.between(condition.end, body.start).strip() == "||"
+        for condition, body, _, _ in when.branches
+    )
+
+
+def _is_handled(hook: Hook, spawn: Spawn) -> bool:
+    """Its failure is reported by name, or caught in a hook that guards nothing."""
+    if spawn.at.path.endswith((".py", ".js", ".cjs", ".mjs", ".ts")):
+        starts = [one for one in behaviour_of(hook).spawns if one.program in ("python", "node")]
+        return spawn.when.may_fail and not _is_guard(hook) and not any(one.when.may_fail for one in starts)
+    said = [one.text.shown for one in behaviour_of(hook).outputs if _follows_failure(one.when, spawn)]
+    return any(names(text, spawn.program) for text in said)
+
+
 def _undeclared_programs(hook: Hook) -> Iterator[Spawn]:
     """The first start of each program that a stock machine lacks, where nothing has looked for it."""
     behaviour = behaviour_of(hook)
     extra = [spawn for spawn in behaviour.spawns if spawn.program in EXTRA_PROGRAMS]
     seen = {spawn.program for spawn in extra if _asks_for_version(spawn)}
     seen |= {
-        posixpath.basename(probe.name)
+        re.sub(r"\.lockb?$", "", posixpath.basename(probe.name))  # a project with its lock file has it
         for spawn in behaviour.spawns
         for probe in spawn.when.tested
         if isinstance(probe, Probe) and probe.kind != "platform"
@@ -188,7 +218,7 @@ def _undeclared_programs(hook: Hook) -> Iterator[Spawn]:
     for spawn in extra:
         if spawn.program not in seen and _words(spawn)[0] == spawn.program:
             seen.add(spawn.program)
-            if not declares(hook.owner, spawn.program, spawn.at.path):
+            if not _is_handled(hook, spawn) and not declares(hook.owner, spawn.program, spawn.at.path):
                 yield spawn
 
 
@@ -234,7 +264,8 @@ def hook_program_not_declared(plugin: Plugin) -> Iterator[Finding]:
         is_decisive = not spawn.when.branches and (
             bool(spawn.exits) or any(one.at == spawn.at for one in behaviour.fields)
         )
-        if _is_guard(hook) and is_decisive:
+        fails_closed = any(exit.code == 2 and _follows_failure(exit.when, spawn) for exit in behaviour.exits)
+        if _is_guard(hook) and is_decisive and not fails_closed:
             outcome, code = "this guard lets everything through", 2
         else:
             outcome, code = "this step of the hook fails", 1
@@ -282,8 +313,9 @@ def hook_fetches_package(subject: Subject) -> Iterator[Finding]:
             )
             if (package := _fetched(spawn)) and spawn.is_awaited and not is_last_resort and package not in said:
                 said.add(package)
+                times = f"every {hook.event.name}" + (" that gets here" if spawn.when.branches else "")
                 message = (
-                    f"{spawn.program} asks the registry for {package} on every {hook.event.name}, "
+                    f"{spawn.program} asks the registry for {package} on {times}, "
                     "so the user waits each time, and far longer without a network"
                 )
                 help = "install it once, through package.json and a lock file, or give npx --prefer-offline"

@@ -23,10 +23,16 @@ from plugproof.rules.base import Finding, rule, warning
 
 _PASSING = ("cat", "jq", "dirname", "basename", "date", "mkdir")
 _CUTTING = (  # in any of the languages: the analysis knows where a text comes from, but not how much of it is left
-    r"\[[^][\n]*:[^][\n]*\]|\$\{\w+(?::\d|[%#])|\bread -|\bre\.|\b(?:for|while|len)\b|\.read\([^)]"
-    r"|\.(?:slice|substr|split|match|replace|partition|readline|length|exec|includes)"
+    r"\[[^][\n]*:[^][\n]*\]|\$\{(?:#|\w+(?::\d|[%#]))|\bread -|\bre\.|\b(?:for|while|len)\b|\.read\([^)]"
+    r"|\.length"
 )
-_PREVENTED = r"(?i)(?<![\w-])(?:blocked|denied|refus(?:ed|ing)|prevented|not (?:allowed|permitted)|forbidden)\b"
+_KEEPING = frozenset(  # calls that leave a text whole
+    """open read read_text readFile readFileSync decode toString str String strip rstrip lstrip trim trimEnd format
+    print write log error dump dumps stringify load loads parse get getenv exit require import Path URL fileURLToPath
+    join resolve dirname abspath realpath exists existsSync is_file isfile reconfigure flush on then""".split()  # noqa: SIM905
+)
+_PREVENTED = r"(?i)(?<![\w-])(?:blocked|denied|refus(?:ed|ing)|prevented)\b"
+_FORBIDDEN = r"(?i)(?<![\w-])(?:not (?:allowed|permitted)|forbidden)\b"
 
 
 def _nested(data: dict[str, Any]) -> dict[str, Any]:
@@ -88,6 +94,12 @@ def _context_length(hook: Hook, output: Output) -> int:
     return len(known.strip()) + (_page_length(hook, output) if text.is_computed else 0)
 
 
+def _may_cut(code: str) -> bool:
+    called = set(re.findall(r"\b(\w+)\(", code)) - {"if", "catch", "function"}
+    defined = re.findall(r"\b(?:def|function) (\w+)", code) + re.findall(r"(?m)^(\w+)\(\) *\{", code)
+    return bool(re.search(_CUTTING, code) or called.difference(_KEEPING, defined))
+
+
 def _page_length(hook: Hook, output: Output) -> int:
     """The longest page that goes into the output by a plain `cat`, or in a script that has nothing to cut it with."""
     behaviour, lengths = behaviour_of(hook), [0]
@@ -104,7 +116,7 @@ def _page_length(hook: Hook, output: Output) -> int:
         spawns = [spawn for spawn in behaviour.spawns if spawn.at.path == output.at.path]
         is_direct = any(spawn.program == "cat" and spawn.at == output.at == effect.at for spawn in spawns)
         may_cut = any(spawn.program not in _PASSING for spawn in spawns)
-        if is_direct or not (may_cut or re.search(_CUTTING, output.at.source.snippet.text)):
+        if is_direct or not (may_cut or _may_cut(output.at.source.snippet.text)):
             lengths.append(len(hook.owner.peek(path, 2**20).text.strip()))
     return max(lengths)
 
@@ -127,7 +139,7 @@ def hook_context_too_long(hook: Hook) -> Iterator[Finding]:
 def guard_runs_too_late(hook: Hook) -> Iterator[Finding]:
     """A PostToolUse hook says that it has blocked a call, but the tool has already run.
 
-    A hook that looks at the result, or at files, gives feedback and is left alone.
+    A hook that looks at the result, at files or at the new text gives feedback and is left alone.
 
     Bad:  on PostToolUse: jq -r .tool_input.command | grep -q 'rm -rf' && { echo Blocked >&2; exit 2; }
     Good: the same on PreToolUse
@@ -141,8 +153,11 @@ def guard_runs_too_late(hook: Hook) -> Iterator[Finding]:
         return
     said = [output for exit in behaviour.exits if exit.code == 2 for output in said_with(behaviour, exit)]
     said += [output for output, data in answers(hook) if json_decision(hook.event, data) == "block"]
+    reviews_text = any(reads_field(hook, f"tool_input.{name}") for name in ("content", "new_string"))
     for output in said:
-        if re.search(_PREVENTED, output.text.shown) and is_for_this_event(hook, output.at, output.when):
+        text = output.text.shown
+        is_refusal = re.search(_PREVENTED, text) or (not reviews_text and re.search(_FORBIDDEN, text))
+        if is_refusal and is_for_this_event(hook, output.at, output.when):
             message = "on PostToolUse the tool has already run, so this refusal prevents nothing"
             yield warning(output.at.span, message, help="move the hook to PreToolUse")
             return

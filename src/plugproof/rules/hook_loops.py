@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from plugproof.analysis.behaviour import Behaviour, Spawn
+from plugproof.analysis.behaviour import Behaviour, Spawn, Used
 from plugproof.analysis.hook_code import blocks, looks_for, reads_field
 from plugproof.analysis.hooks import behaviour_of, command_line, started_files
 from plugproof.analysis.syntax import At
@@ -21,6 +21,9 @@ _CHILD_EVENTS = {
 }
 _WITHOUT_HOOKS = r"--bare|--safe-mode|--settings|--setting-sources"
 _MENDS = {" test": "write it with if", "local fails": "remove local", "counter": "write n=$((n + 1))"}
+_LOCK = r"(?i)(?<![a-z])lock[^/]*$"
+_EXCLUSIVE = r"""O_EXCL|, ?["'][wa]?x["']|flag: ?["'][wa]x"""
+_THRESHOLD = r" (?:-[lg][te]|[<>]=?) +(?![01]\b)[\w$\"]"
 _OTHER_SETUP = {"HOME", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE"}
 
 
@@ -79,6 +82,23 @@ def _starts_session_with_hooks(spawn: Spawn) -> bool:
     return bool({"-p", "--print"} & set(words)) and not any(re.match(_WITHOUT_HOOKS, word) for word in words)
 
 
+def _takes_lock(behaviour: Behaviour) -> bool:
+    """An atomic lock is taken without a look first: its write fails when it is held."""
+    writes = [effect for effect in behaviour.effects if effect.kind == "write"]
+    return (
+        any(one.program in ("flock", "pgrep") for one in behaviour.spawns)
+        or any(one.name in ("fcntl.flock", "fcntl.lockf") for one in behaviour.all(Used))
+        or any(re.search(_LOCK, one.target.shown) or re.search(_EXCLUSIVE, one.at.text) for one in writes)
+    )
+
+
+def _skips_short_sessions(hook: Hook, spawn: Spawn) -> bool:
+    """The child's own transcript is short."""
+    whens = [spawn.when, *(exit.when for exit in behaviour_of(hook).exits)]
+    conditions = [branch.condition.text for when in whens for branch in when.branches]
+    return reads_field(hook, "transcript_path") and any(re.search(_THRESHOLD, text) for text in conditions)
+
+
 def _can_tell_child(hook: Hook, spawn: Spawn) -> bool:
     behaviour, field = behaviour_of(hook), _CHILD_EVENTS[hook.event.name][1]
     marks = {name for name, _ in spawn.environment} | {trait.detail for trait in behaviour.traits("sets-variable")}
@@ -86,7 +106,8 @@ def _can_tell_child(hook: Hook, spawn: Spawn) -> bool:
     is_chosen = any(one.keys == (field,) for one in behaviour.comparisons) or looks_for(behaviour, field)
     if hook.event.name == "UserPromptSubmit":
         is_chosen |= bool(behaviour.traits("searches"))
-    is_locked = _remembers(behaviour) or any(one.program in ("flock", "pgrep") for one in behaviour.spawns)
+    is_locked = _remembers(behaviour) or _takes_lock(behaviour)
+    is_chosen |= _skips_short_sessions(hook, spawn)
     return is_chosen or is_locked or any(variable.name in marks for variable in behaviour.variables)
 
 

@@ -200,6 +200,6 @@ def key_repeated(subject: Subject) -> Iterator[Finding]:
     values += [subject.catalog] if isinstance(subject, Marketplace) else []
     for document in dict.fromkeys(value.document for value in values if value and not value.route):
         for key in document.overridden_keys() if isinstance(document, JsonDocument) else ():
-            if not re.match(r'"(?:[_$]?comment|//)', key.text):
+            if not re.match(r'"(?:[_$]?comment|_+(?:note|doc|todo)|//|#)', key.text):
                 message = f"{key.text[:60]} comes again in this object, so this value is lost"
                 yield warning(key, message, help="merge the two, or remove one")

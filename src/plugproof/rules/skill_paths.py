@@ -49,9 +49,11 @@ def _is_made(page: Page, name: str) -> bool:
 
 def _is_elsewhere(skill: Definition, script: str) -> bool:
     """Whether another skill has it, and this one names that skill."""
-    above = skill.folder.rpartition("skills/")
-    others = (path for path in skill.owner.tree.files(join(above[0], above[1])) if path.endswith("/" + script))
-    return bool(above[1]) and any(posixpath.basename(path[: -len(script) - 1]) in skill.file.text for path in others)
+    above, is_among_skills, _ = f"/{skill.folder}".rpartition("/skills/")
+    others = (path for path in skill.owner.tree.files(join(above[1:], "skills")) if path.endswith("/" + script))
+    return bool(is_among_skills) and any(
+        posixpath.basename(path[: -len(script) - 1]) in skill.file.text for path in others
+    )
 
 
 @rule(fact="skill-files-read-on-demand")

@@ -189,7 +189,7 @@ def finds(shell: Shell, call: Call) -> Values:
 def _place_of(shell: Shell, name: Text) -> Text:
     if name.known is None or "/" in name.known or shell.definitions(name.known):
         return name
-    return concat(paths.SEARCH_PATH, "/", name)
+    return concat(paths.SEARCH_PATH, "/", name)._replace(origins=frozenset({Probe("program", name.known)}))
 
 
 def _reports(shell: Shell, call: Call) -> Values:
