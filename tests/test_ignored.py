@@ -1,5 +1,7 @@
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 
 import pytest
 from support import commit, write
@@ -95,3 +97,18 @@ def test_a_nested_repository_that_git_cannot_read_is_named(tmp_path):
     assert "inner/main.py" in Tree(tmp_path).files()
     with pytest.raises(PlugproofError, match="ignored files of inner"):
         Tree(tmp_path).surely_ignored()
+
+
+def test_scenarios_that_ask_at_once_all_learn_what_git_ignores(tmp_path):
+    (tmp_path / ".gitignore").write_text(".env\n")
+    (tmp_path / ".env").write_text("KEY=1\n")
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    together = Barrier(8)
+
+    def ask(tree):
+        together.wait(30)
+        return tree.is_surely_ignored(".env")
+
+    with ThreadPoolExecutor(8) as pool:
+        for _ in range(10):
+            assert all(pool.map(ask, [Tree(str(tmp_path))] * 8))

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection
 from functools import cached_property
+from threading import RLock
 from typing import NamedTuple
 
 from plugproof.source import limits
@@ -31,6 +32,7 @@ class Ignored:
     def __init__(self, root: str, opaque: Collection[str], complain: Callable[[str, str], None]) -> None:
         self._root, self._opaque, self._complain = root, opaque, complain
         self._scopes: dict[str, _Scope] = {}
+        self._asking = RLock()  # scenarios run side by side, and git's answer can be read only once
         self.failed: list[str] = []
 
     @cached_property
@@ -53,8 +55,9 @@ class Ignored:
         return frozenset().union(*{scope.paths for scope in self._scopes.values()})
 
     def _scope(self, folder: str) -> _Scope:
-        if (scope := self._scopes.get(folder)) is None:
-            scope = self._scopes[folder] = self._enter(folder) if folder else self._enter_root()
+        with self._asking:
+            if (scope := self._scopes.get(folder)) is None:
+                scope = self._scopes[folder] = self._enter(folder) if folder else self._enter_root()
         return scope
 
     def _enter_root(self) -> _Scope:
