@@ -14,6 +14,8 @@ from plugproof.model.subject import Subject
 from plugproof.source.text import File
 from plugproof.source.tree import DEPENDENCY_FOLDERS, is_under, join
 
+# TypeScript imports a file by the name that it has once compiled.
+COMPILED_FROM = {".js": (".ts", ".tsx"), ".jsx": (".tsx",), ".mjs": (".mts",), ".cjs": (".cts",)}
 LANGUAGES = {
     **dict.fromkeys((".sh", ".bash", ".zsh"), "shell"),
     ".py": "python",

@@ -3,13 +3,12 @@
 import posixpath
 from collections.abc import Iterator
 
-from plugproof.analysis.files import Files
+from plugproof.analysis.files import COMPILED_FROM, Files
 from plugproof.model.json_file import read_json
 from plugproof.model.value import Value
 from plugproof.source.tree import join
 
 _SUFFIXES = (".js", ".cjs", ".mjs", ".json", ".ts", ".mts", ".cts", ".tsx", ".jsx", ".node")
-_COMPILED_FROM = {".js": (".ts", ".tsx"), ".jsx": (".tsx",), ".mjs": (".mts",), ".cjs": (".cts",)}
 
 
 def folders_above(files: Files, path: str) -> Iterator[str]:
@@ -33,7 +32,7 @@ def as_file(files: Files, path: str, depth: int = 0) -> str | None:
     candidates = [
         path,
         *(path + other for other in _SUFFIXES),
-        *(stem + other for other in _COMPILED_FROM.get(suffix, ())),
+        *(stem + other for other in COMPILED_FROM.get(suffix, ())),
     ]
     if found := next(filter(files.is_shipped, candidates), None):
         return found

@@ -1,9 +1,8 @@
 """What the libraries of Node.js, Bun and Deno do. libraries.py says how to read these tables."""
 
-from plugproof.analysis.knowledge.libraries import HANDLES, HARMLESS_HANDLES, dotted, table
+from plugproof.analysis.knowledge.libraries import HANDLES, HARMLESS_HANDLES, VERBS, dotted, table
 from plugproof.host.launchers import NODE_MODULES
 
-_VERBS = "get|post|put|patch|delete|head|options"
 ACTIONS = table(HANDLES) | table(
     {
         "print stdout": "console.log|info|debug",
@@ -92,7 +91,7 @@ ACTIONS = table(HANDLES) | table(
         "shell": "child_process.exec",
         "shell captured": "child_process.execSync",
         "contact 0": f"fetch WebSocket EventSource http.get|request https.get|request http2.connect axios node-fetch "
-        f"got ky ws axios.{_VERBS}|request got.{_VERBS} ky.{_VERBS} undici.fetch|request dns.lookup|resolve "
+        f"got ky ws axios.{VERBS}|request got.{VERBS} ky.{VERBS} undici.fetch|request dns.lookup|resolve "
         "navigator.sendBeacon dns.resolve4|resolve6|resolveTxt|resolveMx|reverse",
         "contact port": "net.connect|createConnection tls.connect",
         "request": "Request",

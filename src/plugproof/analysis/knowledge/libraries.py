@@ -95,3 +95,4 @@ HANDLES = {
     "update_environment": "environment.update",
 }
 HARMLESS_HANDLES = "stdin stdout stderr handle lines environment getter"
+VERBS = "get|post|put|patch|delete|head|options"  # the methods of an HTTP client

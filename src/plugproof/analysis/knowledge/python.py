@@ -1,8 +1,7 @@
 """What Python's libraries do. libraries.py says how to read these tables."""
 
-from plugproof.analysis.knowledge.libraries import HANDLES, HARMLESS_HANDLES, dotted, table
+from plugproof.analysis.knowledge.libraries import HANDLES, HARMLESS_HANDLES, VERBS, dotted, table
 
-_VERBS = "get|post|put|patch|delete|head|options"
 ACTIONS = table(HANDLES) | table(
     {
         "print": "print rich.print click.echo|secho",
@@ -130,7 +129,7 @@ ACTIONS = table(HANDLES) | table(
         "run replace": "os.execv|execvp|execve|execvpe",
         "shell status": "os.system",
         "shell": "os.popen subprocess.getoutput|getstatusoutput asyncio.create_subprocess_shell",
-        "contact 0": f"urllib.request.urlopen requests.{_VERBS} httpx.{_VERBS} aiohttp.{_VERBS}|ws_connect "
+        "contact 0": f"urllib.request.urlopen requests.{VERBS} httpx.{VERBS} aiohttp.{VERBS}|ws_connect "
         "http.client.HTTPConnection|HTTPSConnection socket.create_connection|connect|connect_ex|gethostbyname "
         "socket.getaddrinfo smtplib.SMTP|SMTP_SSL ftplib.FTP|FTP_TLS imaplib.IMAP4|IMAP4_SSL poplib.POP3|POP3_SSL "
         "asyncio.open_connection xmlrpc.client.ServerProxy webbrowser.open|open_new|open_new_tab opener.open "

@@ -5,6 +5,7 @@ import posixpath
 from tree_sitter import Node
 
 from plugproof.analysis.behaviour import Gap
+from plugproof.analysis.files import COMPILED_FROM
 from plugproof.analysis.mod import nodes
 from plugproof.analysis.mod.grammar import proven_error
 from plugproof.analysis.mod.module import Module, Place
@@ -15,8 +16,6 @@ from plugproof.model.hook import Mod
 from plugproof.source import limits
 from plugproof.source.text import Span
 from plugproof.source.tree import is_under, join
-
-_COMPILED_FROM = {".js": (".ts", ".tsx"), ".jsx": (".tsx",), ".mjs": (".mts",), ".cjs": (".cts",)}
 
 
 class Loader:
@@ -55,7 +54,7 @@ class Loader:
         if specifier.startswith(("./", "../")) or specifier in (".", ".."):
             path = join(posixpath.dirname(module.path), specifier)
             stem, suffix = posixpath.splitext(path)
-            candidates = [path, *(stem + other for other in _COMPILED_FROM.get(suffix, ()))]
+            candidates = [path, *(stem + other for other in COMPILED_FROM.get(suffix, ()))]
             candidates += [base + other for base in (path, join(path, "index")) for other in SUFFIXES]
             if found := self._open(candidates, "import", specifier, Source(span.file.snippet(*span[1:])), span):
                 module.imported[specifier] = found
