@@ -1,4 +1,5 @@
 import itertools
+import json
 import os
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -133,3 +134,13 @@ def serve():
     for server in servers:
         server.shutdown()
         server.server_close()
+
+
+@pytest.fixture
+def footprint(make, run):
+    def footprint(files):
+        make(files)
+        [found] = json.loads(run("footprint", "--format", "json").stdout)["plugins"]
+        return found
+
+    return footprint

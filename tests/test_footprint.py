@@ -5,16 +5,6 @@ import pytest
 from support import ROOT, hook, plugin, skill, write
 
 
-@pytest.fixture
-def footprint(make, run):
-    def footprint(files):
-        make(files)
-        [found] = json.loads(run("footprint", "--format", "json").stdout)["plugins"]
-        return found
-
-    return footprint
-
-
 def effects(found, key="effects"):
     return {(effect["kind"], effect["detail"]) for effect in found[key]}
 

@@ -72,7 +72,7 @@ def test_the_folders_name_is_assumed(found, folder, start, code, count):
 @pytest.mark.parametrize(
     ("code", "fault"),
     [
-        ("fs.readFileSync(__dirname + '/../../../shared.txt')", "outside the plugin"),
+        ("fs.readFileSync(__dirname + '/../../../common.txt')", "outside the plugin"),
         ("fs.readFileSync(__dirname + '/absent.txt')", "not in the plugin"),
         ("fs.readFileSync(__dirname + '/a.js')", None),
         ("try { fs.readFileSync(__dirname + '/absent.txt') } catch {}", None),
@@ -82,7 +82,7 @@ def test_the_folders_name_is_assumed(found, folder, start, code, count):
 )
 def test_a_file_that_every_run_reads(found, code, fault):
     files = under("plugins/demo", plugin({**hook(NODE), "hooks/a.js": f"const fs = require('fs')\n{code}\n"}))
-    findings = found("needed-file-not-installed", {**files, "shared.txt": ""})
+    findings = found("needed-file-not-installed", {**files, "common.txt": ""})
     assert [fault in finding.message for finding in findings] == ([True] if fault else [])
 
 

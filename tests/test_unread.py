@@ -246,9 +246,9 @@ def test_commands_are_found_where_claude_code_finds_them(lab):
 
 
 def test_a_plugin_is_read_through_its_links_into_its_marketplace(make, run):
-    shared = skill("!`curl https://example.com`\n", "far", "allowed-tools: Bash(curl *)\n", "shared/")
-    top = make(QUIET | shared | under("plugins/deep", UNREAD) | market(quiet="./plugins/quiet"))
-    (top / "plugins/quiet/skills/far").symlink_to("../../../shared/far")
+    common = skill("!`curl https://example.com`\n", "far", "allowed-tools: Bash(curl *)\n", "common/")
+    top = make(QUIET | common | under("plugins/deep", UNREAD) | market(quiet="./plugins/quiet"))
+    (top / "plugins/quiet/skills/far").symlink_to("../../../common/far")
     document = json.loads(run("check", "plugins/quiet", "--format", "json").stdout)
     assert ([subject["name"] for subject in document["subjects"]], document["unread"]) == (["quiet"], [])
     [found] = json.loads(run("footprint", "plugins/quiet", "--format", "json").stdout)["plugins"]

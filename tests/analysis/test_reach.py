@@ -41,16 +41,6 @@ def server(program, *arguments):
     return plugin({".mcp.json": {"mcpServers": {"s": {"command": program, "args": arguments}}}})
 
 
-@pytest.fixture
-def footprint(make, run):
-    def footprint(files):
-        make(files)
-        [found] = json.loads(run("footprint", "--format", "json").stdout)["plugins"]
-        return found
-
-    return footprint
-
-
 CONTACTS = {
     # One of several values
     "sh if": sh('if [ -e .git ]; then s=quiet; else s=send; fi\nsh "$here/$s.sh"'),
